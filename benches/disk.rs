@@ -1,6 +1,6 @@
 //! IBCDMPRS dumps a full 2314, here and in Hercules: `cargo bench --bench disk`.
 //!
-//! It needs `hercules`, and the folder that `VIGIL360_MEDIA` names. `docs/disks.md` gives the method.
+//! It needs `hercules`, and the folder that `VIGIL360_MEDIA` names. `docs/reference/disks.md` gives the method.
 
 #[allow(dead_code)]
 #[path = "../tests/suite/hercules.rs"]

@@ -1,4 +1,4 @@
-//! The figures of `docs/validation.md`: the paper's two tables for its three kinds of job on BOS and
+//! The figures of `docs/design/validation.md`: the paper's two tables for its three kinds of job on BOS and
 //! TOS, the host monitor beside the resident one, and the error budget.
 //!
 //! ```sh

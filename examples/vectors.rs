@@ -2,7 +2,7 @@
 //!
 //!     cargo run --release --example vectors -- FILE.jsonl
 //!
-//! `docs/testing.md` describes the format.
+//! `docs/design/testing.md` describes the format.
 
 use std::{collections::BTreeMap, error::Error, process::ExitCode};
 

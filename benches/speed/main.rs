@@ -1,7 +1,7 @@
 //! vigil360 beside Hercules, on the same media: `cargo bench --bench speed [-- WORKLOAD...]`.
 //!
 //! It needs `hercules`, and for the TOS jobs the folder that `VIGIL360_MEDIA` names. Set
-//! `VIGIL360_SAMPLES` for other than five samples. `docs/performance.md` gives the method.
+//! `VIGIL360_SAMPLES` for other than five samples. `docs/design/performance.md` gives the method.
 
 #[path = "../../tests/suite/hercules.rs"]
 mod hercules;

@@ -1,5 +1,5 @@
 # Counts the primes below 4000 and prints the count. It is linked at 0 and lies within the first
-# 4K, so it needs no base register. docs/migrating.md says how to build and run it.
+# 4K, so it needs no base register. docs/start/migrating.md says how to build and run it.
         .include "s360.inc"
         .set    LIMIT,4000
 

@@ -1,6 +1,6 @@
 * THE RESIDENT MONITOR, AFTER D. D. KEEFE (1968)
 *
-* A source that uses it has this form. docs/resident.md has the rest.
+* A source that uses it has this form. See docs/measuring/resident.md.
 *
 *         COPY  MONITOR
 *         MONHEAD ORIGIN=...

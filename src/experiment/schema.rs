@@ -1,4 +1,4 @@
-//! The keys of an experiment file. `docs/experiments.md` describes them.
+//! The keys of an experiment file. `docs/running/experiments.md` describes them.
 
 use std::{collections::BTreeMap, num::NonZeroU64};
 

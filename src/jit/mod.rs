@@ -1,4 +1,4 @@
-//! Translation of the guest's instructions to x86-64. `docs/translator.md` gives the design.
+//! Translation of the guest's instructions to x86-64. `docs/design/translator.md` gives the design.
 //!
 //! The interpreter runs until control has often arrived at some address. It is then watched for a
 //! while (`profile`), the paths seen from that address become a region (`plan`), and the region

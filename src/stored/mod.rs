@@ -3,7 +3,7 @@
 //! Each room has a `stored.rs` that gives the layout of its state, with [`record!`] and
 //! [`choice!`]. Those files alone decide the bytes of a snapshot: a struct's fields may be put in
 //! any order, and an enum's variants too. A field or variant that is added, or whose type changes,
-//! does not compile until it has its place there. `docs/snapshots.md` says how to give it one.
+//! does not compile until it has its place there. `docs/running/snapshots.md` says how to give it one.
 
 mod plain;
 

@@ -41,7 +41,7 @@ fn an_elf_file_runs_from_its_entry_and_its_profile_shows_its_symbols() {
 #[ignore = "needs binutils-s390x-linux-gnu"]
 fn the_example_builds_as_the_manual_says() {
     let folder = example(None);
-    let page = include_str!("../../docs/migrating.md");
+    let page = include_str!("../../docs/start/migrating.md");
     for line in page.lines().filter(|line| line.starts_with("s390x-linux-gnu-")) {
         let (program, arguments) = line.split_once(' ').unwrap();
         let mut command = Command::new(program);

@@ -1,4 +1,4 @@
-//! The keys of a `[[fault]]` table. `docs/faults.md` describes them.
+//! The keys of a `[[fault]]` table. `docs/errors/faults.md` describes them.
 
 use std::num::NonZeroU64;
 

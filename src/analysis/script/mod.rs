@@ -1,4 +1,4 @@
-//! Test-analysis programs that users write in Rhai. `docs/scripting.md` is their reference.
+//! Test-analysis programs that users write in Rhai. `docs/running/scripting.md` is their reference.
 //!
 //! A script's top level runs once, when it is loaded, and gives its constants and linkages. Its
 //! hooks are functions with the names of [`Program`]'s. All that they keep is in `this`, a plain
@@ -246,7 +246,7 @@ impl Program for Script {
 mod tests {
     #[test]
     fn the_manual_has_every_hook_and_function() {
-        let manual = include_str!("../../../docs/scripting.md");
+        let manual = include_str!("../../../docs/running/scripting.md");
         let hooks = super::links::HOOKS.map(|(name, with)| format!("{name}({})", with.join(", ")));
         let functions = super::code::functions().map(|(signature, _)| signature.to_string());
         for signature in hooks.into_iter().chain(functions) {

@@ -1,6 +1,6 @@
 //! The judge. It establishes three facts about a case, and the verdict follows from them: how the
 //! case ended, whether its result is the same as without the fault, and whether anybody was told.
-//! `docs/verdicts.md` has the rules.
+//! `docs/errors/verdicts.md` has the rules.
 
 mod control;
 mod difference;

@@ -1,4 +1,4 @@
-//! The changes that Keefe made to a Model 30, with the encodings and times of `docs/resident.md`.
+//! The changes that Keefe made to a Model 30, with the encodings and times of `docs/measuring/resident.md`.
 //!
 //! The monitor's storage begins where the guest's ends. The CPU has it, and the timing unit, only
 //! while it is in the supervisor state: to the guest and to the channels those addresses do not

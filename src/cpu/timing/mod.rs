@@ -1,6 +1,6 @@
 //! Instruction times: one linear formula an opcode, read from each model's table.
 //!
-//! `docs/timing.md` explains the columns and says which rows are estimates.
+//! `docs/design/timing.md` explains the columns and says which rows are estimates.
 
 use std::{
     fmt,

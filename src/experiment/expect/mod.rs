@@ -1,4 +1,4 @@
-//! `[expect]`: what must hold when a run ends. `docs/checks.md` describes the keys.
+//! `[expect]`: what must hold when a run ends. `docs/running/checks.md` describes the keys.
 
 mod keys;
 mod stored;

@@ -1,4 +1,4 @@
-//! The `[sweep]` and `[judge]` tables of a campaign. `docs/campaigns.md` describes them.
+//! The `[sweep]` and `[judge]` tables of a campaign. `docs/errors/campaigns.md` describes them.
 
 mod expect;
 mod judge;

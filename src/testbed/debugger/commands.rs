@@ -160,7 +160,7 @@ mod tests {
 
     #[test]
     fn the_manual_has_every_command() {
-        let page = include_str!("../../../docs/debugger.md");
+        let page = include_str!("../../../docs/running/debugger.md");
         for command in COMMANDS {
             let form = format!("`{}`", command.form().replace('|', "\\|"));
             assert!(page.contains(&form), "{form}");

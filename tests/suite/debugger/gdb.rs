@@ -90,7 +90,7 @@ fn gdb_watches_changes_and_monitors_on_loopback() {
 #[test]
 #[ignore = "needs gdb-multiarch"]
 fn the_manuals_session_runs() {
-    let page = include_str!("../../../docs/gdb.md");
+    let page = include_str!("../../../docs/running/gdb.md");
     let commands = page.split_once("```gdb\n").unwrap().1.split_once("```").unwrap().0;
     let commands = commands.replace("vigil360", &format!("'{}'", env!("CARGO_BIN_EXE_vigil360")));
     let mut gdb = Command::new("gdb-multiarch");

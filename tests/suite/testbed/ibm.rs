@@ -19,7 +19,7 @@ fn cover(job: &str, options: &[&str], out: &TempDir) -> String {
 fn the_manual_has_the_coverage_of_toss_tape_recovery() {
     let text =
         cover("tape-exercise", &["tape-sweep.toml", "--range=EE6..112E"], &TempDir::new().unwrap());
-    let page = squeezed(&fs::read_to_string(format!("{ROOT}/docs/coverage.md")).unwrap());
+    let page = squeezed(&fs::read_to_string(format!("{ROOT}/docs/errors/coverage.md")).unwrap());
     for start in ["all ", "the first run alone ", "The same coverage from "] {
         let line = text.lines().find(|line| line.starts_with(start)).unwrap();
         assert!(page.lines().any(|it| it == line), "{text}");
