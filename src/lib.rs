@@ -20,10 +20,11 @@ pub mod fuzz;
 
 mod cli;
 
-mod import;
 mod report;
 
-mod testbed;
+mod debugger;
+
+mod coverage;
 
 mod campaign;
 
@@ -35,35 +36,26 @@ mod monitor;
 
 mod machine;
 
-#[cfg(translator)]
-mod jit;
-
-mod channel;
-mod cpu;
-
-mod devices;
-
 mod asm;
+
 mod media;
 
-mod clock;
 mod results;
-mod storage;
 
 mod arch;
 
-mod stored;
+mod snapshot;
 
 pub use arch::{
     Address, Ccw, CcwFlags, ChannelStatus, Command, Csw, DeviceAddress, InstructionText,
-    Interruption, InterruptionClass, Key, Opcode, Phase, ProgramException, Psw, UnitStatus,
+    Interruption, InterruptionClass, Key, Opcode, Phase, ProgramException, Psw, Time, UnitStatus,
 };
 pub use asm::{Assembly, Symbols};
-pub use channel::tap::{DeviceEvent, Readiness, Reply};
 pub use cli::command_line;
-pub use clock::Time;
-pub use cpu::timing::Model;
+pub use machine::channel::tap::{DeviceEvent, Readiness, Reply};
+
 pub use experiment::{Builder, Experiment, Measure, Outcome, Registry, Run, Summary, Until};
+pub use machine::cpu::timing::Model;
 pub use machine::{Engine, Events, Pending, Processor};
 pub use monitor::{
     Charge, Context, Delivery, Disposition, Guest, Host, Linkages, MonitorKind, Program, Routine,

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::{
     Command,
     arch::parse_hex,
-    devices::disk::{self, MULTITRACK},
+    machine::devices::disk::{self, MULTITRACK},
     media::pack::DiskModel,
     results::nearest,
 };

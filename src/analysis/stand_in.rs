@@ -14,7 +14,8 @@ use super::{
 };
 use crate::{
     Command, Context, DeviceAddress, DeviceEvent, Diagnostic, Linkages, Phase, Program, Reply,
-    Report, Setup, Table, Time, UnitStatus, arch::ebcdic::CodePage, clock::InMicros,
+    Report, Setup, Table, Time, UnitStatus,
+    arch::{InMicros, ebcdic::CodePage},
 };
 
 /// The longest record that a rule can send: one CCW's worth.

@@ -1,4 +1,5 @@
-//! The vocabulary of System/360, as *Principles of Operation* (A22-6821) defines it.
+//! The vocabulary of System/360, as *Principles of Operation* (A22-6821) defines it, and
+//! time on the emulated machine.
 
 mod address;
 pub(crate) mod ebcdic;
@@ -9,8 +10,11 @@ mod io;
 pub(crate) mod later;
 pub(crate) mod low_storage;
 mod psw;
+mod queue;
+mod span;
 mod stored;
 pub(crate) mod table;
+mod time;
 
 pub(crate) use address::parse_hex;
 pub use address::{Address, DeviceAddress, Key};
@@ -18,3 +22,7 @@ pub use instruction::{InstructionText, Opcode};
 pub use interruption::{Interruption, InterruptionClass, ProgramException};
 pub use io::{Ccw, CcwFlags, ChannelStatus, Command, Csw, Phase, UnitStatus};
 pub use psw::Psw;
+pub(crate) use queue::EventQueue;
+pub(crate) use span::{InMicros, InSeconds};
+pub(crate) use stored::is_moment;
+pub use time::Time;

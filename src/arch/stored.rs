@@ -1,10 +1,11 @@
 //! The architecture's words in a snapshot.
 
 use super::{
-    Address, Ccw, CcwFlags, ChannelStatus, Command, Csw, DeviceAddress, InstructionText,
-    Interruption, InterruptionClass, Key, Psw, UnitStatus, ebcdic::CodePage, later::Later,
+    Address, Ccw, CcwFlags, ChannelStatus, Command, Csw, DeviceAddress, EventQueue,
+    InstructionText, Interruption, InterruptionClass, Key, Psw, Time, UnitStatus, ebcdic::CodePage,
+    later::Later,
 };
-use crate::stored::{choice, record, stored_as};
+use crate::snapshot::{Damage, Input, Stored, choice, is_count, record, stored_as};
 
 stored_as!(Address as u32, |it| it.get(), |word| (word <= Self::MASK).then(|| Self::new(word)));
 stored_as!(DeviceAddress as u16, |it| it.get(), |bits| (bits < 0x800).then(|| Self::new(bits)));
@@ -38,5 +39,30 @@ choice! {
         9 => Ibm284,
         10 => Ibm285,
         11 => Ibm297,
+    }
+}
+
+stored_as!(Time as u64, |time| time.nanos(), |nanos| Some(Self::from_nanos(nanos)));
+
+/// A time that a clock can have reached: under 146 years.
+pub(crate) fn is_moment(time: &Time) -> bool {
+    is_count(&time.nanos())
+}
+
+impl<E: Stored> Stored for EventQueue<E> {
+    fn save(&self, out: &mut Vec<u8>) {
+        self.latest_first.save(out);
+    }
+
+    fn restore(input: &mut Input) -> Result<Self, Damage> {
+        let latest_first: Vec<(Time, E)> = input.take()?;
+        let is_in_order = latest_first.is_sorted_by(|a, b| a.0 >= b.0);
+        is_in_order.then_some(Self { latest_first }).ok_or(Damage("EventQueue"))
+    }
+}
+
+impl<E> EventQueue<E> {
+    pub(crate) fn iter(&self) -> impl Iterator<Item = &E> {
+        self.latest_first.iter().map(|(_, event)| event)
     }
 }

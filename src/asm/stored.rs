@@ -3,7 +3,7 @@
 use std::{collections::BTreeMap, sync::Arc};
 
 use super::symbols::{Definition, Symbols, Tables};
-use crate::stored::record;
+use crate::snapshot::record;
 
 record! { Symbols { 0: Arc<Tables> } }
 record! {

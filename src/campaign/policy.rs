@@ -8,8 +8,8 @@ use super::{
 };
 use crate::{
     analysis::Cause,
-    devices::DeviceError,
     experiment::sweep::{Subject, Sweep},
+    machine::devices::DeviceError,
     results::Verdict,
 };
 

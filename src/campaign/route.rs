@@ -14,7 +14,7 @@ use crate::{
     Address, Command, DeviceAddress, Diagnostic, Engine, Host, InstructionText, InterruptionClass,
     Opcode, Psw, Run, Time, Until,
     arch::low_storage,
-    cpu::tally::{Count, NO_JUMP},
+    machine::cpu::tally::{Count, NO_JUMP},
 };
 
 /// How many instructions of a reaction are followed, and how many in search of the caller.

@@ -12,8 +12,8 @@ use crate::{
     Address, Command, Context, DeviceAddress, DeviceEvent, Diagnostic, Guest, Host, Linkages,
     Phase, Program, Run, Setup, Time, Until,
     analysis::Cause,
-    devices::{Device, disk},
     experiment::sweep::Subject,
+    machine::devices::{Device, disk},
 };
 
 /// A slice is at least this long, and otherwise this share of the run so far. So a case repeats

@@ -16,8 +16,8 @@ use super::{
 use crate::{
     Address, Command, DeviceAddress, Diagnostic, Phase, Run, Time,
     analysis::{Cause, Commands, Fault, FaultSettings, Interrupt},
-    devices::{Device, DeviceError},
     experiment::sweep::{CaseKeys, Numbers, Positions, Subject, Sweep},
+    machine::devices::{Device, DeviceError},
 };
 
 /// An operation that is made to fail, or a boundary at which an interruption is delivered.

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::{
     CcwFlags, Command, DeviceEvent, Phase,
     analysis::FaultSettings,
-    devices::{Device, DeviceError},
+    machine::devices::{Device, DeviceError},
 };
 
 /// No error needs more bytes than this to move.

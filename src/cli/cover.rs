@@ -13,17 +13,14 @@ use super::{
 };
 use crate::{
     Diagnostic, Registry,
+    coverage::{Coverage, Group, Measure, code::Selection, trials::Crew},
     media::file,
     report::{
-        coverage::{self as report, DISASSEMBLY, LEVELS, LISTING, Listing},
+        coverage as report,
+        coverage::{DISASSEMBLY, LEVELS, LISTING, Listing},
         terminal,
     },
     results::{Cell, Table},
-    testbed::{
-        code::Selection,
-        coverage::{Coverage, Group, Measure},
-        trials::Crew,
-    },
 };
 
 const STORED: &str = "coverage.json";

@@ -18,11 +18,11 @@ use super::{
     screen::{self, Progress},
 };
 use crate::{
+    debugger::{Debugger, completer, gdb},
     experiment::{Builder, Experiment, Outcome, Registry},
     media::text,
     report::{campaign::repeat, overhead},
     results::{Cell, Diagnostic},
-    testbed::debugger::{Debugger, completer, gdb},
 };
 
 /// A command is being carried out, so Ctrl-C ends only that.

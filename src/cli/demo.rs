@@ -7,12 +7,9 @@ use super::{
     results::Results, screen,
 };
 use crate::{
-    arch::Phase,
-    arch::{Command, DeviceAddress, UnitStatus},
-    channel::tap::DeviceEvent,
-    clock::Time,
-    devices::Sense,
+    arch::{Command, DeviceAddress, Phase, Time, UnitStatus},
     experiment::{Experiment, Registry, Run},
+    machine::{channel::tap::DeviceEvent, devices::Sense},
     monitor::{Context, Linkages, Program, Setup},
     report::terminal,
     results::{Diagnostic, Table},

@@ -13,7 +13,7 @@ use super::{
     screen::{self, Progress},
 };
 use crate::{
-    clock::Time,
+    arch::Time,
     experiment::{
         Experiment, Moment, Run, Until,
         operator::{Action, Button},

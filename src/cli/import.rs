@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::{Status, screen};
 use crate::{
-    import::{Import, Kind, Request, import},
+    experiment::import::{Import, Kind, Request, import},
     media::file,
     results::Diagnostic,
 };

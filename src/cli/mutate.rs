@@ -6,10 +6,10 @@ use super::{
 };
 use crate::{
     Diagnostic, Outcome, Registry,
+    coverage::{mutation, trials::Crew},
     media::file,
     report::mutation::Fates,
     results::Cell,
-    testbed::{mutation, trials::Crew},
 };
 
 const FILE: &str = "mutation.json";

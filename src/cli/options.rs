@@ -9,9 +9,8 @@ use super::{
 };
 use crate::{
     arch::DeviceAddress,
-    cpu::timing::Model,
     experiment::{Builder, Experiment, Registry},
-    machine::Engine,
+    machine::{Engine, cpu::timing::Model},
     monitor::{MonitorKind, TimeBase},
     results::Diagnostic,
 };

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use crate::{clock::Time, experiment::Run};
+use crate::{arch::Time, experiment::Run};
 
 pub(super) struct Pace {
     /// The machine's clock when it was last looked at, and the host's time that goes with that.

@@ -6,9 +6,9 @@ use super::{
 };
 use crate::{
     Diagnostic, Outcome, Registry,
+    coverage::{paths::Question, trials::Crew},
     media::file,
     report::{paths as report, terminal::harmless},
-    testbed::{paths::Question, trials::Crew},
 };
 
 const FILE: &str = "paths.txt";

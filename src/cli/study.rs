@@ -16,14 +16,14 @@ use super::{
 use crate::{
     Diagnostic, Outcome, Registry,
     asm::{self, Draft, Options},
+    coverage::{
+        code::{Code, Selection},
+        trials::{self, Crew, Survey, Test},
+    },
     experiment::Source,
     media::file,
     report::terminal,
     results::{Cell, Table},
-    testbed::{
-        code::{Code, Selection},
-        trials::{self, Crew, Survey, Test},
-    },
 };
 
 /// How many rows of a list the terminal shows.

@@ -23,18 +23,19 @@ use super::{
 };
 use crate::{
     analysis::Census,
-    arch::{DeviceAddress, Psw},
-    channel::Channels,
-    clock::Time,
-    cpu::{
-        Cpu,
-        timing::{Model, Timing},
+    arch::{DeviceAddress, Psw, Time},
+    machine::{
+        Machine,
+        channel::Channels,
+        cpu::{
+            Cpu,
+            timing::{Model, Timing},
+        },
+        storage::Storage,
     },
-    machine::Machine,
     media::library::Origin,
     monitor::{Ledger, Loaded, Monitor, MonitorKind, Program, Setup, System, TimeBase},
     results::Diagnostic,
-    storage::Storage,
 };
 
 /// Gathers an experiment's layers, and the options that go over them.

@@ -4,8 +4,9 @@ use const_hex::encode_upper as hex;
 
 use super::{Run, run::LONGEST_STALL};
 use crate::{
-    arch::{Address, DeviceAddress, InstructionText, InterruptionClass, ProgramException, Psw},
-    clock::Time,
+    arch::{
+        Address, DeviceAddress, InstructionText, InterruptionClass, ProgramException, Psw, Time,
+    },
     machine::Loading,
     media::library::Medium,
 };

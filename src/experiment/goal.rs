@@ -1,7 +1,11 @@
 //! The texts in `[until]`, on the console or a printer, that end a run well.
 
 use super::{ending::Ending, layers::Layers, lookout::Lookout, schema::UntilTable};
-use crate::{arch::DeviceAddress, devices::Device, machine::Machine, results::Diagnostic};
+use crate::{
+    arch::DeviceAddress,
+    machine::{Machine, devices::Device},
+    results::Diagnostic,
+};
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Goal {

@@ -6,7 +6,10 @@
 //! long as serving them takes under a tenth of it.
 
 use super::schema::IdleTable;
-use crate::{arch::Psw, clock::Time, machine::Machine, storage::Storage};
+use crate::{
+    arch::{Psw, Time},
+    machine::{Machine, storage::Storage},
+};
 
 const STRETCH: Time = Time::from_secs(1);
 const PATIENCE: Time = Time::from_secs(60);

@@ -14,7 +14,7 @@ use super::{
     operator::{Action, ActionKeys},
     schema::{FORMAT, LONGEST_RUN},
 };
-use crate::{channel::Handling, clock::Time, results::Diagnostic};
+use crate::{arch::Time, machine::channel::Handling, results::Diagnostic};
 
 impl Experiment {
     /// The action that `keys` ask for in `run`, and what the user should know about its files.

@@ -6,13 +6,13 @@ use super::{mount::Mounter, schema::LoadTable};
 use crate::{
     arch::Address,
     asm::Symbols,
+    machine::storage::Storage,
     media::{
         elf::{self, Executable},
         file, foreign,
         object::{self, Program},
     },
     results::Diagnostic,
-    storage::Storage,
 };
 
 /// Sixteen times the largest storage, since an ELF file may be mostly debugging information.

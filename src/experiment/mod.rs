@@ -5,6 +5,7 @@ mod ending;
 mod expect;
 mod goal;
 mod idle;
+pub(crate) mod import;
 mod keeper;
 pub(crate) mod layers;
 mod live;

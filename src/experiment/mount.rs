@@ -23,8 +23,10 @@ use super::{
 use crate::{
     arch::{Address, DeviceAddress, ebcdic::CodePage},
     asm::{self, SourceFormat, Symbols},
-    devices::{Device, console::Console, tape::DriveModel},
-    machine::Machine,
+    machine::{
+        Machine,
+        devices::{Device, console::Console, tape::DriveModel},
+    },
     media::{deck::DeckFormat, library::Contents, pack::DiskModel, text::Encoding},
     results::Diagnostic,
 };

@@ -12,8 +12,7 @@ use bytes::Bytes;
 use super::Run;
 use crate::{
     arch::{DeviceAddress, ebcdic::CodePage},
-    devices::Device,
-    machine::Machine,
+    machine::{Machine, devices::Device},
     media::{
         deck::{self, DeckFormat},
         file::{self, Stamp},

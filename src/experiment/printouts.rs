@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::Run;
-use crate::{arch::DeviceAddress, devices::Device, media::deck::COLUMNS};
+use crate::{arch::DeviceAddress, machine::devices::Device, media::deck::COLUMNS};
 
 /// How many bytes of each device's output have been dealt with.
 #[derive(Default)]

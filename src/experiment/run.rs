@@ -11,9 +11,8 @@ use super::{
     schema::{File, LONGEST_RUN, Seconds},
 };
 use crate::{
-    arch::{Address, Psw},
+    arch::{Address, Psw, Time},
     asm::Symbols,
-    clock::Time,
     machine::Loading,
     monitor::{Bounds, Host, Loaded, Pause, Program, System},
     results::Diagnostic,

@@ -13,13 +13,11 @@ use super::{
     sweep::{JudgeTable, SweepTable},
 };
 use crate::{
-    arch::{Address, DeviceAddress, ebcdic::CodePage},
+    arch::{Address, DeviceAddress, InMicros, InSeconds, Time, ebcdic::CodePage},
     asm::{self, SourceFormat},
-    clock::{InMicros, InSeconds, Time},
-    cpu::timing::Model,
+    machine::{cpu::timing::Model, storage},
     media::text::Encoding,
     monitor::{MonitorKind, Routine, TimeBase},
-    storage,
 };
 
 /// The version of the format of experiment files, recorded input among them.

@@ -11,7 +11,7 @@ use crate::{
     media::{file, text},
     monitor::{Loaded, Program, Saved},
     results::Diagnostic,
-    stored::{Damage, Input, Stored},
+    snapshot::{Damage, Input, Stored},
 };
 
 /// The first byte is not text, so that nothing takes the file for that.

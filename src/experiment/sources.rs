@@ -13,9 +13,9 @@ use super::{
 use crate::{
     arch::{Address, ebcdic::CodePage},
     asm::{self, Assembly, Draft, Options, Segment, SourceFormat},
+    machine::storage::Storage,
     media::text::Encoding,
     results::Diagnostic,
-    storage::Storage,
 };
 
 /// A source whose place in storage is known.

@@ -7,11 +7,10 @@ use super::{
     operator::Operator, run::Terms, schema::LONGEST_RUN,
 };
 use crate::{
-    arch::{Address, DeviceAddress},
+    arch::{Address, DeviceAddress, Time},
     asm::Symbols,
-    clock::Time,
     monitor::System,
-    stored::{choice, is_place, record},
+    snapshot::{choice, is_place, record},
 };
 
 record! {

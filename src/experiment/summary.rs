@@ -6,9 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use super::{Run, ending::Ending};
 use crate::{
-    clock::Time,
-    cpu::timing::Model,
-    machine::Events,
+    arch::Time,
+    machine::{Events, cpu::timing::Model},
     monitor::{Charge, Measured, MonitorKind, TimeBase},
     results::{Check, Report, Statistics, Table},
 };

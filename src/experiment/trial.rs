@@ -5,9 +5,8 @@ use std::sync::Arc;
 use super::{Experiment, Run, ending::Ending, summary::measures};
 use crate::{
     analysis::{Census, Fault, Interrupt},
-    arch::{Address, Command, DeviceAddress},
-    clock::Time,
-    devices::Device,
+    arch::{Address, Command, DeviceAddress, Time},
+    machine::devices::Device,
     media::library::Contents,
     monitor::Program,
     results::{Check, Diagnostic},

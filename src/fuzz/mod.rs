@@ -20,7 +20,8 @@ use crate::{
     Address, Diagnostic, Engine, Experiment, Host, Registry, Run, Time, Until,
     arch::ebcdic::CodePage,
     asm::Assembly,
-    import::{self, Request},
+    debugger::Debugger,
+    experiment::import::{self, Request},
     media::{
         deck::{Deck, DeckFormat, TextOptions},
         elf,
@@ -36,7 +37,6 @@ use crate::{
         trace::{Reader, survey::Survey},
     },
     results::{Table, manifest},
-    testbed::debugger::Debugger,
 };
 
 /// What the names in an experiment or a configuration can find.

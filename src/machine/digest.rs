@@ -4,9 +4,11 @@ use xxhash_rust::xxh3::Xxh3;
 
 use super::Machine;
 use crate::{
-    channel::{Channels, Unit},
-    clock::Time,
-    devices::Device,
+    arch::Time,
+    machine::{
+        channel::{Channels, Unit},
+        devices::Device,
+    },
     media::{
         library::Contents,
         pack::{Pack, Spot},

@@ -3,10 +3,10 @@
 use std::str::FromStr;
 
 #[cfg(translator)]
-use crate::jit::Translator;
+use crate::machine::jit::Translator;
 use crate::{
-    clock::Time,
-    cpu::{Cpu, Stop},
+    arch::Time,
+    machine::cpu::{Cpu, Stop},
     results::Diagnostic,
 };
 

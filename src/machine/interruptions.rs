@@ -4,9 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use super::{Exit, Machine, Traps};
 use crate::{
-    arch::{Address, Interruption, InterruptionClass, Psw, low_storage},
-    clock::Time,
-    storage::{Sight, Writer},
+    arch::{Address, Interruption, InterruptionClass, Psw, Time, low_storage},
+    machine::storage::{Sight, Writer},
 };
 
 /// How many of each event the guest has had.

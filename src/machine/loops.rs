@@ -7,7 +7,11 @@
 //! the same round. Those can be counted instead of executed, and the result is the same to the bit.
 
 use super::{Deadline, Machine};
-use crate::{arch::Opcode, clock::Time, cpu::Stop, results::Executed};
+use crate::{
+    arch::{Opcode, Time},
+    machine::cpu::Stop,
+    results::Executed,
+};
 
 /// The most instructions in a round.
 const LONGEST_ROUND: usize = 32;

@@ -1,15 +1,21 @@
 //! A complete System/360: storage, CPU and channels on one clock. It knows nothing above it.
 
+pub(crate) mod channel;
+pub(crate) mod cpu;
+pub(crate) mod devices;
 #[cfg(test)]
 mod differential;
 mod digest;
 mod engine;
 mod interruptions;
+#[cfg(translator)]
+mod jit;
 mod loops;
 mod modified;
 mod probe;
 mod processor;
 mod shuttle;
+pub(crate) mod storage;
 mod stored;
 
 use imbl::OrdSet;
@@ -23,13 +29,14 @@ pub(crate) use self::{engine::Executor, modified::Leave, shuttle::Trip};
 use crate::{
     arch::{
         Address, ChannelStatus, Csw, DeviceAddress, InterruptionClass, Opcode, ProgramException,
-        Psw, UnitStatus, later::Later, low_storage,
+        Psw, Time, UnitStatus, later::Later, low_storage,
     },
-    channel::{Channels, Handling, tap::Tap},
-    clock::Time,
-    cpu::{Cpu, Stop},
-    devices::{Device, console::Console},
-    storage::{Sight, Writer},
+    machine::{
+        channel::{Channels, Handling, tap::Tap},
+        cpu::{Cpu, Stop},
+        devices::{Device, console::Console},
+        storage::{Sight, Writer},
+    },
 };
 
 /// Where a run of the machine stops: at the first instruction boundary at or after either bound.

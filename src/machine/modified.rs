@@ -1,26 +1,27 @@
 //! The modified machine in monitor mode: interruptions by way of the relocated control area, and
-//! the execution of the monitor. See [`crate::cpu::modified`].
+//! the execution of the monitor. See [`crate::machine::cpu::modified`].
 
 use std::collections::BTreeMap;
 
 use super::{Deadline, Executor, Exit, Machine, Pending, Traps};
 use crate::{
-    arch::{DeviceAddress, Interruption, InterruptionClass, Psw, low_storage},
-    channel::{
-        Channels,
-        tap::{NoTap, Tap},
-    },
-    clock::Time,
-    cpu::{
-        Cpu, Stop,
-        modified::{MONITOR_STORAGE, Modification},
-    },
-    devices::{
-        Device,
-        tape::{FULL_REEL_FEET, TapeDrive},
+    arch::{DeviceAddress, Interruption, InterruptionClass, Psw, Time, low_storage},
+    machine::{
+        channel::{
+            Channels,
+            tap::{NoTap, Tap},
+        },
+        cpu::{
+            Cpu, Stop,
+            modified::{MONITOR_STORAGE, Modification},
+        },
+        devices::{
+            Device,
+            tape::{FULL_REEL_FEET, TapeDrive},
+        },
+        storage::Storage,
     },
     media::tape::Tape,
-    storage::Storage,
 };
 
 /// The old and the new PSW of the timing unit's signal, in the control area.

@@ -8,9 +8,11 @@ use std::{fmt, ops::Range};
 use super::{Exit, Machine, Traps};
 use crate::{
     arch::Address,
-    channel::tap::Tap,
-    cpu::Cpu,
-    storage::{Marks, Sight},
+    machine::{
+        channel::tap::Tap,
+        cpu::Cpu,
+        storage::{Marks, Sight},
+    },
 };
 
 /// Takes each sight with the CPU as it is at the first boundary from which that can be seen.

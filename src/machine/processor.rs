@@ -4,15 +4,16 @@ use std::collections::BTreeMap;
 
 use super::{Deadline, Engine, Executor, Exit, Machine, Traps};
 use crate::{
-    arch::{Address, Interruption, Psw},
-    channel::{Channels, tap::NoTap},
-    clock::Time,
-    cpu::{
-        Cpu,
-        timing::{Model, Timing},
+    arch::{Address, Interruption, Psw, Time},
+    machine::{
+        channel::{Channels, tap::NoTap},
+        cpu::{
+            Cpu,
+            timing::{Model, Timing},
+        },
+        storage::{self, Storage},
     },
     results::Diagnostic,
-    storage::{self, Storage},
 };
 
 /// A machine with no devices and its timer switched off.

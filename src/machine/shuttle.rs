@@ -5,10 +5,8 @@
 
 use super::{Deadline, Executor, Machine, Traps};
 use crate::{
-    arch::{Interruption, InterruptionClass, Opcode, Psw},
-    channel::tap::NoTap,
-    clock::Time,
-    cpu::Stop,
+    arch::{Interruption, InterruptionClass, Opcode, Psw, Time},
+    machine::{channel::tap::NoTap, cpu::Stop},
     results::Switch,
 };
 

@@ -2,11 +2,9 @@
 
 use super::{Events, Loading, Machine, Pending};
 use crate::{
-    arch::{Csw, DeviceAddress, Interruption, InterruptionClass, later::Later},
-    channel::Channels,
-    clock::Time,
-    cpu::Cpu,
-    stored::{choice, is_count, record},
+    arch::{Csw, DeviceAddress, Interruption, InterruptionClass, Time, later::Later},
+    machine::{channel::Channels, cpu::Cpu},
+    snapshot::{choice, is_count, record},
 };
 
 /// The channels are never further behind the clock than a few of the dearest hooks can put them. If

@@ -14,7 +14,7 @@ use super::{
 };
 use crate::{
     arch::DeviceAddress,
-    stored::{choice, record, stored_as},
+    snapshot::{choice, record, stored_as},
 };
 
 record! {

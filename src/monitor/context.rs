@@ -9,12 +9,14 @@ use std::{
 use super::ledger::{Delivery, Ledger};
 use crate::{
     arch::{
-        Address, DeviceAddress, InstructionText, Interruption, Psw, UnitStatus, ebcdic::CodePage,
+        Address, DeviceAddress, EventQueue, InstructionText, Interruption, Psw, Time, UnitStatus,
+        ebcdic::CodePage,
     },
     asm::Symbols,
-    channel::tap::{Readiness, Reply},
-    clock::{EventQueue, Time},
-    machine::Machine,
+    machine::{
+        Machine,
+        channel::tap::{Readiness, Reply},
+    },
     media::text,
     results::{Diagnostic, Entry, Record, Sink},
 };

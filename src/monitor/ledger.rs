@@ -9,9 +9,8 @@ use std::{collections::BTreeMap, fmt, str::FromStr};
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    arch::{DeviceAddress, InstructionText, InterruptionClass, Opcode},
-    clock::Time,
-    cpu::timing::{Model, Timing},
+    arch::{DeviceAddress, InstructionText, InterruptionClass, Opcode, Time},
+    machine::cpu::timing::{Model, Timing},
 };
 
 /// Which clock drives the devices and the interval timer.

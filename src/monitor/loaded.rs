@@ -6,10 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use super::{Context, Disposition, Guest, Linkages, Program, Ruling};
 use crate::{
-    arch::{Address, InstructionText, Interruption, Psw},
-    channel::tap::DeviceEvent,
-    clock::Time,
-    machine::Pending,
+    arch::{Address, InstructionText, Interruption, Psw, Time},
+    machine::{Pending, channel::tap::DeviceEvent},
     results::{Executed, Report, Switch},
 };
 

@@ -32,8 +32,7 @@ pub use self::{
     system::{Host, MonitorKind},
 };
 use crate::{
-    arch::InterruptionClass,
-    clock::EventQueue,
+    arch::{EventQueue, InterruptionClass},
     machine::{Deadline, Exit, Machine, Traps},
 };
 

@@ -4,10 +4,8 @@ use serde::{Serialize, de::DeserializeOwned};
 
 use super::{Context, Guest, Linkages, Setup};
 use crate::{
-    arch::{Address, InstructionText, Interruption, Psw},
-    channel::tap::DeviceEvent,
-    clock::Time,
-    machine::Pending,
+    arch::{Address, InstructionText, Interruption, Psw, Time},
+    machine::{Pending, channel::tap::DeviceEvent},
     results::{Diagnostic, Executed, Report, Switch},
 };
 

@@ -4,10 +4,11 @@ use std::ops::ControlFlow;
 
 use super::{Context, Guest, Linkages, Monitor, loaded::Hooks};
 use crate::{
-    arch::{DeviceAddress, Phase, UnitStatus},
-    channel::tap::{DeviceEvent, Interest, Tap},
-    clock::Time,
-    machine::Machine,
+    arch::{DeviceAddress, Phase, Time, UnitStatus},
+    machine::{
+        Machine,
+        channel::tap::{DeviceEvent, Interest, Tap},
+    },
     results::Sink,
 };
 

@@ -2,10 +2,8 @@
 
 use super::{Delivery, Loaded, Monitor, Routine, TimeBase, programs::Programs};
 use crate::{
-    arch::{InterruptionClass, Opcode},
-    channel::tap::Tap,
-    clock::Time,
-    machine::{Deadline, Executor, Exit, Machine, Traps, Trip},
+    arch::{InterruptionClass, Opcode, Time},
+    machine::{Deadline, Executor, Exit, Machine, Traps, Trip, channel::tap::Tap},
 };
 
 impl Monitor {

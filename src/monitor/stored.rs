@@ -6,10 +6,9 @@ use super::{
     Charge, Delivery, Ledger, Monitor, Request, Resident, Routine, Saved, System, TimeBase,
 };
 use crate::{
-    arch::DeviceAddress,
-    clock::{EventQueue, Time, is_moment},
+    arch::{DeviceAddress, EventQueue, Time, is_moment},
     machine::Machine,
-    stored::{choice, is_count, is_place, record},
+    snapshot::{choice, is_count, is_place, record},
 };
 
 record! {

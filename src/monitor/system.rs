@@ -6,10 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use super::{Loaded, Monitor, Request, Resident, TimeBase, programs::Programs};
 use crate::{
-    arch::Psw,
-    channel::tap::NoTap,
-    clock::Time,
-    machine::{Deadline, Engine, Executor, Exit, Machine, Traps, Trip},
+    arch::{Psw, Time},
+    machine::{Deadline, Engine, Executor, Exit, Machine, Traps, Trip, channel::tap::NoTap},
     results::{Diagnostic, Sink},
 };
 

@@ -6,12 +6,8 @@ use std::ops::ControlFlow::{self, Break, Continue};
 
 use super::{Delivery, Disposition, Loaded, Ruling, ledger::Routine, programs::Programs};
 use crate::{
-    arch::{Opcode, Psw},
-    channel::tap::Tap,
-    clock::Time,
-    cpu::Stop,
-    machine::{Deadline, Exit, Machine, Traps},
-    storage::Marks,
+    arch::{Opcode, Psw, Time},
+    machine::{Deadline, Exit, Machine, Traps, channel::tap::Tap, cpu::Stop, storage::Marks},
 };
 
 impl Programs<'_> {

@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, path::Path};
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    clock::Time,
+    arch::Time,
     experiment::{Measure, Outcome, Summary},
     media::text,
     results::{Cell, Diagnostic, Table},

@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use crate::{
-    clock::Time,
+    arch::Time,
     experiment::{Summary, overhead::Overhead},
     monitor::{Measured, Routine, Tally},
     results::{Cell, Table},

@@ -7,12 +7,12 @@ use serde::Serialize;
 use super::campaign::counted;
 use crate::{
     Address,
-    results::Cell,
-    testbed::{
+    coverage::{
+        Ratio,
         code::Code,
-        coverage::Ratio,
         mutation::{Fate, Kind, Mutant},
     },
+    results::Cell,
 };
 
 /// The version of the format of `mutation.json`.

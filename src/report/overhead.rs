@@ -2,7 +2,7 @@
 
 use super::measured;
 use crate::{
-    clock::Time,
+    arch::Time,
     experiment::{Summary, overhead::Overhead},
     results::{Cell, Table},
 };

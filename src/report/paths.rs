@@ -5,11 +5,11 @@ use std::fmt::Write;
 use super::campaign::counted;
 use crate::{
     Address, Diagnostic,
-    results::Cell,
-    testbed::{
+    coverage::{
         code::{Code, Span},
         paths::{Condition, Flaw, NESTING_LIMIT, Path, Routine, Unset},
     },
+    results::Cell,
 };
 
 const WIDTH: usize = 96;

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Deserializer, Serialize};
 
-use crate::clock::Time;
+use crate::arch::Time;
 
 /// When a run outgrows this many slots, neighbours are joined.
 const MOST_SLOTS: usize = 512;

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::Cell;
-use crate::clock::Time;
+use crate::arch::Time;
 
 /// Each doubling is divided into 2 to the power of this many bins.
 const PRECISION: u32 = 6;

@@ -2,12 +2,9 @@
 
 use std::sync::Arc;
 
-use crate::{
-    arch::{
-        Address, Ccw, ChannelStatus, DeviceAddress, InstructionText, Interruption, Opcode, Psw,
-        UnitStatus,
-    },
-    clock::Time,
+use crate::arch::{
+    Address, Ccw, ChannelStatus, DeviceAddress, InstructionText, Interruption, Opcode, Psw, Time,
+    UnitStatus,
 };
 
 /// Something that happened, as a program tells it.

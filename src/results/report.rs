@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Activity, Histogram, Table};
-use crate::{arch::DeviceAddress, clock::Time};
+use crate::arch::{DeviceAddress, Time};
 
 /// Something that was expected of a run, and whether it held.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

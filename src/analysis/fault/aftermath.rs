@@ -3,7 +3,7 @@
 use std::{collections::BTreeSet, ops::Range};
 
 use super::operation::Operation;
-use crate::{Command, DeviceEvent, Time, devices::disk};
+use crate::{Command, DeviceEvent, Time, machine::devices::disk};
 
 /// How many records are kept, and how many bytes of each.
 const RECORDS_KEPT: usize = 12;

@@ -3,7 +3,7 @@
 use super::Settings;
 use crate::{
     CcwFlags, ChannelStatus, DeviceEvent, Phase, Reply, Time, UnitStatus,
-    devices::{Device, DeviceError, Failure, Harm},
+    machine::devices::{Device, DeviceError, Failure, Harm},
 };
 
 /// A tape block shorter than this that gives a data check counts as noise in a gap, unless the

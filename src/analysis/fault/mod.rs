@@ -24,7 +24,7 @@ use self::{
 use crate::{
     Address, Command, Context, DeviceAddress, DeviceEvent, Diagnostic, Entry, Guest, Interruption,
     InterruptionClass, Linkages, Phase, Program, Readiness, Report, Setup, Time, UnitStatus,
-    devices::{Device, DeviceError, Sense},
+    machine::devices::{Device, DeviceError, Sense},
 };
 
 /// How many firings have their times kept.

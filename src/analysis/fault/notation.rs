@@ -4,7 +4,7 @@ use std::{cmp::Reverse, fmt, iter::Peekable, str::Chars};
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Command, devices::disk};
+use crate::{Command, machine::devices::disk};
 
 /// The most stretches in a sequence. A hundred retries with the tape cleaner take about 450.
 pub(super) const STRETCH_LIMIT: usize = 4096;

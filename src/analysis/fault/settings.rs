@@ -12,8 +12,8 @@ use crate::{
         commands::Commands,
         hex::{Hex, SenseBytes, StatusBytes},
     },
-    clock::InSeconds,
-    devices::DeviceError,
+    arch::InSeconds,
+    machine::devices::DeviceError,
     media::pack::DiskModel,
 };
 

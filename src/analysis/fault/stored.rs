@@ -6,8 +6,8 @@
 use super::{Fault, Settings, settings::Damage};
 use crate::{
     Phase,
-    devices::Harm,
-    stored::{self, Input, Stored},
+    machine::devices::Harm,
+    snapshot::{self, Input, Stored},
 };
 
 impl Settings {
@@ -27,9 +27,10 @@ impl Stored for Settings {
         self.to_json().to_string().save(out);
     }
 
-    fn restore(input: &mut Input) -> Result<Self, stored::Damage> {
+    fn restore(input: &mut Input) -> Result<Self, crate::snapshot::Damage> {
         let text: String = input.take()?;
-        let mut settings: Self = serde_json::from_str(&text).or(Err(stored::Damage("fault")))?;
+        let mut settings: Self =
+            serde_json::from_str(&text).or(Err(crate::snapshot::Damage("fault")))?;
         if input.format() == 1 {
             settings.spell_out_format_1();
         }
@@ -39,9 +40,10 @@ impl Stored for Settings {
 
 impl Fault {
     /// A loaded fault's saved data, from what format 1 has.
-    pub(crate) fn from_format_1(data: &str) -> Result<String, stored::Damage> {
-        let mut fault: Self = serde_json::from_str(data).or(Err(stored::Damage("fault")))?;
+    pub(crate) fn from_format_1(data: &str) -> Result<String, crate::snapshot::Damage> {
+        let mut fault: Self =
+            serde_json::from_str(data).or(Err(crate::snapshot::Damage("fault")))?;
         fault.settings.spell_out_format_1();
-        serde_json::to_string(&fault).or(Err(stored::Damage("fault")))
+        serde_json::to_string(&fault).or(Err(crate::snapshot::Damage("fault")))
     }
 }

@@ -10,8 +10,7 @@ use serde::{Deserialize, Serialize};
 use crate::{
     DeviceAddress, Diagnostic, Setup, Time,
     analysis::chance::{Distribution, Draw},
-    arch::ebcdic::CodePage,
-    clock::InSeconds,
+    arch::{InSeconds, ebcdic::CodePage},
 };
 
 /// The longest message or reply: a few screens.

@@ -5,8 +5,8 @@ use crate::{
     Command, DeviceAddress, Host, Run, Time, Until,
     analysis::{Fault, FaultSettings},
     campaign::{Length, Refusal},
-    devices::Device,
     experiment::Stop,
+    machine::devices::Device,
 };
 
 /// How much process time passes between two looks at the terminal.

@@ -28,8 +28,8 @@ use crate::{
     Command, DeviceAddress, Run, Time,
     analysis::{Aftermath, Fault},
     arch::ebcdic::CodePage,
-    devices::{Device, DeviceError, disk},
     experiment::{Stop, sweep::Rules},
+    machine::devices::{Device, DeviceError, disk},
     results::Verdict,
 };
 

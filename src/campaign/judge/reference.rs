@@ -13,8 +13,8 @@ use super::{
 use crate::{
     DeviceAddress, Run,
     campaign::scout::Writing,
-    devices::Device,
     experiment::sweep::Rules,
+    machine::devices::Device,
     media::{deck::COLUMNS, library::Contents as Medium, tape::Record},
 };
 

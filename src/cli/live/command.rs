@@ -3,7 +3,7 @@
 use clap::{CommandFactory, Parser, error::ErrorKind};
 use toml::{Table, Value};
 
-use crate::{arch::DeviceAddress, cli::errands, devices::Device, experiment::Run};
+use crate::{arch::DeviceAddress, cli::errands, experiment::Run, machine::devices::Device};
 
 const TYPING: &str = "Any other line is typed when the guest next reads the console; so are // \
                       and /& and /*.\nTab completes a command, a device or a file.";

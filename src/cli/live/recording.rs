@@ -10,12 +10,11 @@ use std::{
 use toml::Value;
 
 use crate::{
+    arch::Time,
     asm,
-    channel::Handling,
     cli::folder::Folder,
-    clock::Time,
-    devices::Device,
     experiment::{Experiment, Keep, Run, operator::Action, printouts::Progress},
+    machine::{channel::Handling, devices::Device},
     media::{file, library::Contents, tape},
     results::Diagnostic,
 };

@@ -5,8 +5,7 @@ use toml::Spanned;
 
 use super::{Bounds, Expectation, Paper, Place, Statistic, Test, words};
 use crate::{
-    arch::{DeviceAddress, ebcdic::CodePage},
-    clock::InMicros,
+    arch::{DeviceAddress, InMicros, ebcdic::CodePage},
     experiment::{layers::Layers, schema::Phrase},
     monitor::Setup,
     results::Diagnostic,

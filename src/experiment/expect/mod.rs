@@ -11,8 +11,7 @@ use serde::{Deserialize, Serialize};
 pub(super) use self::keys::ExpectTable;
 use super::{Run, summary::Measure};
 use crate::{
-    arch::{Address, DeviceAddress, ebcdic::CodePage},
-    clock::Time,
+    arch::{Address, DeviceAddress, Time, ebcdic::CodePage},
     results::{Check, Statistics, nearest},
 };
 

@@ -3,7 +3,7 @@
 use super::{Bounds, Expectation, Paper, Place, Statistic, Test};
 use crate::{
     arch::{Address, DeviceAddress},
-    stored::{choice, record},
+    snapshot::{choice, record},
 };
 
 record! { Expectation { name: String, test: Test } }

@@ -5,8 +5,8 @@ use std::path::Path;
 use super::{DeviceTable, Mounter, value};
 use crate::{
     arch::DeviceAddress,
-    devices::{Device, disk::DiskDrive},
     experiment::outputs::Keeping,
+    machine::devices::{Device, disk::DiskDrive},
     media::{
         library::Contents,
         pack::{DiskModel, Pack, PackFormat},

@@ -6,12 +6,12 @@ use super::{DeviceTable, Mounter, value};
 use crate::{
     arch::DeviceAddress,
     asm::{self, Assembly},
-    devices::{
+    experiment::outputs::Keeping,
+    machine::devices::{
         Device,
         seven_track::Mode,
         tape::{FULL_REEL_FEET, TapeDrive},
     },
-    experiment::outputs::Keeping,
     media::{
         library::Contents,
         tape::{Record, Tape, TapeFormat},

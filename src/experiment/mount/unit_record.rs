@@ -8,7 +8,8 @@ use super::{DeviceTable, Mounter, value};
 use crate::{
     arch::DeviceAddress,
     asm::{self, Assembly},
-    devices::{
+    experiment::outputs::{Keep, Keeping},
+    machine::devices::{
         Device,
         carriage::CarriageTape,
         control_3811::Control3811,
@@ -17,7 +18,6 @@ use crate::{
         reader::{Reader, ReaderModel},
         serial_punch::SerialPunch,
     },
-    experiment::outputs::{Keep, Keeping},
     media::deck::{Deck, DeckFormat, TextOptions},
     results::Diagnostic,
 };

@@ -7,8 +7,8 @@ use serde::Deserialize;
 use crate::{
     analysis::{Fault, FaultSettings},
     arch::DeviceAddress,
-    channel::Handling,
     experiment::printouts,
+    machine::channel::Handling,
     monitor::{Loaded, System},
     results::Diagnostic,
 };

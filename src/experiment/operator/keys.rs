@@ -6,8 +6,7 @@ use toml::Spanned;
 use super::{Action, Button, Errand, Task, media::Drives};
 use crate::{
     analysis::FaultSettings,
-    arch::DeviceAddress,
-    clock::Time,
+    arch::{DeviceAddress, Time},
     experiment::{mount::Mounter, schema::Phrase},
     machine::Machine,
     monitor::System,

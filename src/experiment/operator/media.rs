@@ -7,14 +7,12 @@ use toml::de::DeTable;
 use super::{Action, ActionKeys};
 use crate::{
     arch::{DeviceAddress, ebcdic::CodePage},
-    channel::Handling,
-    devices::Device,
     experiment::{
         Keep,
         layers::Layers,
         mount::{DeviceTable, Mounter},
     },
-    machine::Machine,
+    machine::{Machine, channel::Handling, devices::Device},
     media::{file, library::Origin},
     results::Diagnostic,
 };

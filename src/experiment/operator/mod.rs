@@ -14,10 +14,8 @@ pub(crate) use self::{
 };
 use super::{ending::Ending, lookout::Lookout, mount::Mounter, schema::File};
 use crate::{
-    arch::DeviceAddress,
-    channel::Handling,
-    clock::Time,
-    machine::Machine,
+    arch::{DeviceAddress, Time},
+    machine::{Machine, channel::Handling},
     monitor::{Host, System},
     results::Diagnostic,
 };

@@ -8,11 +8,10 @@ use std::{
 use super::{Action, Button, Drives, Errand, Line, Operator, Repose, Step};
 use crate::{
     analysis::FaultSettings,
-    arch::DeviceAddress,
-    channel::Handling,
-    clock::Time,
+    arch::{DeviceAddress, Time},
     experiment::lookout::Lookout,
-    stored::{choice, record},
+    machine::channel::Handling,
+    snapshot::{choice, record},
 };
 
 record! {

@@ -13,8 +13,8 @@ use super::{
 use crate::{
     analysis::{Cause, Commands},
     arch::{Address, Command, DeviceAddress, Phase},
-    devices::DeviceError,
     experiment::layers::Layers,
+    machine::devices::DeviceError,
     monitor::Setup,
     results::{Diagnostic, Verdict},
 };

@@ -16,7 +16,7 @@ use super::layers::{Layers, unknown};
 use crate::{
     analysis::{Cause, Commands, FaultSettings},
     arch::{Address, DeviceAddress, Phase},
-    devices::DeviceError,
+    machine::devices::DeviceError,
     monitor::Setup,
     results::Diagnostic,
 };

@@ -12,14 +12,15 @@ use std::{
 use self::program::{CODE, DATA, Dice, Style};
 use super::{Deadline, Engine, Executor, Exit, Machine, Traps};
 use crate::{
-    arch::{Address, DeviceAddress, Interruption, InterruptionClass, Key, Psw},
-    channel::{Channels, tap::NoTap},
-    clock::Time,
-    cpu::{
-        Cpu, Stop, tally,
-        timing::{Model, Timing},
+    arch::{Address, DeviceAddress, Interruption, InterruptionClass, Key, Psw, Time},
+    machine::{
+        channel::{Channels, tap::NoTap},
+        cpu::{
+            Cpu, Stop, tally,
+            timing::{Model, Timing},
+        },
+        storage::{Arrival, Marks, Storage},
     },
-    storage::{Arrival, Marks, Storage},
 };
 
 fn seeds(usual: Range<u64>) -> Range<u64> {

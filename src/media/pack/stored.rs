@@ -4,7 +4,7 @@ use bytes::Bytes;
 use imbl::Vector;
 
 use super::{CYLINDER_LIMIT, DiskModel, Pack, Spoiled, Spot, TRACK_LIMIT, Track, TrackAddress};
-use crate::stored::{choice, record, stored_as};
+use crate::snapshot::{choice, record, stored_as};
 
 choice! { DiskModel { 0 => Ibm2311, 1 => Ibm2314, 2 => Ibm3330 } }
 record! { TrackAddress { cylinder: u16, head: u16 } }

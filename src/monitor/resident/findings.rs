@@ -7,10 +7,9 @@ use serde_json::json;
 
 use super::Resident;
 use crate::{
-    arch::{Interruption, InterruptionClass},
+    arch::{Interruption, InterruptionClass, Time},
     asm::{Assembly, Symbols},
-    clock::Time,
-    cpu::modified::{CONTROL_AREA, MONITOR_STORAGE},
+    machine::cpu::modified::{CONTROL_AREA, MONITOR_STORAGE},
     monitor::{Charge, Routine},
     results::{Cell, Report, Table},
 };

@@ -20,9 +20,8 @@ pub(crate) use self::{
 };
 use super::{Bounds, Host, Monitor, Pause, TimeBase, programs::Programs};
 use crate::{
-    clock::Time,
-    cpu::modified::Modification,
-    machine::{Deadline, Exit, Loading, Machine, Traps},
+    arch::Time,
+    machine::{Deadline, Exit, Loading, Machine, Traps, cpu::modified::Modification},
 };
 
 #[derive(Clone, Debug)]

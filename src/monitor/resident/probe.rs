@@ -4,14 +4,10 @@ use std::collections::BTreeMap;
 
 use super::{Measured, Resident};
 use crate::{
-    arch::{Address, Csw, DeviceAddress, Interruption, InterruptionClass, UnitStatus},
+    arch::{Address, Csw, DeviceAddress, Interruption, InterruptionClass, Time, UnitStatus},
     asm::Assembly,
-    channel::Channels,
-    clock::Time,
-    cpu::Cpu,
-    machine::{Engine, Machine},
+    machine::{Engine, Machine, channel::Channels, cpu::Cpu, storage::Storage},
     monitor::{Bounds, Host, Ledger, Monitor, TimeBase},
-    storage::Storage,
 };
 
 const GUEST: &str = include_str!("../../../monitors/resident/probe.asm");

@@ -4,17 +4,18 @@ use std::{fmt::Write, path::PathBuf, sync::Arc};
 
 use super::{Layout, Phase, Resident};
 use crate::{
-    arch::{InstructionText, InterruptionClass, Opcode, instruction::DEFINITIONS},
+    arch::{InstructionText, InterruptionClass, Opcode, Time, instruction::DEFINITIONS},
     asm::{Draft, Options},
-    clock::Time,
-    cpu::{
-        modified::{CONTROL_AREA, MONITOR_STORAGE},
-        timing::Timing,
+    machine::{
+        Machine,
+        cpu::{
+            modified::{CONTROL_AREA, MONITOR_STORAGE},
+            timing::Timing,
+        },
+        storage,
     },
-    machine::Machine,
     monitor::TimeBase,
     results::Diagnostic,
-    storage,
 };
 
 macro_rules! embed {

@@ -4,12 +4,11 @@ use std::sync::Arc;
 
 use super::{Layout, Phase, Resident, Tally, Visit};
 use crate::{
-    arch::Psw,
+    arch::{Psw, Time, is_moment},
     asm::Symbols,
-    clock::{Time, is_moment},
-    cpu::modified::Modification,
+    machine::cpu::modified::Modification,
     monitor::{Routine, TimeBase},
-    stored::{choice, is_count, record},
+    snapshot::{choice, is_count, record},
 };
 
 record! {

@@ -2,11 +2,9 @@
 
 use super::{Phase, Resident};
 use crate::{
-    arch::{Csw, DeviceAddress, Interruption, InterruptionClass, Opcode, Psw, low_storage},
-    clock::Time,
-    machine::{Executor, Exit, Leave, Loading, Machine, Traps},
+    arch::{Csw, DeviceAddress, Interruption, InterruptionClass, Opcode, Psw, Time, low_storage},
+    machine::{Executor, Exit, Leave, Loading, Machine, Traps, storage::Sight},
     monitor::{Bounds, Request, Routine, programs::Programs},
-    storage::Sight,
 };
 
 /// Offsets in the control area. It begins with the PSW that starts the monitor.

@@ -5,13 +5,10 @@ use std::{collections::BTreeMap, fmt::Write, path::Path};
 use super::{way, ways_not_taken};
 use crate::{
     Address,
+    coverage::{Branch, Measure, Way, code::Code},
     media::file,
     report::terminal::harmless,
     results::Cell,
-    testbed::{
-        code::Code,
-        coverage::{Branch, Measure, Way},
-    },
 };
 
 /// What stands in for the source of code that has none.

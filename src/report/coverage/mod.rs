@@ -11,11 +11,8 @@ use super::{
     terminal::{self, harmless},
 };
 use crate::{
+    coverage::{Group, Measure, Ratio, Way, code::Code},
     results::{Cell, Table},
-    testbed::{
-        code::Code,
-        coverage::{Group, Measure, Ratio, Way},
-    },
 };
 
 /// How each file of a chosen case begins.

@@ -1,7 +1,7 @@
 //! The geometry of a histogram, in the units of its SVG.
 
 use crate::{
-    clock::Time,
+    arch::Time,
     results::{Cell, Distribution, Statistics},
 };
 

@@ -3,8 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::{
-    arch::DeviceAddress,
-    clock::Time,
+    arch::{DeviceAddress, Time},
     results::{Entry, Record},
 };
 

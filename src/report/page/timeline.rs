@@ -4,8 +4,7 @@ use std::fmt::Write;
 
 use super::marks::{Mark, Marks};
 use crate::{
-    arch::DeviceAddress,
-    clock::Time,
+    arch::{DeviceAddress, Time},
     results::{Cell, Lane},
 };
 

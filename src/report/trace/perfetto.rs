@@ -10,8 +10,7 @@ use super::{
     write::Json,
 };
 use crate::{
-    arch::{DeviceAddress, UnitStatus},
-    clock::Time,
+    arch::{DeviceAddress, Time, UnitStatus},
     results::{Entry, Record},
 };
 

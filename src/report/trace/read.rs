@@ -10,7 +10,7 @@ use std::{
 use serde_json::Value;
 
 use super::{Field, VERSION};
-use crate::{clock::Time, media::file, results::Diagnostic};
+use crate::{arch::Time, media::file, results::Diagnostic};
 
 /// The longest line of JSON: several times that of a record with 65,535 bytes of data.
 const LONGEST_LINE: u64 = 4 << 20;

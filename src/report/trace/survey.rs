@@ -4,8 +4,7 @@ use std::collections::BTreeMap;
 
 use super::{Field, Row};
 use crate::{
-    arch::UnitStatus,
-    clock::Time,
+    arch::{Time, UnitStatus},
     results::{Cell, Histogram, Table},
 };
 

@@ -1,0 +1,166 @@
+//! Mutation: changing one instruction at a time, to see whether any test notices.
+//!
+//! A mutant is tried only on the trials that executed its instruction in the survey, since the
+//! others cannot differ, and only until one of them ends otherwise than it did there.
+
+mod mutants;
+
+use serde::{Deserialize, Serialize};
+
+pub(crate) use self::mutants::{Kind, Mutant};
+use super::{
+    Measure,
+    bits::Bits,
+    trials::{Answer, Crew, Ending, Rig, Suite, Survey, Task},
+};
+use crate::{Address, Diagnostic, Guest, Linkages, Program, Setup, Time, campaign::Length};
+
+/// A mutant's run may be so many times as long as the original's, with this much added first.
+const PATIENCE: u64 = 3;
+const GRACE: Length = Length { process_ns: Time::from_secs(200), instructions: 30_000 };
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum Fate {
+    /// The run of this `test` has `ended` in an outcome or verdict that is not the `original` one.
+    Killed {
+        test: String,
+        ended: String,
+        original: String,
+    },
+    Survived,
+    /// No test executes the instruction as it was assembled.
+    Unreached,
+}
+
+/// Puts a mutant into storage whenever the original instruction is there, and about to matter.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+struct Patch {
+    mutant: Mutant,
+    /// The instructions that execute it by EX.
+    executors: Vec<Address>,
+    is_applied: bool,
+}
+
+impl Patch {
+    fn apply(&mut self, guest: &mut Guest<'_>) {
+        let Mutant { address, original, bytes, .. } = &self.mutant;
+        if guest.storage().get(address.index()..).is_some_and(|it| it.starts_with(original)) {
+            self.is_applied |= guest.write(*address, bytes);
+        }
+    }
+}
+
+impl Program for Patch {
+    const NAME: &'static str = "mutant";
+
+    type Settings = Self;
+
+    fn load(settings: Self, _: &Setup<'_>) -> Result<Self, Diagnostic> {
+        Ok(settings)
+    }
+
+    fn linkages(&self) -> Linkages {
+        Linkages::new()
+            .after_ipl()
+            .on_address(self.executors.iter().copied().chain([self.mutant.address]))
+    }
+
+    fn on_start(&mut self, guest: &mut Guest<'_>) {
+        self.apply(guest);
+    }
+
+    fn after_ipl(&mut self, guest: &mut Guest<'_>) {
+        self.apply(guest);
+    }
+
+    fn on_address(&mut self, guest: &mut Guest<'_>) {
+        self.apply(guest);
+    }
+}
+
+/// The mutants, and what the workers must know of the survey to try them.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Ordeal {
+    /// Each with the place of its instruction among those that are selected.
+    patches: Vec<(Patch, usize)>,
+    /// For each group of the coverage, the places of the instructions that it executes.
+    reached: Vec<Bits>,
+    /// For each trial, its group and its ending.
+    originals: Vec<(usize, Ending)>,
+    order: Vec<usize>,
+}
+
+impl Ordeal {
+    fn new(survey: &Survey, measure: &Measure<'_>) -> Self {
+        let (flow, groups) = (&measure.flow, &survey.coverage.groups);
+        let executes: Vec<_> =
+            flow.steps.values().filter_map(|it| Some((it.address, it.subject()?))).collect();
+        let patches = measure.statements().enumerate().flat_map(|(place, (address, _))| {
+            let executors: Vec<Address> =
+                executes.iter().filter(|it| it.1 == address).map(|it| it.0).collect();
+            let patch = move |mutant| {
+                (Patch { mutant, executors: executors.clone(), is_applied: false }, place)
+            };
+            mutants::of(flow, address).into_iter().map(patch)
+        });
+        let mut originals: Vec<_> =
+            survey.endings.iter().flatten().map(|it| (0, it.clone())).collect();
+        for (number, group) in groups.iter().enumerate() {
+            group.trials.iter().for_each(|&trial| originals[trial].0 = number);
+        }
+        let reached = groups.iter().map(|group| measure.reached_by(group)).collect();
+        Self { patches: patches.collect(), reached, originals, order: survey.suite.in_time() }
+    }
+
+    pub(super) fn try_mutant(
+        &self,
+        number: usize,
+        suite: &Suite,
+        rig: &mut Rig,
+    ) -> Result<Fate, Diagnostic> {
+        let (patch, place) = &self.patches[number];
+        let reaches = |trial: &usize| self.reached[self.originals[*trial].0].contains(*place);
+        let mut fate = Fate::Unreached;
+        for trial in self.order.iter().copied().filter(reaches) {
+            // If the instruction runs without the fault too, the mutant may differ before it.
+            let is_early = suite.fault_free(trial).is_some_and(|it| reaches(&it));
+            let mut run = if is_early { rig.origin(trial) } else { rig.departure(trial) };
+            let Ending { word: original, length } = &self.originals[trial].1;
+            run.tighten_limits(
+                (length.process_ns + GRACE.process_ns) * PATIENCE,
+                (length.instructions + GRACE.instructions) * PATIENCE,
+            );
+            run.load(patch.clone())?;
+            let ended = rig.finish(trial, &mut run)?.word;
+            if ended != *original {
+                return Ok(Fate::Killed {
+                    test: suite.name(trial),
+                    ended,
+                    original: original.clone(),
+                });
+            }
+            if run.program::<Patch>().is_some_and(|patch| patch.is_applied) {
+                fate = Fate::Survived;
+            }
+        }
+        Ok(fate)
+    }
+}
+
+/// Each mutant of the selected code, with its fate unless the user has stopped the work before it.
+/// The survey must be complete.
+pub(crate) fn mutate(
+    survey: &Survey,
+    crew: &mut Crew<'_>,
+) -> Result<Vec<(Mutant, Option<Fate>)>, Diagnostic> {
+    let ordeal = Ordeal::new(survey, &Measure::new(&survey.coverage)?);
+    let mut all: Vec<_> =
+        ordeal.patches.iter().map(|(patch, _)| (patch.mutant.clone(), None)).collect();
+    let numbers = (0..all.len()).collect();
+    crew.share(&survey.suite, Task::Mutate(ordeal), numbers, "mutants", &mut |number, answer| {
+        if let Answer::Tried(fate) = answer {
+            all[number].1 = Some(fate);
+        }
+    })?;
+    Ok(all)
+}

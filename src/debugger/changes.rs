@@ -1,0 +1,103 @@
+//! The commands that change the run, and the one that saves it.
+
+use std::path::Path;
+
+use super::{
+    Debugger, Failure, Reply,
+    operands::{Words, number, register},
+};
+use crate::{
+    arch::Psw,
+    debugger::history::Edit,
+    experiment::operator::{Action, Button},
+    results::Diagnostic,
+};
+
+impl Debugger {
+    fn change(&mut self, edit: Edit) -> Vec<String> {
+        match self.history.edit(edit) {
+            0 => Vec::new(),
+            lost => {
+                vec![format!("The future is new, so later changes are dropped: {lost} in all.")]
+            }
+        }
+    }
+
+    pub(super) fn set(&mut self, words: Words<'_>) -> Reply {
+        let line = words.rest();
+        let (target, value) = line.split_at(line.find([' ', '\t', '=']).unwrap_or(line.len()));
+        let value = value.trim_start().trim_start_matches('=').trim_start();
+        if target.is_empty() {
+            return Err(Failure::Usage("the target is missing".into()));
+        }
+        let psw = self.run().psw();
+        let edit = match target.to_lowercase().as_str() {
+            "psw" if self.bytes(value)?.len() != 8 => {
+                return Err(Failure::Usage("a PSW is 16 hexadecimal digits".into()));
+            }
+            "psw" => Edit::Psw(Psw::from_bits(self.value(value, 8)?)),
+            "address" => Edit::Psw(Psw { address: self.address(value)?, wait: false, ..psw }),
+            "cc" => Edit::Psw(Psw { condition_code: number(value, 3)? as u8, ..psw }),
+            name if let Some(number) = register(name, 'R') => {
+                Edit::Gpr(number, self.value(value, 4)? as u32)
+            }
+            // With a zero before it, as `0F4`, such a name is an address.
+            name if let Some(number @ (0 | 2 | 4 | 6)) = register(name, 'F') => {
+                let size = self.bytes(value)?.len().min(8);
+                Edit::Fpr(number / 2, self.value(value, size)? << (64 - 8 * size))
+            }
+            _ => {
+                let (address, bytes) = (self.address(target)?, self.bytes_for(target, value)?);
+                self.span(address, bytes.len())?;
+                Edit::Storage(address, bytes)
+            }
+        };
+        if !matches!(edit, Edit::Storage(..)) && self.run().system.is_loading() {
+            let error =
+                Diagnostic::error("the guest has no PSW or registers until loading is complete");
+            return Err(error.help("`step` completes it").into());
+        }
+        Ok(self.change(edit))
+    }
+
+    fn operate(&mut self, action: Action) -> Reply {
+        action.check(&self.run().system)?;
+        Ok(self.change(Edit::Operator(action)))
+    }
+
+    pub(super) fn type_line(&mut self, words: Words<'_>) -> Reply {
+        self.operate(Action::Type(words.rest().to_owned()))
+    }
+
+    pub(super) fn press(&mut self, words: Words<'_>) -> Reply {
+        self.operate(Action::Press(match words.rest().to_lowercase().as_str() {
+            "request" => Button::Request,
+            "interrupt" => Button::Interrupt,
+            _ => return Err(Failure::Usage("the keys are request and interrupt".into())),
+        }))
+    }
+
+    pub(super) fn ready(&mut self, mut words: Words<'_>) -> Reply {
+        let device = self.device(words.need("the device")?)?;
+        words.end()?;
+        self.operate(Action::Ready(device))
+    }
+
+    pub(super) fn undo(&mut self, words: Words<'_>) -> Reply {
+        words.end()?;
+        if !self.history.undo() {
+            return Err(Diagnostic::error("there is no change to take back").into());
+        }
+        Ok(self.place())
+    }
+
+    pub(super) fn save(&mut self, words: Words<'_>) -> Reply {
+        let path = Path::new(words.rest().trim_matches('"'));
+        if path.as_os_str().is_empty() {
+            return Err(Failure::Usage("the file is missing".into()));
+        }
+        self.experiment.check_snapshot_path(path)?;
+        self.run().save(path)?;
+        Ok(vec![format!("Saved {}. `--resume` goes on from it.", path.display())])
+    }
+}

@@ -1,0 +1,224 @@
+//! What gdb can ask of the guest.
+
+use std::convert::Infallible;
+
+use gdbstub::{
+    common::Signal,
+    target::{
+        Target, TargetError, TargetResult,
+        ext::{
+            base::{
+                BaseOps,
+                reverse_exec::{ReverseCont, ReverseContOps, ReverseStep, ReverseStepOps},
+                singlethread::{
+                    SingleThreadBase, SingleThreadResume, SingleThreadResumeOps,
+                    SingleThreadSingleStep, SingleThreadSingleStepOps,
+                },
+            },
+            breakpoints::{
+                Breakpoints, BreakpointsOps, HwWatchpoint, HwWatchpointOps, SwBreakpoint,
+                SwBreakpointOps, WatchKind,
+            },
+            exec_file::ExecFileOps,
+            host_io::HostIoOps,
+            monitor_cmd::{ConsoleOutput, MonitorCmd, MonitorCmdOps},
+        },
+    },
+};
+
+use super::{
+    Motion, Stub,
+    files::copy_part,
+    registers::{Bank, S390},
+};
+use crate::{
+    arch::Address,
+    debugger::history::{Edit, Trigger},
+};
+
+impl Stub<'_> {
+    fn bank(&self) -> Bank {
+        let run = self.debugger.run();
+        Bank::new(run.psw(), *run.gpr(), run.system.machine.cpu.fpr)
+    }
+
+    /// The address of `length` bytes, if storage has them.
+    fn within(&self, start: u32, length: usize) -> TargetResult<Address, Self> {
+        let fits = length <= self.debugger.run().storage().len().saturating_sub(start as usize);
+        if fits { Ok(Address::new(start)) } else { Err(TargetError::NonFatal) }
+    }
+
+    fn remove(&mut self, trigger: &Trigger) -> bool {
+        let place = self.triggers.iter().position(|it| it == trigger);
+        place.map(|place| self.triggers.remove(place)).is_some()
+    }
+
+    fn begin(&mut self, motion: Motion) -> Result<(), Infallible> {
+        self.motion = motion;
+        Ok(())
+    }
+}
+
+impl Target for Stub<'_> {
+    type Arch = S390;
+    type Error = Infallible;
+
+    fn base_ops(&mut self) -> BaseOps<'_, S390, Infallible> {
+        BaseOps::SingleThread(self)
+    }
+
+    fn support_breakpoints(&mut self) -> Option<BreakpointsOps<'_, Self>> {
+        Some(self)
+    }
+
+    fn support_exec_file(&mut self) -> Option<ExecFileOps<'_, Self>> {
+        Some(self)
+    }
+
+    fn support_host_io(&mut self) -> Option<HostIoOps<'_, Self>> {
+        Some(self)
+    }
+
+    fn support_monitor_cmd(&mut self) -> Option<MonitorCmdOps<'_, Self>> {
+        Some(self)
+    }
+}
+
+impl SingleThreadBase for Stub<'_> {
+    fn read_registers(&mut self, bank: &mut Bank) -> TargetResult<(), Self> {
+        *bank = self.bank();
+        Ok(())
+    }
+
+    fn write_registers(&mut self, new: &Bank) -> TargetResult<(), Self> {
+        if self.debugger.run().system.is_loading() {
+            return Err(TargetError::NonFatal);
+        }
+        let (old, psw) = (self.bank(), self.debugger.run().psw());
+        let general =
+            (0..16).filter(|&n| new.gpr[n] != old.gpr[n]).map(|n| Edit::Gpr(n, new.gpr[n]));
+        let floating =
+            (0..4).filter(|&n| new.fpr[n] != old.fpr[n]).map(|n| Edit::Fpr(n, new.fpr[n]));
+        let status = Some(new.psw(psw)).filter(|new| *new != psw).map(Edit::Psw);
+        for edit in general.chain(floating).chain(status) {
+            self.debugger.history.edit(edit);
+        }
+        Ok(())
+    }
+
+    fn read_addrs(&mut self, start: u32, data: &mut [u8]) -> TargetResult<usize, Self> {
+        self.within(start, 1)?;
+        Ok(copy_part(self.debugger.run().storage(), start.into(), data.len(), data))
+    }
+
+    fn write_addrs(&mut self, start: u32, data: &[u8]) -> TargetResult<(), Self> {
+        let start = self.within(start, data.len())?;
+        if !data.is_empty() {
+            self.debugger.history.edit(Edit::Storage(start, data.into()));
+        }
+        Ok(())
+    }
+
+    fn support_resume(&mut self) -> Option<SingleThreadResumeOps<'_, Self>> {
+        Some(self)
+    }
+}
+
+impl SingleThreadResume for Stub<'_> {
+    fn resume(&mut self, _: Option<Signal>) -> Result<(), Infallible> {
+        self.begin(Motion::Continue)
+    }
+
+    fn support_single_step(&mut self) -> Option<SingleThreadSingleStepOps<'_, Self>> {
+        Some(self)
+    }
+
+    fn support_reverse_step(&mut self) -> Option<ReverseStepOps<'_, (), Self>> {
+        Some(self)
+    }
+
+    fn support_reverse_cont(&mut self) -> Option<ReverseContOps<'_, (), Self>> {
+        Some(self)
+    }
+}
+
+impl SingleThreadSingleStep for Stub<'_> {
+    fn step(&mut self, _: Option<Signal>) -> Result<(), Infallible> {
+        self.begin(Motion::Step)
+    }
+}
+
+impl ReverseStep<()> for Stub<'_> {
+    fn reverse_step(&mut self, (): ()) -> Result<(), Infallible> {
+        self.begin(Motion::StepBack)
+    }
+}
+
+impl ReverseCont<()> for Stub<'_> {
+    fn reverse_cont(&mut self) -> Result<(), Infallible> {
+        self.begin(Motion::ContinueBack)
+    }
+}
+
+impl Breakpoints for Stub<'_> {
+    fn support_sw_breakpoint(&mut self) -> Option<SwBreakpointOps<'_, Self>> {
+        Some(self)
+    }
+
+    fn support_hw_watchpoint(&mut self) -> Option<HwWatchpointOps<'_, Self>> {
+        Some(self)
+    }
+}
+
+impl SwBreakpoint for Stub<'_> {
+    fn add_sw_breakpoint(&mut self, address: u32, _: usize) -> TargetResult<bool, Self> {
+        self.triggers.push(Trigger::Address(self.within(address, 1)?));
+        Ok(true)
+    }
+
+    fn remove_sw_breakpoint(&mut self, address: u32, _: usize) -> TargetResult<bool, Self> {
+        Ok(self.remove(&Trigger::Address(Address::new(address))))
+    }
+}
+
+impl HwWatchpoint for Stub<'_> {
+    fn add_hw_watchpoint(
+        &mut self,
+        start: u32,
+        length: u32,
+        kind: WatchKind,
+    ) -> TargetResult<bool, Self> {
+        let start = self.within(start, length as usize)?.index();
+        if kind == WatchKind::Write {
+            self.triggers.push(Trigger::Store(start..start + length as usize));
+        }
+        Ok(kind == WatchKind::Write)
+    }
+
+    fn remove_hw_watchpoint(
+        &mut self,
+        start: u32,
+        length: u32,
+        _: WatchKind,
+    ) -> TargetResult<bool, Self> {
+        Ok(self.remove(&Trigger::Store(start as usize..start as usize + length as usize)))
+    }
+}
+
+impl MonitorCmd for Stub<'_> {
+    fn handle_monitor_cmd(
+        &mut self,
+        line: &[u8],
+        mut out: ConsoleOutput<'_>,
+    ) -> Result<(), Infallible> {
+        let state = |stub: &Self| (stub.debugger.history.now(), stub.bank());
+        let (before, line) = (state(self), String::from_utf8_lossy(line));
+        let reply = self.debugger.execute(if line.trim().is_empty() { "help" } else { &line });
+        let mut reply = reply.unwrap_or_else(|mistake| format!("{mistake}\n"));
+        if state(self) != before {
+            reply += "gdb sees this after `maintenance flush register-cache`.\n";
+        }
+        out.write_raw(reply.replace(|it: char| it.is_control() && it != '\n', "?").as_bytes());
+        Ok(())
+    }
+}

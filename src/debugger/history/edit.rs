@@ -1,0 +1,37 @@
+//! The user's changes, which are inputs of the run like any other.
+
+use crate::{
+    arch::{Address, Psw},
+    experiment::{Run, operator::Action},
+    machine::storage::Writer,
+};
+
+#[derive(Clone, Debug)]
+pub(crate) enum Edit {
+    Gpr(usize, u32),
+    /// By its place among the four.
+    Fpr(usize, u64),
+    Psw(Psw),
+    /// The bytes lie within storage.
+    Storage(Address, Vec<u8>),
+    /// It has passed [`Action::check`].
+    Operator(Action),
+}
+
+impl Edit {
+    /// A run that had ended is given the chance to go on.
+    pub(super) fn apply(&self, run: &mut Run) {
+        run.reopen();
+        let machine = &mut run.system.machine;
+        match self {
+            Self::Gpr(number, value) => machine.cpu.gpr[*number] = *value,
+            Self::Fpr(index, value) => machine.cpu.fpr[*index] = *value,
+            Self::Psw(psw) => run.system.set_psw(*psw),
+            Self::Storage(address, bytes) => {
+                let storage = &mut machine.cpu.storage;
+                storage.unlogged(|storage| storage.write_as(Writer::Debugger, *address, bytes));
+            }
+            Self::Operator(action) => _ = run.input(action.clone()),
+        }
+    }
+}

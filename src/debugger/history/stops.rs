@@ -1,0 +1,135 @@
+//! What can be searched for, and what a search finds.
+
+use std::{ops::Range, sync::Arc};
+
+use crate::{
+    analysis::Interrupt,
+    arch::{
+        Address, ChannelStatus, DeviceAddress, InstructionText, InterruptionClass, Time, UnitStatus,
+    },
+    machine::{cpu::Cpu, storage::Sight},
+    monitor::Program,
+    results::{Entry, Record},
+};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Trigger {
+    /// The instruction here is next.
+    Address(Address),
+    Store(Range<usize>),
+    /// This general register changes.
+    Register(usize),
+    /// An interruption, of a class and with a code if they are given.
+    Interruption(Option<InterruptionClass>, Option<u16>),
+    /// Loading is complete.
+    Start,
+    /// A device is given a command.
+    Command(Option<DeviceAddress>),
+    /// A device presents unit check, or its channel an error.
+    Check(Option<DeviceAddress>),
+    /// A fault fires. It may have to be that of the program with this place among those loaded.
+    Fault(Option<usize>),
+    Note,
+    /// Every point at which the run can pause.
+    Boundary,
+}
+
+pub(crate) type Condition = Arc<dyn Fn(&Cpu) -> bool + Send + Sync>;
+
+#[derive(Clone)]
+pub(crate) struct Stop {
+    /// What its hits are known by. The user's stops count from 1.
+    pub(crate) number: u64,
+    pub(crate) trigger: Trigger,
+    pub(crate) condition: Option<Condition>,
+}
+
+impl From<Trigger> for Stop {
+    fn from(trigger: Trigger) -> Self {
+        Self { number: 0, trigger, condition: None }
+    }
+}
+
+impl Stop {
+    pub(super) fn matches(&self, event: &Event, cpu: &Cpu) -> bool {
+        let is_triggered = match event {
+            Event::Sight(sight) => self.trigger.matches_sight(sight, cpu),
+            Event::Record(record) => self.trigger.matches_record(record),
+            Event::Register { number, .. } => self.trigger == Trigger::Register(*number),
+        };
+        is_triggered && self.condition.as_ref().is_none_or(|holds| holds(cpu))
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Event {
+    Sight(Sight),
+    /// A fault or a note.
+    Record(Record),
+    Register {
+        number: usize,
+        old: u32,
+        new: u32,
+    },
+}
+
+/// Something that a stop was waiting for, at the first boundary from which it can be seen.
+#[derive(Clone, Debug)]
+pub(crate) struct Hit {
+    pub(crate) stop: u64,
+    pub(crate) event: Event,
+    pub(crate) clock: Time,
+    pub(crate) instructions: u64,
+    /// The address in the PSW, and the instruction that was there.
+    pub(crate) next: (Address, InstructionText),
+}
+
+impl Hit {
+    /// Whether it is a change to storage or a register.
+    pub(crate) fn is_change(&self) -> bool {
+        matches!(self.event, Event::Sight(Sight::Store { .. }) | Event::Register { .. })
+    }
+
+    /// Going backward, a change is stopped at before it is made.
+    pub(super) fn place_going_back(&self) -> (Time, bool) {
+        (self.clock, !self.is_change())
+    }
+}
+
+impl Trigger {
+    fn matches_record(&self, record: &Record) -> bool {
+        let is_note = matches!(record.entry, Entry::Note(_));
+        match self {
+            Self::Note => is_note,
+            // The interruption of a race is announced by a note alone.
+            Self::Fault(source) => {
+                (!is_note || record.program == Interrupt::NAME)
+                    && source.is_none_or(|source| source == record.source)
+            }
+            _ => false,
+        }
+    }
+
+    fn matches_sight(&self, sight: &Sight, cpu: &Cpu) -> bool {
+        match (self, sight) {
+            (Self::Boundary, Sight::Boundary) | (Self::Start, Sight::Started) => true,
+            (Self::Address(address), Sight::Address) => *address == cpu.psw.address,
+            (Self::Store(span), Sight::Store { address, new, .. }) => {
+                address.index() < span.end && span.start < address.index() + new.len()
+            }
+            (Self::Interruption(class, code), Sight::Interruption(interruption, _)) => {
+                class.is_none_or(|class| class == interruption.class)
+                    && code.is_none_or(|code| code == interruption.code)
+            }
+            (Self::Command(wanted), Sight::Command { device, .. }) => {
+                wanted.is_none_or(|wanted| wanted == *device)
+            }
+            (Self::Check(wanted), Sight::Status { device, unit, channel, .. }) => {
+                let usual = ChannelStatus::PROGRAM_CONTROLLED | ChannelStatus::INCORRECT_LENGTH;
+                wanted.is_none_or(|wanted| wanted == *device)
+                    && (unit.contains(UnitStatus::UNIT_CHECK) || !usual.contains(*channel))
+            }
+            _ => false,
+        }
+    }
+}

@@ -1,0 +1,144 @@
+//! The debugger: commands in, text out. It reads no terminal and prints nothing.
+
+mod changes;
+mod commands;
+mod events;
+pub(crate) mod gdb;
+mod history;
+mod listing;
+mod motion;
+mod operands;
+mod sources;
+mod stops;
+mod views;
+
+pub(crate) use self::commands::completer;
+use self::{
+    history::{Attendant, History, Interrupted, Stop},
+    operands::Words,
+    sources::Sources,
+};
+use crate::{
+    experiment::{Experiment, Run},
+    machine::Engine,
+    results::{Diagnostic, Sink},
+};
+
+/// Why a command was not carried out to its end.
+#[derive(Debug)]
+enum Failure {
+    /// Its operands are not of the form that it takes.
+    Usage(String),
+    Mistake(Diagnostic),
+    Interrupted,
+}
+
+impl From<Diagnostic> for Failure {
+    fn from(mistake: Diagnostic) -> Self {
+        Self::Mistake(mistake)
+    }
+}
+
+impl From<String> for Failure {
+    fn from(cause: String) -> Self {
+        Self::Usage(cause)
+    }
+}
+
+impl From<Interrupted> for Failure {
+    fn from(_: Interrupted) -> Self {
+        Self::Interrupted
+    }
+}
+
+/// The lines that a command shows.
+type Reply = Result<Vec<String>, Failure>;
+
+pub(crate) struct Debugger {
+    experiment: Experiment,
+    history: History,
+    sources: Sources,
+    /// Each with the command that set it.
+    stops: Vec<(Stop, String)>,
+    /// How many stops have ever been set.
+    numbered: u64,
+    /// The place among the programs of the one that a campaign's finding has added.
+    finding: Option<usize>,
+    has_quit: bool,
+}
+
+impl Debugger {
+    /// A debugger at the beginning of `experiment`, whose history keeps within `memory` bytes.
+    pub(crate) fn new(
+        experiment: Experiment,
+        engine: Engine,
+        memory: usize,
+    ) -> Result<Self, Diagnostic> {
+        Ok(Self {
+            history: History::new(experiment.start(), engine, memory)?,
+            sources: Sources::of(&experiment),
+            experiment,
+            stops: Vec::new(),
+            numbered: 0,
+            finding: None,
+            has_quit: false,
+        })
+    }
+
+    /// Has `attendant` see the run often while it moves, and say whether to give up.
+    pub(crate) fn attend(&mut self, attendant: Attendant) {
+        self.history.attendant = attendant;
+    }
+
+    /// Makes `goto fault` mean the last program of this name, and no other fault.
+    pub(crate) fn single_out(&mut self, program: &str) {
+        self.finding = self.run().system.programs().iter().rposition(|it| it.name == program);
+    }
+
+    pub(crate) fn run(&self) -> &Run {
+        self.history.run()
+    }
+
+    pub(crate) fn has_quit(&self) -> bool {
+        self.has_quit
+    }
+
+    /// The present run again, made from the beginning so that `sink` gets each record once.
+    pub(crate) fn replay(&mut self, sink: &mut dyn Sink) -> Run {
+        self.history.replay(sink)
+    }
+
+    /// Carries out one line, and gives what it shows. A mistake changes nothing.
+    pub(crate) fn execute(&mut self, line: &str) -> Result<String, Diagnostic> {
+        let mut words = Words::new(line);
+        let Some(name) = words.next().filter(|name| !name.starts_with('#')) else {
+            return Ok(String::new());
+        };
+        let command = commands::find(name)?;
+        let lines = match (command.action)(self, words) {
+            Ok(lines) => lines,
+            Err(Failure::Interrupted) => [vec!["Interrupted.".into()], self.place()].concat(),
+            Err(Failure::Mistake(mistake)) => return Err(mistake),
+            Err(Failure::Usage(cause)) => {
+                return Err(Diagnostic::error(cause).help(command.usage()));
+            }
+        };
+        Ok(text(&lines))
+    }
+
+    /// Whether an empty line at a terminal should do `line` again.
+    pub(crate) fn repeats(line: &str) -> bool {
+        let command = Words::new(line).next().and_then(|name| commands::find(name).ok());
+        command.is_some_and(|command| matches!(command.name, "step" | "back" | "next"))
+    }
+
+    fn quit(&mut self, words: Words<'_>) -> Reply {
+        words.end()?;
+        self.has_quit = true;
+        Ok(Vec::new())
+    }
+}
+
+fn text(lines: &[String]) -> String {
+    lines.iter().flat_map(|line| [line.trim_end(), "\n"]).collect()
+}

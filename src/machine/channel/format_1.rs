@@ -1,0 +1,51 @@
+//! The channels as snapshots of format 1 have them. This reader is frozen.
+//!
+//! That format had no library. Each drive listed what had been taken off it, and the channels had
+//! a further list of the changed media that came from files.
+
+use super::{Channels, Unit};
+use crate::{
+    machine::devices::{Device, format_1::Former, stand_in::StandIn},
+    media::library::{Medium, Origin},
+    snapshot::{Damage, Input},
+};
+
+pub(super) fn channels(input: &mut Input) -> Result<Channels, Damage> {
+    let mut channels = Channels::new(Default::default());
+    let mut dismounted = Vec::new();
+    for _ in 0..input.take::<u16>()? {
+        let (mut unit, origin, former) = unit(input)?;
+        unit.medium = unit.device.has_medium().then(|| channels.library.admit(origin));
+        let drive = unit.address;
+        let medium = |(contents, usage)| Medium { id: None, drive, contents, usage };
+        dismounted.extend(former.into_iter().map(medium));
+        channels.units.push(unit);
+    }
+    (channels.events, channels.last_activity, channels.console_stirred) = input.take()?;
+    for (origin, drive) in input.take::<Vec<(Origin, Device)>>()? {
+        let (contents, _) = drive.contents().ok_or(Damage("Channels"))?;
+        let is_it = |it: &&mut Medium| it.id.is_none() && it.contents == contents;
+        let medium = dismounted.iter_mut().filter(|it| it.usage.is_changed).rfind(is_it);
+        medium.ok_or(Damage("Channels"))?.id = Some(channels.library.admit(Some(origin)));
+    }
+    for mut medium in dismounted {
+        if medium.id.is_none() && medium.usage.is_changed {
+            medium.id = Some(channels.library.admit(None));
+        }
+        channels.library.put_back(medium);
+    }
+    Ok(channels)
+}
+
+fn unit(input: &mut Input) -> Result<(Unit, Option<Origin>, Former), Damage> {
+    let mut it = Unit::new(input.take()?, Device::StandIn(StandIn));
+    (it.mask_bit, it.operation, it.is_working) = input.take()?;
+    (it.pending, it.pending_channel, it.pending_since) = input.take()?;
+    let (origin, former);
+    (it.readiness, it.handling, origin) = input.take()?;
+    (it.reply, it.ccw, it.ccw_address) = input.take()?;
+    (it.accepted, it.block, it.counts) = input.take()?;
+    (it.errors, it.is_sensed, it.planted_sense) = input.take()?;
+    (it.device, former) = Device::from_format_1(input)?;
+    Ok((it, origin, former))
+}

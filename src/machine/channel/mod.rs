@@ -1,0 +1,299 @@
+//! The channels, and the devices on them.
+//!
+//! Channel 0 is a multiplexer with a subchannel for each device. Channels 1 to 6 are selector
+//! channels, each with one subchannel that its devices take in turn.
+
+mod control_unit;
+mod format_1;
+mod instructions;
+mod mounting;
+mod outside;
+mod program;
+mod reset;
+mod stored;
+mod subchannel;
+pub(crate) mod tap;
+mod unit;
+
+use std::collections::BTreeMap;
+
+pub(crate) use self::{outside::Handling, unit::Unit};
+use self::{
+    program::{Sequencer, Step},
+    subchannel::{Operation, Stage},
+    tap::Tap,
+};
+use crate::{
+    arch::{
+        Address, Ccw, CcwFlags, ChannelStatus, Command, Csw, DeviceAddress, EventQueue, Key, Time,
+        UnitStatus,
+    },
+    machine::{devices::Device, storage::Storage},
+    media::library::Library,
+};
+
+#[derive(Clone, Copy, Debug)]
+struct Event {
+    unit: usize,
+    step: Step,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Channels {
+    /// In order of address.
+    units: Vec<Unit>,
+    events: EventQueue<Event>,
+    /// The unit that has each selector channel's subchannel.
+    users: [Option<usize>; 8],
+    /// The system-mask bits of the channels that have an interruption to offer.
+    requests: u8,
+    last_activity: Time,
+    /// A console has printed something or begun to read, and nobody has been told.
+    console_stirred: bool,
+    /// A printer stirs as a console does, since the run waits for some text on one.
+    pub(crate) watches_printers: bool,
+    library: Library,
+}
+
+impl Channels {
+    pub(crate) fn new(devices: BTreeMap<DeviceAddress, Device>) -> Self {
+        let units =
+            devices.into_iter().map(|(address, device)| Unit::new(address, device)).collect();
+        Self {
+            units,
+            events: EventQueue::default(),
+            users: [None; 8],
+            requests: 0,
+            last_activity: Time::ZERO,
+            console_stirred: false,
+            watches_printers: false,
+            library: Library::default(),
+        }
+    }
+
+    pub(crate) fn units(&self) -> &[Unit] {
+        &self.units
+    }
+
+    pub(crate) fn unit(&self, address: DeviceAddress) -> Option<&Unit> {
+        self.index_of(address).map(|index| &self.units[index])
+    }
+
+    fn index_of(&self, address: DeviceAddress) -> Option<usize> {
+        self.units.binary_search_by_key(&address, |unit| unit.address).ok()
+    }
+
+    /// The unit whose program is in the subchannel that `address` needs, and that program.
+    fn subchannel(&self, address: DeviceAddress) -> Option<(usize, &Operation)> {
+        let user = if address.channel() == 0 {
+            self.index_of(address)
+        } else {
+            self.users[address.channel()]
+        }?;
+        Some((user, self.units[user].operation.as_ref()?))
+    }
+
+    fn sequencer<'a>(
+        &'a mut self,
+        index: usize,
+        storage: &'a mut Storage,
+        tap: &'a mut dyn Tap,
+        now: Time,
+    ) -> Sequencer<'a> {
+        let unit = &mut self.units[index];
+        self.console_stirred |= match unit.device {
+            Device::Console(_) => true,
+            Device::Printer(_) => self.watches_printers,
+            _ => false,
+        };
+        Sequencer { index, unit, events: &mut self.events, storage, tap, now }
+    }
+
+    /// Puts the interruptions of `device` under the mask of the channel of `other`.
+    pub(crate) fn mask_as(&mut self, device: DeviceAddress, other: DeviceAddress) -> bool {
+        let Some(index) = self.index_of(device) else { return false };
+        self.units[index].mask_bit = other.mask_bit();
+        self.review(self.last_activity);
+        true
+    }
+
+    /// Works out again, after any change, who has each subchannel and who wants to interrupt.
+    fn review(&mut self, now: Time) {
+        self.last_activity = self.last_activity.max(now);
+        self.users = [None; 8];
+        for index in 0..self.units.len() {
+            if !self.units[index].handling.is_empty() {
+                self.take_handling(index, now);
+            }
+            let unit = &self.units[index];
+            if unit.operation.is_some() && unit.address.channel() != 0 {
+                self.users[unit.address.channel()] = Some(index);
+            }
+        }
+        self.give_control_unit_ends(now);
+        self.requests = self
+            .units
+            .iter()
+            .filter(|unit| self.can_interrupt(unit))
+            .fold(0, |bits, unit| bits | unit.mask_bit);
+    }
+
+    fn can_interrupt(&self, unit: &Unit) -> bool {
+        match &unit.operation {
+            Some(operation) => {
+                operation.pci_since.is_some() || matches!(operation.stage, Stage::Ended(..))
+            }
+            None => {
+                !unit.pending.is_empty()
+                    && !unit.is_busy()
+                    && self.users[unit.address.channel()].is_none()
+            }
+        }
+    }
+
+    /// Takes the status that a unit has ready, and says since when it was.
+    fn take_status(&mut self, index: usize) -> (Csw, Time) {
+        let unit = &mut self.units[index];
+        let Some(operation) = &mut unit.operation else {
+            return (unit.take_pending(), unit.pending_since);
+        };
+        if let Stage::Ended(status, since) = operation.stage {
+            let csw = operation.csw(status);
+            unit.operation = None;
+            return (csw, since);
+        }
+        // Errors wait for the ending: a program-controlled interruption shows none.
+        let csw = Csw {
+            channel: ChannelStatus::PROGRAM_CONTROLLED,
+            ..operation.csw(UnitStatus::empty())
+        };
+        (csw, operation.pci_since.take().unwrap_or_default())
+    }
+
+    #[inline]
+    pub(crate) fn next_event(&self) -> Time {
+        self.events.next_time()
+    }
+
+    /// Takes every step that is due by `now`, each at its own time.
+    pub(crate) fn advance(&mut self, storage: &mut Storage, tap: &mut dyn Tap, now: Time) {
+        while let Some((time, Event { unit, step })) = self.events.pop_due(now) {
+            self.sequencer(unit, storage, tap, time).take(step);
+            self.review(time);
+        }
+    }
+
+    /// The system-mask bits of the channels that have an interruption to offer.
+    #[inline]
+    pub(crate) fn requests(&self) -> u8 {
+        self.requests
+    }
+
+    /// Takes the first interruption that `system_mask` allows: from the selector channels in order,
+    /// then from the multiplexer. It comes with the time since which it was pending.
+    pub(crate) fn take_interruption(
+        &mut self,
+        system_mask: u8,
+        now: Time,
+    ) -> Option<(DeviceAddress, Csw, Time)> {
+        let offers = self
+            .units
+            .iter()
+            .enumerate()
+            .filter(|(_, unit)| unit.mask_bit & system_mask != 0 && self.can_interrupt(unit));
+        let (index, address) = offers
+            .map(|(index, unit)| (index, unit.address))
+            .min_by_key(|(_, address)| address.channel() == 0)?;
+        let (csw, since) = self.take_status(index);
+        self.review(now);
+        Some((address, csw, since))
+    }
+
+    /// Since when nothing has been under way but reads that wait for the operator.
+    pub(crate) fn quiet_since(&self) -> Option<Time> {
+        self.events.is_empty().then_some(self.last_activity)
+    }
+
+    /// Whether a channel program is still moving data or has commands to give.
+    pub(crate) fn is_running(&self) -> bool {
+        self.units.iter().filter_map(|unit| unit.operation.as_ref()).any(|operation| {
+            !matches!(operation.stage, Stage::Awaiting | Stage::Hung | Stage::Ended(..))
+        })
+    }
+
+    #[inline]
+    pub(crate) fn take_console_stirred(&mut self) -> bool {
+        std::mem::take(&mut self.console_stirred)
+    }
+
+    /// Whether the device has a read waiting for the operator.
+    pub(crate) fn is_awaiting(&self, address: DeviceAddress) -> bool {
+        matches!(
+            self.unit(address),
+            Some(Unit { operation: Some(Operation { stage: Stage::Awaiting, .. }), .. })
+        )
+    }
+
+    /// Types `line` on a console whose read is waiting.
+    pub(crate) fn type_line(
+        &mut self,
+        address: DeviceAddress,
+        line: &str,
+        storage: &mut Storage,
+        tap: &mut dyn Tap,
+        now: Time,
+    ) {
+        let Some(index) = self.index_of(address).filter(|_| self.is_awaiting(address)) else {
+            return;
+        };
+        let Device::Console(console) = &mut self.units[index].device else { return };
+        let response = console.type_line(line);
+        self.sequencer(index, storage, tap, now).follow(response);
+        self.review(now);
+    }
+
+    /// Starts the channel program of initial program loading: 24 bytes to location 0, then the
+    /// CCWs that they hold.
+    pub(crate) fn start_ipl(
+        &mut self,
+        address: DeviceAddress,
+        storage: &mut Storage,
+        tap: &mut dyn Tap,
+        now: Time,
+    ) {
+        let Some(index) = self.index_of(address) else { return };
+        let mut operation = Operation::new(Key::default(), Address::new(8));
+        operation.ccw = Ccw {
+            command: Command::READ,
+            address: Address::new(0),
+            flags: CcwFlags::CHAIN_COMMAND | CcwFlags::SUPPRESS_LENGTH,
+            count: 24,
+        };
+        self.units[index].begin(operation);
+        self.sequencer(index, storage, tap, now).begin_command(subchannel::Fetch::Command);
+        self.review(now);
+    }
+
+    /// Once the device has finished loading, takes all of its status, with its sense bytes.
+    pub(crate) fn finish_ipl(
+        &mut self,
+        address: DeviceAddress,
+        now: Time,
+    ) -> Option<(Csw, Vec<u8>)> {
+        let index = self.index_of(address)?;
+        let Unit {
+            operation: Some(Operation { stage: Stage::Ended(..), .. }),
+            is_working: false,
+            ..
+        } = self.units[index]
+        else {
+            // With nothing more to come, the device has fallen silent.
+            return self.events.is_empty().then(|| (Csw::default(), self.units[index].sense()));
+        };
+        let (mut csw, _) = self.take_status(index);
+        let held = self.units[index].take_pending();
+        (csw.unit, csw.channel) = (csw.unit | held.unit, csw.channel | held.channel);
+        self.review(now);
+        Some((csw, self.units[index].sense()))
+    }
+}

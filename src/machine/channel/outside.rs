@@ -1,0 +1,115 @@
+//! What happens to a device from outside the channel: an operator's hands, or a program's.
+
+use super::{
+    Channels, Event, Unit,
+    program::Step,
+    tap::{Readiness, Reply},
+};
+use crate::{
+    arch::{DeviceAddress, Time, UnitStatus},
+    machine::devices::{Device, stand_in::StandIn},
+    media::{deck::Deck, library::Origin},
+};
+
+/// Something that is done to a device. It is then ready if it has a medium.
+#[derive(Clone, Debug)]
+pub(crate) enum Handling {
+    /// STOP and START are pressed. A reel that was unloaded is loaded again.
+    Ready,
+    /// The drive as it is with the new reel or pack, and the file that this was read from.
+    Mount(Box<Device>, Option<Origin>),
+    /// The deck goes behind any cards that are still in the hopper.
+    Load(Deck),
+    /// The reel or pack is taken off, or the hopper emptied.
+    Unload,
+}
+
+impl Unit {
+    /// The handling that has been waiting, unless the device is in use or has status to give.
+    fn due_handling(&mut self) -> Option<Handling> {
+        let is_free = self.operation.is_none() && !self.is_working && self.pending.is_empty();
+        is_free.then(|| self.handling.pop_front())?
+    }
+}
+
+impl Channels {
+    pub(super) fn take_handling(&mut self, index: usize, now: Time) {
+        while let Some(handling) = self.units[index].due_handling() {
+            // Cards can be added to a reader that is running without the channel hearing of it.
+            let is_unnoticed =
+                matches!(handling, Handling::Load(_)) && self.units[index].is_ready();
+            match (handling, &mut self.units[index].device) {
+                (Handling::Mount(fresh, origin), _) => self.mount(index, *fresh, origin, now),
+                (Handling::Ready, Device::Tape(drive)) => drive.load(),
+                (Handling::Ready, Device::Disk(drive)) => drive.load(),
+                (Handling::Load(deck), Device::Reader(reader)) => reader.load(deck),
+                (Handling::Unload, Device::Tape(drive)) => drive.unload(),
+                (Handling::Unload, Device::Disk(drive)) => drive.unload(),
+                (Handling::Unload, Device::Reader(reader)) => reader.unload(),
+                _ => {}
+            }
+            let unit = &mut self.units[index];
+            unit.restart();
+            if unit.is_ready() && !is_unnoticed {
+                unit.hold(UnitStatus::DEVICE_END, now);
+            }
+        }
+    }
+
+    /// Puts a stand-in at `address`, unless there is a device.
+    pub(crate) fn attach_stand_in(&mut self, address: DeviceAddress) {
+        let Err(place) = self.units.binary_search_by_key(&address, |unit| unit.address) else {
+            return;
+        };
+        self.units.insert(place, Unit::new(address, Device::StandIn(StandIn)));
+        let indices = self.events.iter_mut().map(|event| &mut event.unit);
+        for index in indices.chain(self.users.iter_mut().flatten()) {
+            *index += usize::from(*index >= place);
+        }
+    }
+
+    /// Has a device present status of its own accord, as for the request key. False if there is none.
+    pub(crate) fn raise(&mut self, address: DeviceAddress, status: UnitStatus, now: Time) -> bool {
+        self.change(address, now, |unit| unit.hold(status, now))
+    }
+
+    /// Does `handling` as soon as the device is free.
+    pub(crate) fn handle(&mut self, address: DeviceAddress, handling: Handling, now: Time) {
+        self.change(address, now, |unit| unit.handling.push_back(handling));
+    }
+
+    pub(crate) fn set_readiness(
+        &mut self,
+        address: DeviceAddress,
+        readiness: Readiness,
+        now: Time,
+    ) -> bool {
+        self.change(address, now, |unit| match readiness {
+            Readiness::Ready => unit.handling.push_back(Handling::Ready),
+            _ => unit.readiness = readiness,
+        })
+    }
+
+    fn change(
+        &mut self,
+        address: DeviceAddress,
+        now: Time,
+        change: impl FnOnce(&mut Unit),
+    ) -> bool {
+        let Some(index) = self.index_of(address) else { return false };
+        change(&mut self.units[index]);
+        self.review(now);
+        true
+    }
+
+    /// Goes on with a command that is waiting. False if none is.
+    pub(crate) fn reply(&mut self, address: DeviceAddress, reply: Reply, now: Time) -> bool {
+        let waiting = self.index_of(address).filter(|_| self.is_awaiting(address));
+        let Some(unit) = waiting.filter(|&index| self.units[index].reply.is_none()) else {
+            return false;
+        };
+        self.units[unit].reply = Some(reply);
+        self.events.schedule(now, Event { unit, step: Step::Reply });
+        true
+    }
+}

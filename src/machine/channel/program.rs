@@ -1,0 +1,386 @@
+//! Running a channel program: one command after another, each from selection to device end.
+
+use bytes::Bytes;
+
+use super::{
+    Event,
+    subchannel::{Fetch, Flow, Operation, Stage, Transfer},
+    tap::{Reply, Tap},
+    unit::{Passing, Unit},
+};
+use crate::{
+    arch::{CcwFlags, ChannelStatus, EventQueue, Phase, Time, UnitStatus},
+    machine::{
+        devices::{Ending, Pace, Response},
+        storage::{Sight, Storage},
+    },
+};
+
+/// Fetching the next CCW and selecting the device again (estimate). It makes time pass in a chain
+/// of commands that take none themselves.
+const COMMAND_CHAINING: Time = Time::from_micros(20);
+
+/// What a channel program waits for.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Step {
+    /// The last byte under the current CCW moves.
+    Piece,
+    /// The rest of a record that the channel did not want has gone by.
+    ChannelEnd(Ending),
+    /// A channel end that was held back comes with its device end.
+    BothEnds(UnitStatus),
+    DeviceEnd(UnitStatus),
+    NextCommand,
+    /// Status that a tap has seen and put off.
+    LateChannelEnd(Ending),
+    LateDeviceEnd {
+        status: UnitStatus,
+        channel_status: ChannelStatus,
+        is_lost: bool,
+    },
+    /// A program has answered the command that was waiting.
+    Reply,
+    /// A disk's control unit has erased the rest of the track.
+    Erased,
+}
+
+/// One unit at one moment, with all that its channel program can touch.
+pub(super) struct Sequencer<'a> {
+    pub(super) index: usize,
+    pub(super) unit: &'a mut Unit,
+    pub(super) events: &'a mut EventQueue<Event>,
+    pub(super) storage: &'a mut Storage,
+    pub(super) tap: &'a mut dyn Tap,
+    pub(super) now: Time,
+}
+
+impl Sequencer<'_> {
+    pub(super) fn take(&mut self, step: Step) {
+        match step {
+            Step::Piece => self.move_piece(),
+            Step::ChannelEnd(ending) => self.channel_end(ending),
+            Step::BothEnds(status) if self.unit.is_disconnected() => {
+                self.hold_ending(status, false)
+            }
+            Step::BothEnds(status) => self.conclude(status),
+            Step::DeviceEnd(status) => self.device_end(status),
+            Step::NextCommand if self.fetch(Fetch::Command) => {
+                self.begin_command(Fetch::Command);
+            }
+            Step::NextCommand => self.end(UnitStatus::empty()),
+            Step::LateChannelEnd(ending) => self.present_channel_end(ending),
+            Step::LateDeviceEnd { status, channel_status, is_lost } => {
+                self.present_device_end(status, channel_status, is_lost)
+            }
+            Step::Erased => {}
+            Step::Reply => {
+                let reply = self.unit.reply.take();
+                if matches!(self.unit.operation, Some(Operation { stage: Stage::Awaiting, .. })) {
+                    self.start(reply, Fetch::Command);
+                }
+            }
+        }
+    }
+
+    fn operation(&mut self) -> &mut Operation {
+        self.unit.operation.as_mut().expect("a step belongs to a channel program")
+    }
+
+    fn schedule(&mut self, delay: Time, step: Step) {
+        self.events.schedule(self.now + delay, Event { unit: self.index, step });
+    }
+
+    fn show(&mut self, phase: Phase, passing: Passing) -> Passing {
+        self.unit.show(self.tap, self.now, phase, passing, self.storage.bytes())
+    }
+
+    fn note_status(&mut self, unit: UnitStatus, channel: ChannelStatus) {
+        let device = self.unit.address;
+        self.storage.watch.note(|| Sight::Status {
+            device,
+            unit,
+            channel,
+            sense: self.unit.sense(),
+        });
+    }
+
+    fn fetch(&mut self, why: Fetch) -> bool {
+        self.unit
+            .operation
+            .as_mut()
+            .is_some_and(|operation| operation.fetch(self.storage, why, self.now))
+    }
+
+    /// Offers the CCW that has just been fetched to the device. False if no device answers.
+    pub(super) fn begin_command(&mut self, why: Fetch) -> bool {
+        let Operation { ccw, next, .. } = *self.operation();
+        let (device, address) = (self.unit.address, next.minus(8));
+        self.unit.select(ccw, address);
+        self.storage.watch.note(|| Sight::Command { device, ccw, address });
+        let Passing { status, channel_status, reply, .. } = self
+            .show(Phase::Start, Passing { is_chained: why != Fetch::First, ..Passing::default() });
+        self.operation().status |= channel_status;
+        if status.is_empty() && channel_status.is_empty() {
+            return self.start(reply, why);
+        }
+        self.follow(Response::Refuse(status));
+        true
+    }
+
+    fn start(&mut self, reply: Option<Reply>, why: Fetch) -> bool {
+        let is_operational = reply != Some(Reply::NotOperational);
+        if !is_operational && why != Fetch::First {
+            self.operation().status |= ChannelStatus::INTERFACE_CONTROL_CHECK;
+        }
+        let hangs = reply == Some(Reply::Hang);
+        match self.unit.start(reply, self.now) {
+            Response::Await if hangs => self.operation().stage = Stage::Hung,
+            response => self.follow(response),
+        }
+        is_operational
+    }
+
+    pub(super) fn follow(&mut self, response: Response) {
+        match response {
+            Response::Refuse(status) => self.channel_end(Ending { status, device_end: None }),
+            Response::Immediate(ending) => self.channel_end(ending),
+            Response::Await => self.operation().stage = Stage::Awaiting,
+            Response::Input(data, pace) => {
+                let rest = self.show(Phase::Data, Passing { data, ..Passing::default() }).data;
+                self.begin_transfer(
+                    Flow::In { rest, backward: self.unit.ccw.command.is_read_backward() },
+                    pace,
+                );
+            }
+            Response::Output(room, pace) => {
+                self.begin_transfer(Flow::Out { sent: Vec::new(), room }, pace)
+            }
+        }
+    }
+
+    fn begin_transfer(&mut self, flow: Flow, Pace { latency, per_byte }: Pace) {
+        self.operation().stage =
+            Stage::Transferring(Transfer { flow, per_byte, piece_began: Time::ZERO });
+        self.schedule_piece(latency);
+    }
+
+    /// Schedules the bytes that the current CCW will move.
+    fn schedule_piece(&mut self, latency: Time) {
+        let began = self.now + latency;
+        let Operation { stage: Stage::Transferring(transfer), ccw, .. } = self.operation() else {
+            return;
+        };
+        transfer.piece_began = began;
+        let duration = transfer.per_byte * transfer.flow.remaining().min(ccw.count.into()) as u64;
+        self.schedule(latency + duration, Step::Piece);
+        let device = self.unit.address;
+        if let Some(arrival) = self.operation().arrival(device) {
+            self.storage.begin_arrival(arrival);
+        }
+    }
+
+    fn move_piece(&mut self) {
+        let Some(operation) = &mut self.unit.operation else { return };
+        operation.move_data(self.unit.address, self.storage, usize::MAX);
+        // Data chaining takes place as soon as the count runs out, even if the record ends there too.
+        let chains = operation.ccw.count == 0 && operation.ccw.flags.contains(CcwFlags::CHAIN_DATA);
+        if operation.has_learnt_length() {
+            self.schedule_piece(Time::ZERO);
+        } else if chains && self.fetch(Fetch::Data) {
+            self.unit.show_chaining(self.tap, self.now);
+            self.schedule_piece(Time::ZERO);
+        } else if let Some((delay, ending)) = self.end_transfer(Time::ZERO) {
+            self.channel_end_after(delay, ending);
+        }
+    }
+
+    /// Lets the device finish, and says when and how it will end. It needs `latency` yet before its
+    /// record begins to go by.
+    fn end_transfer(&mut self, latency: Time) -> Option<(Time, Ending)> {
+        let operation = self.operation();
+        let Stage::Transferring(Transfer { flow, per_byte, .. }) =
+            std::mem::replace(&mut operation.stage, Stage::Ending)
+        else {
+            return None;
+        };
+        operation.check_length(&flow);
+        let (data, delay) = match flow {
+            Flow::In { rest, .. } => (Bytes::new(), latency + per_byte * rest.len() as u64),
+            Flow::Out { sent, .. } => (
+                self.show(Phase::Data, Passing { data: sent.into(), ..Passing::default() }).data,
+                Time::ZERO,
+            ),
+        };
+        Some((delay, self.unit.finish(data, self.now)))
+    }
+
+    fn channel_end_after(&mut self, delay: Time, ending: Ending) {
+        if delay == Time::ZERO {
+            self.channel_end(ending)
+        } else {
+            self.schedule(delay, Step::ChannelEnd(ending))
+        }
+    }
+
+    fn channel_end(&mut self, Ending { status, device_end }: Ending) {
+        let is_connected = !self.unit.is_disconnected();
+        let operation = self.unit.operation.as_ref().filter(|_| is_connected);
+        let (channel_status, residual) =
+            operation.map(|it| (it.status, it.ccw.count)).unwrap_or_default();
+        let passing = Passing {
+            status,
+            channel_status,
+            residual,
+            device_end: device_end.map(|(delay, _)| delay),
+            ..Passing::default()
+        };
+        let mut shown = self.show(Phase::ChannelEnd, passing);
+        // After an error of its own, the device may have recorded nothing.
+        if shown.spoils && !status.contains(UnitStatus::UNIT_CHECK) {
+            self.unit.spoil();
+        }
+        if is_connected {
+            let operation = self.operation();
+            (operation.status, operation.ccw.count, operation.stage) =
+                (shown.channel_status, shown.residual, Stage::Ending);
+            operation.is_lost |= shown.is_lost;
+        } else if shown.is_lost {
+            shown.status = UnitStatus::empty();
+            shown.device_end.take_if(|_| status.contains(UnitStatus::DEVICE_END));
+        }
+        let later = device_end.map_or(UnitStatus::DEVICE_END, |(_, later)| later);
+        // If a tap has parted the two ends, a search's status modifier stays with device end.
+        let is_parted =
+            (status - shown.status).contains(UnitStatus::DEVICE_END) && shown.device_end.is_some();
+        let moved =
+            if is_parted { status & UnitStatus::STATUS_MODIFIER } else { UnitStatus::empty() };
+        let ending = Ending {
+            status: shown.status - moved,
+            device_end: shown.device_end.map(|delay| (delay, later | moved & shown.status)),
+        };
+        if shown.delay == Time::ZERO {
+            self.present_channel_end(ending)
+        } else {
+            self.schedule(shown.delay, Step::LateChannelEnd(ending))
+        }
+    }
+
+    fn present_channel_end(&mut self, Ending { status, device_end }: Ending) {
+        match device_end {
+            Some((delay, later)) if status.contains(UnitStatus::DEVICE_END) => {
+                return self.schedule(delay, Step::BothEnds(status | later));
+            }
+            Some((delay, later)) => {
+                self.unit.is_working = true;
+                self.schedule(delay, Step::DeviceEnd(later));
+            }
+            None => {}
+        }
+        if self.unit.is_disconnected() {
+            self.hold_ending(status, device_end.is_some());
+        } else {
+            self.conclude(status);
+        }
+    }
+
+    /// Presents the status of a device whose channel program HALT I/O has ended already.
+    fn hold_ending(&mut self, status: UnitStatus, is_working: bool) {
+        self.unit.is_working = is_working;
+        if !status.is_empty() {
+            self.note_status(status, ChannelStatus::empty());
+            self.unit.hold(status, self.now);
+        }
+    }
+
+    fn device_end(&mut self, status: UnitStatus) {
+        let Passing { status, channel_status, delay, is_lost, .. } =
+            self.show(Phase::DeviceEnd, Passing { status, ..Passing::default() });
+        if delay == Time::ZERO {
+            self.present_device_end(status, channel_status, is_lost)
+        } else {
+            self.schedule(delay, Step::LateDeviceEnd { status, channel_status, is_lost })
+        }
+    }
+
+    fn present_device_end(&mut self, status: UnitStatus, channel: ChannelStatus, is_lost: bool) {
+        self.unit.is_working = false;
+        match &mut self.unit.operation {
+            Some(operation @ Operation { stage: Stage::AwaitingDeviceEnd, .. }) => {
+                operation.status |= channel;
+                operation.is_lost |= is_lost;
+                self.conclude(status)
+            }
+            _ if is_lost || status.is_empty() => {}
+            _ => {
+                self.note_status(status, channel);
+                self.unit.hold(status, self.now);
+                self.unit.pending_channel |= channel;
+            }
+        }
+    }
+
+    /// Chains to the next command, waits to, or ends the program.
+    fn conclude(&mut self, status: UnitStatus) {
+        let operation = self.operation();
+        if !operation.chains_after(status) {
+            self.end(status);
+        } else if status.contains(UnitStatus::DEVICE_END) {
+            if status.contains(UnitStatus::STATUS_MODIFIER) {
+                operation.next = operation.next.plus(8);
+            }
+            operation.stage = Stage::Chaining;
+            self.schedule(COMMAND_CHAINING, Step::NextCommand);
+        } else {
+            operation.stage = Stage::AwaitingDeviceEnd;
+        }
+    }
+
+    fn end(&mut self, status: UnitStatus) {
+        let channel = self.operation().status;
+        self.note_status(status, channel);
+        self.operation().stage = Stage::Ended(status, self.now);
+        self.unit.operation.take_if(|operation| operation.is_lost);
+        if let Some(delay) = self.unit.afterwork(status, self.now) {
+            self.schedule(delay, Step::Erased);
+        }
+    }
+
+    /// HALT I/O: no more data moves, and no more commands follow. A multiplexer's subchannel waits
+    /// for the device's ending. A selector channel ends the program at once, with no unit status,
+    /// and the device presents its ending separately (GA22-7000, Termination by HALT I/O).
+    pub(super) fn halt(&mut self) {
+        let (index, now) = (self.index, self.now);
+        self.events.cancel(|event| {
+            event.unit == index && matches!(event.step, Step::Piece | Step::NextCommand)
+        });
+        let Some(operation) = &mut self.unit.operation else { return };
+        operation.ccw.flags.remove(CcwFlags::CHAIN_COMMAND);
+        let is_selector = self.unit.address.channel() != 0;
+        let is_between_commands = matches!(operation.stage, Stage::Chaining);
+        let ending = match &operation.stage {
+            &Stage::Transferring(Transfer { per_byte, piece_began, .. }) => {
+                operation.move_data(
+                    self.unit.address,
+                    self.storage,
+                    ((now - piece_began).nanos() / per_byte.nanos().max(1)) as usize,
+                );
+                self.end_transfer(piece_began - now)
+            }
+            Stage::Awaiting | Stage::Hung => Some((Time::ZERO, Ending::CLEAN)),
+            Stage::AwaitingDeviceEnd if !is_selector => return self.end(UnitStatus::CHANNEL_END),
+            Stage::Chaining if !is_selector => return self.end(UnitStatus::ENDS),
+            Stage::AwaitingDeviceEnd | Stage::Chaining | Stage::Ending => None,
+            Stage::Ended(..) => return,
+        };
+        if is_selector {
+            self.end(UnitStatus::empty());
+            self.unit.is_working = true;
+            if is_between_commands {
+                self.hold_ending(UnitStatus::DEVICE_END, false);
+            }
+        }
+        if let Some((delay, ending)) = ending {
+            self.channel_end_after(delay, ending);
+        }
+    }
+}

@@ -1,0 +1,175 @@
+//! The channels in a snapshot, with any channel program in mid-record.
+
+use std::collections::{BTreeMap, VecDeque};
+
+use bytes::Bytes;
+
+use super::{
+    Channels, Event, Handling, Unit, format_1,
+    program::Step,
+    subchannel::{Flow, Operation, Stage, Transfer},
+    tap::{Readiness, Reply},
+};
+use crate::{
+    arch::{
+        Address, Ccw, ChannelStatus, Command, DeviceAddress, EventQueue, Key, Time, UnitStatus,
+    },
+    machine::devices::{Device, Ending, Room, Sense},
+    media::{
+        deck::Deck,
+        library::{Library, MediumId, Origin},
+        tape::BLOCK_LIMIT,
+    },
+    snapshot::{choice, is_count, record},
+};
+
+record! {
+    Channels {
+        units: Vec<Unit>,
+        events: EventQueue<Event>,
+        last_activity: Time,
+        console_stirred: bool,
+        library: Library,
+    }
+    unsaved { users: [None; 8], requests: 0, watches_printers: false }
+    before 2 format_1::channels;
+    check |it| it.units.is_sorted_by(|a, b| a.address < b.address)
+        && it.units.iter().filter_map(|unit| unit.medium).all(|id| it.library.has(id))
+        && it.has_steps_that_fit();
+    then |mut it| {
+        it.review(it.last_activity);
+        it
+    };
+}
+
+impl Channels {
+    /// A channel program that is moving waits for just one step, and that is the one for its stage.
+    fn has_steps_that_fit(&self) -> bool {
+        let mut moving: Vec<Option<&Stage>> = (self.units.iter())
+            .map(|unit| unit.operation.as_ref().map(|operation| &operation.stage))
+            .collect();
+        let all_fit = self.events.iter().all(|&Event { unit, step }| {
+            let Some(stage) = moving.get_mut(unit) else { return false };
+            match step {
+                Step::DeviceEnd(_) | Step::LateDeviceEnd { .. } | Step::Reply | Step::Erased => {
+                    true
+                }
+                Step::Piece => matches!(stage.take(), Some(Stage::Transferring(_))),
+                Step::NextCommand => matches!(stage.take(), Some(Stage::Chaining)),
+                Step::ChannelEnd(_) | Step::BothEnds(_) | Step::LateChannelEnd(_) => {
+                    matches!(stage.take(), Some(Stage::Ending)) || self.is_ending_alone(unit)
+                }
+            }
+        });
+        let is_stuck =
+            |stage| matches!(stage, &Stage::Transferring(_) | Stage::Chaining | Stage::Ending);
+        all_fit && !moving.into_iter().flatten().any(is_stuck)
+    }
+
+    /// Whether HALT I/O has let a device go, and one step is all that it waits for.
+    fn is_ending_alone(&self, index: usize) -> bool {
+        let is_its = |event: &&Event| {
+            event.unit == index && !matches!(event.step, Step::Reply | Step::Erased)
+        };
+        let unit = &self.units[index];
+        unit.is_working && unit.is_disconnected() && self.events.iter().filter(is_its).count() == 1
+    }
+}
+
+record! { Event { unit: usize, step: Step } }
+choice! {
+    Step {
+        0 => Piece,
+        1 => ChannelEnd(ending: Ending),
+        2 => BothEnds(status: UnitStatus),
+        3 => DeviceEnd(status: UnitStatus),
+        4 => NextCommand,
+        5 => LateChannelEnd(ending: Ending),
+        6 => LateDeviceEnd { status: UnitStatus, channel_status: ChannelStatus, is_lost: bool },
+        7 => Reply,
+        8 => Erased,
+    }
+}
+
+record! {
+    Unit {
+        address: DeviceAddress,
+        mask_bit: u8,
+        operation: Option<Operation>,
+        is_working: bool,
+        pending: UnitStatus,
+        pending_channel: ChannelStatus,
+        pending_since: Time,
+        readiness: Readiness,
+        handling: VecDeque<Handling>,
+        medium: Option<MediumId>,
+        reply: Option<Reply>,
+        ccw: Ccw,
+        ccw_address: Address,
+        accepted: Option<Command>,
+        block: u64 where is_count,
+        counts: BTreeMap<Command, u64>,
+        errors: Sense,
+        is_sensed: bool,
+        planted_sense: Option<Vec<u8>>,
+        device: Device,
+    }
+    unsaved { written: 0 }
+    check |it| it.mask_bit.count_ones() <= 1
+        && it.mask_bit != 1
+        && is_count(&it.counts.values().fold(0, |sum, &count| count.saturating_add(sum)));
+}
+choice! { Readiness { 0 => Ready, 1 => NotReady, 2 => NotOperational } }
+choice! {
+    Handling {
+        0 => Ready,
+        1 => Mount(drive: Box<Device>, origin: Option<Origin>),
+        2 => Load(deck: Deck),
+        3 => Unload,
+    }
+}
+choice! {
+    Reply {
+        0 => Substitute(command: Command),
+        1 => Send { data: Vec<u8>, latency: Time, per_byte: Time },
+        2 => Receive { most: usize, latency: Time, per_byte: Time },
+        3 => Complete,
+        4 => Await,
+        5 => NotOperational,
+        6 => Hang,
+    }
+}
+
+record! {
+    Operation {
+        key: Key,
+        next: Address,
+        ccw: Ccw,
+        status: ChannelStatus,
+        pci_since: Option<Time>,
+        stage: Stage,
+        is_lost: bool,
+    }
+}
+choice! {
+    Stage {
+        0 => Awaiting,
+        1 => Transferring(transfer: Transfer),
+        2 => Ending,
+        3 => AwaitingDeviceEnd,
+        4 => Chaining,
+        5 => Ended(status: UnitStatus, since: Time),
+        6 => Hung,
+    }
+}
+record! { Transfer { flow: Flow where has_room, per_byte: Time, piece_began: Time } }
+choice! { Flow { 0 => In { rest: Bytes, backward: bool }, 1 => Out { sent: Vec<u8>, room: Room } } }
+
+fn has_room(flow: &Flow) -> bool {
+    match flow {
+        Flow::In { .. } => true,
+        Flow::Out { sent, room: Room::Exactly(most) | Room::UpTo(most) | Room::Counted(most) } => {
+            (sent.len()..=BLOCK_LIMIT).contains(most)
+        }
+    }
+}

@@ -1,0 +1,294 @@
+//! A device as the channel sees it: with its control unit's share of the work.
+
+use std::collections::{BTreeMap, VecDeque};
+
+use bytes::Bytes;
+
+use super::{
+    outside::Handling,
+    subchannel::{Operation, Stage},
+    tap::{DeviceEvent, Interest, Readiness, Reply, Tap},
+};
+use crate::{
+    arch::{Address, Ccw, ChannelStatus, Command, Csw, DeviceAddress, Phase, Time, UnitStatus},
+    machine::devices::{Device, Ending, Pace, Response, Room, Sense},
+    media::{library::MediumId, tape::BLOCK_LIMIT},
+};
+
+/// A control unit sends its sense bytes without moving anything (estimate).
+const SENSE_PACE: Pace = Pace { latency: Time::from_micros(20), per_byte: Time::from_micros(10) };
+
+#[derive(Clone, Debug)]
+pub(crate) struct Unit {
+    pub(crate) address: DeviceAddress,
+    pub(crate) device: Device,
+    /// The bit of the system mask that lets its interruptions in.
+    pub(super) mask_bit: u8,
+    /// The channel program that is using the device, until its ending has been taken.
+    pub(super) operation: Option<Operation>,
+    /// The channel has let it go, at channel end or by HALT I/O, and it has yet to give device end.
+    pub(super) is_working: bool,
+    /// Status that the device is waiting to present, and since when.
+    pub(super) pending: UnitStatus,
+    pub(super) pending_channel: ChannelStatus,
+    pub(super) pending_since: Time,
+    pub(super) readiness: Readiness,
+    /// What will be done to the device once it is free.
+    pub(super) handling: VecDeque<Handling>,
+    /// The reel or pack that is on it.
+    pub(super) medium: Option<MediumId>,
+    /// A program's answer to the command that is waiting, until the channel takes it up.
+    pub(super) reply: Option<Reply>,
+    /// The CCW that began the last command, and where it was.
+    pub(super) ccw: Ccw,
+    pub(super) ccw_address: Address,
+    /// The command that the device itself is carrying out, if it is.
+    pub(super) accepted: Option<Command>,
+    /// See [`DeviceEvent::block`].
+    pub(super) block: u64,
+    pub(super) counts: BTreeMap<Command, u64>,
+    pub(super) errors: Sense,
+    /// The guest has read the sense bytes since they were last reset.
+    pub(super) is_sensed: bool,
+    /// Sense bytes that a tap has put in place of the device's.
+    pub(super) planted_sense: Option<Vec<u8>>,
+    /// How many bytes the device has been sent. It only bounds the memory that old states hold.
+    pub(crate) written: u64,
+}
+
+/// What a tap may change in passing, beside the sense bytes.
+#[derive(Default)]
+pub(super) struct Passing {
+    pub(super) status: UnitStatus,
+    pub(super) channel_status: ChannelStatus,
+    pub(super) residual: u16,
+    pub(super) data: Bytes,
+    pub(super) reply: Option<Reply>,
+    pub(super) device_end: Option<Time>,
+    pub(super) delay: Time,
+    pub(super) is_lost: bool,
+    pub(super) spoils: bool,
+    pub(super) is_chained: bool,
+}
+
+impl Unit {
+    pub(super) fn new(address: DeviceAddress, device: Device) -> Self {
+        Self {
+            address,
+            device,
+            mask_bit: address.mask_bit(),
+            operation: None,
+            is_working: false,
+            pending: UnitStatus::empty(),
+            pending_channel: ChannelStatus::empty(),
+            pending_since: Time::ZERO,
+            readiness: Readiness::Ready,
+            handling: VecDeque::new(),
+            medium: None,
+            reply: None,
+            accepted: None,
+            block: 0,
+            ccw: Ccw::default(),
+            ccw_address: Address::default(),
+            counts: BTreeMap::new(),
+            errors: Sense::default(),
+            is_sensed: false,
+            planted_sense: None,
+            written: 0,
+        }
+    }
+
+    /// Counts a new command. Any but sense and no-operation resets the sense bytes.
+    pub(super) fn select(&mut self, ccw: Ccw, ccw_address: Address) {
+        (self.ccw, self.ccw_address) = (ccw, ccw_address);
+        *self.counts.entry(ccw.command).or_default() += 1;
+        self.accepted = None;
+        let moves_data = ccw.command.is_read() || ccw.command.is_write();
+        self.block = self
+            .device
+            .mechanism()
+            .block(ccw.command)
+            .unwrap_or(self.block + u64::from(moves_data));
+        if !matches!(ccw.command, Command::SENSE | Command::NO_OPERATION) {
+            (self.errors, self.planted_sense) = (Sense::default(), None);
+            self.is_sensed = false;
+        }
+        self.is_sensed |= ccw.command == Command::SENSE;
+    }
+
+    /// Ends any stoppage. Errors that the guest has yet to ask about are kept for it.
+    pub(super) fn restart(&mut self) {
+        self.readiness = Readiness::Ready;
+        if self.is_sensed {
+            (self.errors, self.planted_sense) = (Sense::default(), None);
+        }
+    }
+
+    pub(crate) fn is_ready(&self) -> bool {
+        self.readiness == Readiness::Ready && self.device.mechanism().is_ready()
+    }
+
+    /// Whether no channel program is waiting for the device's status.
+    pub(super) fn is_disconnected(&self) -> bool {
+        matches!(self.operation, None | Some(Operation { stage: Stage::Ended(..), .. }))
+    }
+
+    /// Whether it answers busy. The channel end that follows HALT I/O is presented even so.
+    pub(super) fn is_busy(&self) -> bool {
+        self.is_working && !self.pending.contains(UnitStatus::CHANNEL_END)
+    }
+
+    /// Begins the command, or what a tap has replied in its place.
+    pub(super) fn start(&mut self, reply: Option<Reply>, now: Time) -> Response {
+        self.device.mechanism_mut().tell_time(now);
+        let is_stopped = self.readiness != Readiness::Ready && self.ccw.command != Command::SENSE;
+        match reply.unwrap_or(Reply::Substitute(self.ccw.command)) {
+            Reply::NotOperational => Response::Refuse(UnitStatus::empty()),
+            _ if is_stopped => Response::Refuse(UnitStatus::UNIT_CHECK),
+            Reply::Substitute(Command::SENSE) => self.send_sense(),
+            Reply::Substitute(_) if !self.is_ready() => Response::Refuse(UnitStatus::UNIT_CHECK),
+            Reply::Substitute(command) => {
+                self.accepted = Some(command);
+                self.device.mechanism_mut().start(command, &mut self.errors)
+            }
+            Reply::Send { data, latency, per_byte } => {
+                Response::Input(data.into(), Pace { latency, per_byte })
+            }
+            Reply::Receive { most, latency, per_byte } => {
+                Response::Output(Room::UpTo(most.min(BLOCK_LIMIT)), Pace { latency, per_byte })
+            }
+            Reply::Complete => Response::Immediate(Ending::CLEAN),
+            Reply::Await | Reply::Hang => Response::Await,
+        }
+    }
+
+    fn send_sense(&mut self) -> Response {
+        let bytes = self.sense();
+        if self.disk_mut().is_some_and(|drive| drive.give_sense()) {
+            (self.errors, self.planted_sense) = (Sense::default(), None);
+        }
+        Response::Input(bytes.into(), SENSE_PACE)
+    }
+
+    pub(super) fn finish(&mut self, data: Bytes, now: Time) -> Ending {
+        self.device.mechanism_mut().tell_time(now);
+        self.written += data.len() as u64;
+        self.accepted.map_or(Ending::CLEAN, |command| {
+            self.device.mechanism_mut().finish(command, data, &mut self.errors)
+        })
+    }
+
+    /// Spoils the record that the device has just written, if it has.
+    pub(super) fn spoil(&mut self) {
+        if let Some(command) = self.accepted {
+            self.device.mechanism_mut().spoil(command);
+        }
+    }
+
+    /// How often it has been given each command.
+    pub(crate) fn counts(&self) -> &BTreeMap<Command, u64> {
+        &self.counts
+    }
+
+    /// Whether a fault or a program has stopped it, or left a command of it hanging.
+    pub(crate) fn is_down(&self) -> bool {
+        self.readiness != Readiness::Ready
+            || matches!(self.operation, Some(Operation { stage: Stage::Hung, .. }))
+    }
+
+    /// What a sense command would read.
+    pub(crate) fn sense(&self) -> Vec<u8> {
+        self.planted_sense.clone().unwrap_or_else(|| {
+            let mut errors = self.errors;
+            if !self.is_ready() {
+                errors.check(Sense::INTERVENTION_REQUIRED);
+            }
+            self.device.mechanism().sense(errors)
+        })
+    }
+
+    /// Holds `status` until the channel or an I/O instruction takes it.
+    pub(super) fn hold(&mut self, status: UnitStatus, now: Time) {
+        if self.pending.is_empty() {
+            self.pending_since = now;
+        }
+        self.pending |= status;
+    }
+
+    /// Takes the status that was held. Attention waits until the last command's ending has gone.
+    pub(super) fn take_pending(&mut self) -> Csw {
+        let ending = self.pending - UnitStatus::ATTENTION;
+        let taken = if ending.is_empty() { self.pending } else { ending };
+        self.pending -= taken;
+        Csw { channel: std::mem::take(&mut self.pending_channel), ..Csw::of_status(taken) }
+    }
+
+    /// Lets `tap` see the CCW to which data has just been chained.
+    pub(super) fn show_chaining(&mut self, tap: &mut dyn Tap, now: Time) {
+        let Some(Operation { ccw, next, .. }) = self.operation else { return };
+        let first = (self.ccw, self.ccw_address);
+        (self.ccw, self.ccw_address) = (ccw, next.minus(8));
+        self.show(tap, now, Phase::DataChaining, Passing::default(), &[]);
+        (self.ccw, self.ccw_address) = first;
+    }
+
+    /// Lets `tap` see, and change, what is passing.
+    pub(super) fn show(
+        &mut self,
+        tap: &mut dyn Tap,
+        now: Time,
+        phase: Phase,
+        passing: Passing,
+        storage: &[u8],
+    ) -> Passing {
+        let interest = tap.interest(self.address, phase);
+        if interest == Interest::None {
+            return passing;
+        }
+        let needs_sense =
+            interest == Interest::Changes || passing.status.contains(UnitStatus::UNIT_CHECK);
+        let sense = if needs_sense { self.sense() } else { Vec::new() };
+        let area = storage.get(self.ccw.address.index()..).unwrap_or_default();
+        let mut event = DeviceEvent {
+            device: self.address,
+            kind: self.device.mechanism().kind(),
+            phase,
+            ccw: self.ccw,
+            ccw_address: self.ccw_address,
+            block: self.block,
+            reply: passing.reply,
+            device_end: passing.device_end,
+            delay: passing.delay,
+            is_lost: passing.is_lost,
+            status: passing.status,
+            channel_status: passing.channel_status,
+            residual: passing.residual,
+            sense: sense.clone(),
+            data: passing.data.to_vec(),
+            spoils: false,
+            is_chained: passing.is_chained,
+            area: &area[..area.len().min(self.ccw.count.into())],
+            state: &self.device,
+            counts: &self.counts,
+        };
+        tap.see(now, &mut event);
+        if interest == Interest::Looks {
+            return Passing { reply: event.reply, ..passing };
+        }
+        let planted = Some(event.sense).filter(|bytes| *bytes != sense);
+        let passing = Passing {
+            status: event.status,
+            channel_status: event.channel_status,
+            residual: event.residual,
+            data: event.data.into(),
+            reply: event.reply,
+            device_end: event.device_end,
+            delay: event.delay,
+            is_lost: event.is_lost,
+            spoils: event.spoils,
+            ..passing
+        };
+        self.planted_sense = planted.or(self.planted_sense.take());
+        passing
+    }
+}

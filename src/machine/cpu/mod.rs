@@ -1,0 +1,176 @@
+//! The interpreter, by the chapters of *Principles of Operation*. It defines the machine.
+//!
+//! The CPU runs until its deadline or until an instruction needs something outside it. It takes no
+//! interruption itself and knows nothing of channels: it says why it stopped with a [`Stop`].
+
+mod access;
+mod branch;
+mod characters;
+mod decimal;
+mod dispatch;
+mod edit;
+mod fixed;
+mod float;
+mod logical;
+pub(crate) mod modified;
+mod operands;
+mod packed;
+mod status;
+mod stored;
+pub(crate) mod tally;
+pub(crate) mod timing;
+#[cfg(translator)]
+pub(crate) mod translated;
+
+use std::cmp::Ordering;
+
+use self::{
+    tally::Tally,
+    timing::{Cost, Timing},
+};
+use crate::{
+    arch::{DeviceAddress, InstructionText, Opcode, ProgramException, Psw, Time},
+    machine::storage::{Storage, Violation},
+};
+
+/// Why the CPU stopped.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Stop {
+    /// The deadline has come, or a store has changed something that the caller must look at.
+    Deadline,
+    /// The next instruction is at a marked address.
+    Address,
+    /// The next instruction is privileged and the CPU is in problem state. Nothing has happened
+    /// yet: see [`Cpu::trap`].
+    Privileged,
+    Exception(ProgramException),
+    SupervisorCall(u8),
+    /// An I/O instruction, for the channels to answer with a condition code.
+    Io(Opcode, DeviceAddress),
+    /// LPSW has completed.
+    LoadedPsw,
+    /// SSM has completed.
+    SetMask,
+}
+
+impl From<ProgramException> for Stop {
+    fn from(exception: ProgramException) -> Self {
+        Self::Exception(exception)
+    }
+}
+
+impl From<Violation> for Stop {
+    fn from(violation: Violation) -> Self {
+        Self::Exception(match violation {
+            Violation::Addressing => ProgramException::Addressing,
+            Violation::Protection => ProgramException::Protection,
+        })
+    }
+}
+
+/// How an operation ends: the CPU goes on, or stops.
+pub(crate) type Flow<T = ()> = Result<T, Stop>;
+
+/// A privileged instruction that was met in problem state.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Trap {
+    /// The instruction at the PSW's address: the privileged one, or an EX.
+    fetched: InstructionText,
+    /// The privileged instruction, as EX has modified it.
+    pub(crate) text: InstructionText,
+}
+
+/// The CPU's registers and clock, and the storage that it works on.
+#[derive(Clone, Debug)]
+pub(crate) struct Cpu {
+    pub(crate) gpr: [u32; 16],
+    /// Floating-point registers 0, 2, 4 and 6.
+    pub(crate) fpr: [u64; 4],
+    pub(crate) psw: Psw,
+    /// The machine's one clock.
+    pub(crate) now: Time,
+    /// Instructions begun, those that ended in an exception included. EX and its subject are one.
+    pub(crate) instructions: u64,
+    pub(crate) storage: Storage,
+    pub(crate) timing: Timing,
+    /// The linear sequences that have run, if they are being counted.
+    pub(crate) tally: Option<Box<Tally>>,
+    scratch: Scratch,
+}
+
+/// What matters only from the start of a run of instructions until its [`Stop`] has been handled.
+#[derive(Clone, Debug, Default)]
+struct Scratch {
+    deadline: Time,
+    /// An access below this address may have to take the careful path.
+    floor: u32,
+    /// The instruction being executed is the subject of an EX.
+    under_execute: bool,
+    /// The instruction that caused the stop, and the privileged instruction behind it.
+    fetched: u64,
+    privileged: u64,
+    rehearsal: access::Rehearsal,
+    /// Where the linear sequence under way began. It is kept only while there is a tally.
+    sequence_start: u32,
+    /// The monitor's storage and the timing unit, while the resident monitor runs.
+    modification: Option<Box<modified::Modification>>,
+    #[cfg(translator)]
+    link: translated::Link,
+}
+
+/// The bits of the program mask.
+mod mask {
+    pub(super) const FIXED_POINT_OVERFLOW: u8 = 8;
+    pub(super) const DECIMAL_OVERFLOW: u8 = 4;
+    pub(super) const EXPONENT_UNDERFLOW: u8 = 2;
+    pub(super) const SIGNIFICANCE: u8 = 1;
+}
+
+impl Cpu {
+    pub(crate) fn new(storage: Storage, timing: Timing) -> Self {
+        Self {
+            gpr: [0; 16],
+            fpr: [0; 4],
+            psw: Psw::default(),
+            now: Time::ZERO,
+            instructions: 0,
+            storage,
+            timing,
+            tally: None,
+            scratch: Scratch::default(),
+        }
+    }
+
+    /// The length code of the instruction that caused the last stop.
+    #[inline]
+    pub(crate) fn length_code(&self) -> u8 {
+        (InstructionText(self.scratch.fetched).opcode().length() / 2) as u8
+    }
+
+    /// The instruction behind the last [`Stop::Privileged`].
+    #[inline]
+    pub(crate) fn trap(&self) -> Trap {
+        Trap {
+            fetched: InstructionText(self.scratch.fetched),
+            text: InstructionText(self.scratch.privileged),
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn charge(&mut self, cost: Cost) {
+        self.now = Time::from_nanos(self.now.nanos().wrapping_add_signed(cost.into()));
+    }
+
+    /// Condition code: 0 equal, 1 low, 2 high. A result compared with zero gives the same codes.
+    #[inline(always)]
+    fn set_ordering(&mut self, ordering: Ordering) {
+        self.psw.condition_code = u8::from(ordering.is_ne()) + u8::from(ordering.is_gt());
+    }
+
+    /// Condition code 3, and an interruption if the program mask has `bit`.
+    #[cold]
+    fn overflow(&mut self, bit: u8, exception: ProgramException) -> Flow {
+        self.psw.condition_code = 3;
+        if self.psw.program_mask & bit == 0 { Ok(()) } else { Err(exception.into()) }
+    }
+}

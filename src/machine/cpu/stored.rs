@@ -1,0 +1,29 @@
+//! The CPU in a snapshot.
+
+use super::{
+    Cpu,
+    timing::{Model, Timing},
+};
+use crate::{
+    arch::{Psw, Time, is_moment},
+    machine::storage::Storage,
+    snapshot::{choice, is_count, record, stored_as},
+};
+
+record! {
+    Cpu {
+        gpr: [u32; 16],
+        fpr: [u64; 4],
+        psw: Psw,
+        now: Time where is_moment,
+        instructions: u64 where is_count,
+        timing: Timing,
+        storage: Storage,
+    }
+    unsaved { tally: None, scratch: Default::default() }
+}
+
+choice! { Model { 30 => M30, 50 => M50 } }
+stored_as!(Timing as (Model, Time), |it| (it.model(), it.cycle()), |(model, cycle)| {
+    Self::CYCLES.contains(&cycle.nanos()).then(|| Self::new(model, cycle))
+});

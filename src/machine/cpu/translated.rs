@@ -1,0 +1,202 @@
+//! What the translator needs of the interpreter: where the registers lie, ways to run a little at
+//! a time, and routines for generated code to call.
+//!
+//! Each routine answers true if generated code must return, and leaves any [`Stop`] in the [`Link`].
+
+pub(crate) use super::packed::FOUR_DIGITS;
+use super::{Cpu, Flow, Stop, characters, decimal, edit, operands::Fields, timing::Cost};
+use crate::{
+    arch::{Address, InstructionText, Opcode, Time, instruction::Format},
+    machine::storage::Marks,
+};
+
+/// What generated code shares with the interpreter during a run.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Link {
+    /// A byte may be stored into if its marks equal the pattern under the mask. Each is there
+    /// eight times over.
+    pattern_and_mask: [u64; 2],
+    stop: Option<Stop>,
+}
+
+/// [`Link::pattern_and_mask`] for each key.
+static STORE_TESTS: [[u64; 2]; 16] = {
+    let mut tests = [[0, u64::from_ne_bytes([Marks::AGAINST_STORES.bits(); 8])]; 16];
+    let mut key = 1;
+    while key < 16 {
+        tests[key][0] = u64::from_ne_bytes([(key as u8) << 4; 8]);
+        tests[key][1] |= u64::from_ne_bytes([0xF0; 8]);
+        key += 1;
+    }
+    tests
+};
+
+/// Where generated code finds the fields of a [`Cpu`].
+pub(crate) mod offset {
+    use std::mem::offset_of;
+
+    use super::Cpu;
+
+    pub(crate) const GPR: usize = offset_of!(Cpu, gpr);
+    pub(crate) const FPR: usize = offset_of!(Cpu, fpr);
+    pub(crate) const NOW: usize = offset_of!(Cpu, now);
+    pub(crate) const KEY: usize = offset_of!(Cpu, psw.key);
+    pub(crate) const ASCII: usize = offset_of!(Cpu, psw.ascii);
+    pub(crate) const CONDITION_CODE: usize = offset_of!(Cpu, psw.condition_code);
+    pub(crate) const PROGRAM_MASK: usize = offset_of!(Cpu, psw.program_mask);
+    pub(crate) const ADDRESS: usize = offset_of!(Cpu, psw.address);
+    pub(crate) const PROBLEM_STATE: usize = offset_of!(Cpu, psw.problem_state);
+    pub(crate) const FETCHED: usize = offset_of!(Cpu, scratch.fetched);
+    pub(crate) const PRIVILEGED: usize = offset_of!(Cpu, scratch.privileged);
+    pub(crate) const DEADLINE: usize = offset_of!(Cpu, scratch.deadline);
+    pub(crate) const SEQUENCE_START: usize = offset_of!(Cpu, scratch.sequence_start);
+    pub(crate) const AWAITED_START: usize = offset_of!(Cpu, storage.arrivals.start);
+    pub(crate) const AWAITED_END: usize = offset_of!(Cpu, storage.arrivals.end);
+    pub(crate) const AWAITED_REACH: usize = offset_of!(Cpu, storage.arrivals.reach);
+    pub(crate) const STORE_PATTERN: usize = offset_of!(Cpu, scratch.link.pattern_and_mask);
+    pub(crate) const STORE_MASK: usize = STORE_PATTERN + 8;
+}
+
+impl Cpu {
+    /// Starts a run that the translator drives. The key cannot change until the CPU stops.
+    #[inline(always)]
+    pub(crate) fn begin_run(&mut self, deadline: Time) {
+        self.scratch.deadline = deadline;
+        self.set_floor();
+        self.scratch.link.pattern_and_mask = STORE_TESTS[usize::from(self.psw.key.get() & 15)];
+    }
+
+    #[inline(always)]
+    pub(crate) fn has_time(&self) -> bool {
+        self.now < self.scratch.deadline
+    }
+
+    /// Whether a fetch might be refused for its key.
+    #[inline(always)]
+    pub(crate) fn is_fetch_guarded(&self) -> bool {
+        self.storage.has_fetch_protection() && self.psw.key.get() != 0
+    }
+
+    /// Interprets the rest of the run.
+    pub(crate) fn finish_run(&mut self) -> Stop {
+        self.run(self.scratch.deadline)
+    }
+
+    /// Interprets the next instruction, whatever the time.
+    #[inline(never)]
+    pub(crate) fn interpret_one(&mut self) -> Flow {
+        if self.storage.watch.is_marked(self.psw.address, Marks::ADDRESS) {
+            return Err(Stop::Address);
+        }
+        if self.tally.is_some() {
+            return self.count_instructions(true);
+        }
+        self.next_instruction()
+    }
+
+    /// Interprets until the time is up, or a branch leads to an address that `is_wanted`.
+    #[inline(never)]
+    pub(crate) fn interpret_until(&mut self, mut is_wanted: impl FnMut(Address) -> bool) -> Flow {
+        let is_watched = self.storage.watch.uses(Marks::ADDRESS) || self.tally.is_some();
+        while self.has_time() {
+            let from = self.psw.address;
+            if is_watched {
+                self.interpret_one()?
+            } else {
+                self.next_instruction()?
+            }
+            let to = self.psw.address;
+            if to.get().wrapping_sub(from.get() + 1) >= 6 && is_wanted(to) {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    /// Tries out up to `most` instructions with `step`, in a rehearsal.
+    pub(crate) fn foresee(&mut self, most: u32, mut step: impl FnMut(&mut Self) -> Flow) {
+        let scratch = self.scratch.clone();
+        self.rehearse(|cpu| {
+            cpu.set_floor();
+            (0..most).all(|_| cpu.has_time() && step(cpu).is_ok())
+        });
+        self.scratch = scratch;
+    }
+
+    /// How a routine has ended. `fetched` is the instruction, unless the routine fetched its own.
+    pub(crate) fn take_stop(&mut self, fetched: Option<InstructionText>) -> Flow {
+        let Some(stop) = self.scratch.link.stop.take() else { return Ok(()) };
+        if let Some(text) = fetched {
+            self.scratch.fetched = text.0;
+        }
+        Err(stop)
+    }
+
+    #[inline(always)]
+    fn must_return(&mut self, flow: Flow) -> bool {
+        if let Err(stop) = flow {
+            self.scratch.link.stop = Some(stop);
+            return true;
+        }
+        self.storage.watch.has_overwritten_code()
+    }
+}
+
+/// Interprets the instruction at `address`.
+pub(crate) extern "C" fn interpret(cpu: &mut Cpu, address: u32) -> bool {
+    cpu.psw.address = Address::new(address);
+    let flow = cpu.interpret_one();
+    cpu.must_return(flow) || cpu.is_fetch_guarded()
+}
+
+/// Counts a jump by the branch that ends at `end`.
+pub(crate) extern "C" fn count_jump(cpu: &mut Cpu, end: u32, target: u32) {
+    cpu.count_jump(Address::new(end), Address::new(target));
+}
+
+/// The operation of a storage-to-storage instruction, on the fields at two addresses.
+pub(crate) struct Routine {
+    /// Takes the two lengths, whose time has been charged.
+    pub(crate) timed: extern "C" fn(&mut Cpu, u32, u32, u32, u32) -> bool,
+    /// Takes the instruction's second byte.
+    pub(crate) untimed: extern "C" fn(&mut Cpu, u32, u32, u32) -> bool,
+}
+
+#[inline(always)]
+fn charge_lengths(cpu: &mut Cpu, opcode: Opcode, byte: u32) -> (u32, u32) {
+    let formula = cpu.timing.of(opcode);
+    if opcode.definition().is_some_and(|row| row.format == Format::SsOne) {
+        cpu.charge(formula.n1 * (byte + 1) as Cost);
+        (byte + 1, byte + 1)
+    } else {
+        let (n1, n2) = ((byte >> 4) + 1, (byte & 15) + 1);
+        cpu.charge(formula.lengths(n1 as usize, n2 as usize));
+        (n1, n2)
+    }
+}
+
+macro_rules! define_routine {
+    ($($opcode:literal $mnemonic:ident $format:ident [$($trait:ident),*] $operands:ident $operation:path;)*) => {
+        pub(crate) fn routine(opcode: Opcode) -> Option<Routine> {
+            match opcode.0 {
+                $($opcode => define_routine!(@ $format $mnemonic $operation),)*
+                _ => None,
+            }
+        }
+    };
+    (@ SsOne $mnemonic:ident $operation:path) => { define_routine!(@ SsTwo $mnemonic $operation) };
+    (@ SsTwo $mnemonic:ident $operation:path) => {{
+        extern "C" fn timed(cpu: &mut Cpu, first: u32, second: u32, n1: u32, n2: u32) -> bool {
+            let (first, second) = (Address::new(first), Address::new(second));
+            let flow = $operation(cpu, Fields { first, n1: n1 as usize, second, n2: n2 as usize });
+            cpu.must_return(flow)
+        }
+        extern "C" fn untimed(cpu: &mut Cpu, first: u32, second: u32, byte: u32) -> bool {
+            let (n1, n2) = charge_lengths(cpu, Opcode::$mnemonic, byte);
+            timed(cpu, first, second, n1, n2)
+        }
+        Some(Routine { timed, untimed })
+    }};
+    (@ $format:ident $mnemonic:ident $operation:path) => { None };
+}
+crate::arch::table::instruction_table!(define_routine);

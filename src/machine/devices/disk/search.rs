@@ -1,0 +1,98 @@
+//! The search commands. Each compares one area, and a program repeats it with a transfer in channel.
+
+use std::cmp::Ordering;
+
+use super::{
+    DiskDrive, Permit, Trouble,
+    command::{self, Area, Search},
+    sense::{OVERFLOW_INCOMPLETE, RESTART},
+};
+use crate::{
+    arch::{Command, UnitStatus},
+    machine::devices::{Ending, Response, Sense},
+};
+
+/// In a file scan, a byte of the argument that matches anything.
+const WILD: u8 = 0xFF;
+
+impl DiskDrive {
+    pub(super) fn start_search(
+        &mut self,
+        search: Search,
+        multitrack: bool,
+        sense: &mut Sense,
+    ) -> Result<Response, Trouble> {
+        match search {
+            Search::HomeAddress => drop(self.pass_home_address(multitrack)?),
+            Search::Id | Search::Key => {
+                let (segment, area) = match search {
+                    Search::Id => (self.next_record(true, multitrack)?, Area::Count),
+                    _ => (self.record_with(Area::Key, multitrack)?, Area::Key),
+                };
+                self.pass_areas(segment, area, area)?;
+                self.task.segments.push(segment);
+            }
+            Search::KeyAndData | Search::Continue | Search::Decided(_) => {
+                let area = if search == Search::KeyAndData { Area::Key } else { Area::Data };
+                let segment = self.record_with(area, multitrack)?;
+                // Comparing data is not reading it, so a scan that finds nothing comes to an end.
+                let passed_index = self.chain.passed_index;
+                self.pass_whole(segment, area, 0, sense)?;
+                self.check_segments(sense);
+                self.chain.passed_index = passed_index;
+            }
+        }
+        Ok(self.receive(self.searched(search)?.len()))
+    }
+
+    /// What the argument is compared with.
+    fn searched(&self, search: Search) -> Result<Vec<u8>, Trouble> {
+        let record = || {
+            let segment = self.task.segments.first().ok_or(Trouble::NoRecordFound)?;
+            self.record(*segment).map(|(_, record)| record)
+        };
+        Ok(match search {
+            Search::HomeAddress => self.track(self.arm)?.home_address()[1..].to_vec(),
+            Search::Id => record()?.id.to_vec(),
+            Search::Key => record()?.key.to_vec(),
+            Search::KeyAndData => self.gather(Area::Key),
+            Search::Continue | Search::Decided(_) => self.gather(Area::Data),
+        })
+    }
+
+    /// A short argument is compared as far as it goes, but does not permit a write.
+    pub(super) fn finish_search(
+        &mut self,
+        search: Search,
+        command: Command,
+        argument: &[u8],
+        sense: &mut Sense,
+    ) -> Ending {
+        let area = self.searched(search).unwrap_or_default();
+        let is_scan = matches!(search, Search::KeyAndData | Search::Continue);
+        let mut pairs = area.iter().zip(argument).filter(|(_, byte)| !is_scan || **byte != WILD);
+        let ordering = pairs.find(|(a, b)| a != b).map_or(Ordering::Equal, |(a, b)| a.cmp(b));
+        let is_satisfied = match search {
+            Search::Decided(is_satisfied) => is_satisfied,
+            _ => !argument.is_empty() && command::satisfies(command, ordering),
+        };
+        if sense.0[1] & OVERFLOW_INCOMPLETE != 0 {
+            sense.0[RESTART] = match search {
+                Search::Decided(_) => command.0 & !command::MULTITRACK,
+                _ => command::continuation(command, ordering),
+            };
+        }
+        if !is_satisfied || !self.task.status.is_empty() {
+            return self.end(UnitStatus::empty());
+        }
+        if command::is_equal_search(command) && argument.len() == area.len() {
+            self.chain.permit = match search {
+                Search::HomeAddress => Permit::RecordZero,
+                Search::Id => Permit::AfterId,
+                Search::Key => Permit::AfterKey,
+                _ => Permit::Nothing,
+            };
+        }
+        self.end(UnitStatus::STATUS_MODIFIER)
+    }
+}

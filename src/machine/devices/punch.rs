@@ -1,0 +1,52 @@
+//! The punching side of the 2540.
+
+use bytes::Bytes;
+use imbl::Vector;
+
+use super::{BUFFER_PACE, Ending, Failure, Mechanism, Response, Room, Sense, error::failures};
+use crate::{
+    arch::{Command, Time, UnitStatus, ebcdic::BLANK},
+    media::deck::COLUMNS,
+};
+
+/// The 2540 punches 300 cards a minute.
+const CARD_CYCLE: Time = Time::from_millis(200);
+
+/// After this many cards, 55 hours' worth, the hopper is empty.
+pub(super) const BLANK_CARDS: usize = 1_000_000;
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Punch {
+    pub(super) cards: Vector<Bytes>,
+}
+
+impl Mechanism for Punch {
+    fn kind(&self) -> &'static str {
+        "2540P"
+    }
+
+    fn is_ready(&self) -> bool {
+        self.cards.len() < BLANK_CARDS
+    }
+
+    fn start(&mut self, command: Command, sense: &mut Sense) -> Response {
+        // The first two bits choose a stacker.
+        match command.0 {
+            0x01 | 0x41 | 0x81 => Response::Output(Room::Exactly(COLUMNS), BUFFER_PACE),
+            0x03 => Response::Immediate(Ending::CLEAN),
+            _ => sense.reject(),
+        }
+    }
+
+    fn finish(&mut self, _: Command, data: Bytes, _: &mut Sense) -> Ending {
+        let mut card = Vec::from(data);
+        card.resize(COLUMNS, BLANK);
+        self.cards.push_back(card.into());
+        Ending::apart(CARD_CYCLE, UnitStatus::empty())
+    }
+
+    /// It has a buffer, so it cannot overrun. The card that fails its check is stacked with the rest.
+    fn errors(&self, command: Command) -> &'static [Failure] {
+        if command.is_write() { failures![EquipmentCheck, DataCheck] } else { &[] }
+    }
+}

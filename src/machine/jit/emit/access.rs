@@ -1,0 +1,253 @@
+//! Forming addresses, and making sure that an operand can be used in place.
+
+use std::ops::Range;
+
+use iced_x86::{
+    Code, MemoryOperand,
+    Register::{self, CL, CX, ECX, XMM12, XMM13, XMM14, XMM15},
+};
+
+use super::Emitter;
+use crate::{
+    arch::{Address, instruction::Format, low_storage::TIMER},
+    machine::{
+        cpu::translated::offset,
+        jit::{
+            profile::Caution,
+            runtime::{MARKS, STORAGE, cpu},
+            x86::{When, at, indexed, x86},
+        },
+        storage::{ABOVE_TIMER, Marks},
+    },
+};
+
+/// The first doubleword above the timer. One comparison keeps an operand between here and the end.
+const FLOOR: u32 = ABOVE_TIMER.next_multiple_of(8);
+
+/// An address before it is formed: the registers whose contents are not known, or 0, and the rest.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Sum {
+    pub(super) registers: [usize; 2],
+    pub(super) constant: u32,
+}
+
+impl Sum {
+    pub(super) fn known(self) -> Option<u32> {
+        (self.registers == [0; 2]).then_some(self.constant)
+    }
+
+    /// How far this address is above `other`, if that is the same whatever the registers hold.
+    pub(super) fn lead(self, other: Self) -> Option<u32> {
+        (self.registers == other.registers)
+            .then_some(self.constant.wrapping_sub(other.constant) & Address::MASK)
+    }
+}
+
+/// An operand that lies within storage and off the timer. Its address is `index + offset`.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Place {
+    pub(super) index: Register,
+    pub(super) offset: i32,
+}
+
+impl Place {
+    pub(super) fn at(self, byte: usize) -> MemoryOperand {
+        indexed(STORAGE, self.index, 1, self.offset + byte as i32)
+    }
+
+    pub(super) fn marks(self, byte: usize) -> MemoryOperand {
+        indexed(MARKS, self.index, 1, self.offset + byte as i32)
+    }
+}
+
+/// The size and the offsets of equal pieces, of at most `most` bytes, that cover `length` bytes.
+/// The last may overlap the one before.
+pub(super) fn pieces(length: usize, most: usize) -> (usize, impl Iterator<Item = usize> + Clone) {
+    let size = 1 << length.min(most).ilog2();
+    (size, (0..length).step_by(size).map(move |start| start.min(length - size)))
+}
+
+impl Emitter<'_> {
+    fn address(&self, (base, displacement): (usize, u32), index: usize) -> Sum {
+        let mut sum = Sum { registers: [0; 2], constant: displacement };
+        for register in [base, index] {
+            match self.facts.component(register) {
+                Some(value) => sum.constant = (sum.constant + value) & Address::MASK,
+                None => sum.registers = [register, sum.registers[0]],
+            }
+        }
+        sum
+    }
+
+    /// The address in bits 16-31, with its index if the instruction has one.
+    pub(super) fn first_address(&self) -> Sum {
+        let text = self.node.text;
+        let index = if self.node.format() == Format::Rx { text.r2() } else { 0 };
+        self.address(text.first_address(), index)
+    }
+
+    pub(super) fn second_address(&self) -> Sum {
+        self.address(self.node.text.second_address(), 0)
+    }
+
+    /// `into` = one or two general registers + `constant`.
+    pub(super) fn sum(&mut self, into: Register, [first, second]: [usize; 2], constant: i32) {
+        let first = self.gpr_in(first, into);
+        let copy = self.copy_of(second).filter(|_| second != 0);
+        if first != into || constant != 0 || copy.is_some() {
+            let index = copy.unwrap_or(Register::None);
+            x86!(self.a; Lea_r32_m into, indexed(first, index, 1, constant););
+        }
+        if second != 0 && copy.is_none() {
+            x86!(self.a; Add_r32_rm32 into, self.gpr(second););
+        }
+    }
+
+    /// Forms an address in a 32-bit register.
+    pub(super) fn form(&mut self, into: Register, address: Sum) {
+        if let Some(known) = address.known() {
+            x86!(self.a; Mov_r32_imm32 into, known as i32;);
+        } else {
+            self.sum(into, address.registers, address.constant as i32);
+            x86!(self.a; And_rm32_imm32 into, Address::MASK as i32;);
+        }
+    }
+
+    /// An operand of `length` bytes on a `boundary`, by way of `into`. Uses RCX.
+    pub(super) fn place(
+        &mut self,
+        into: Register,
+        address: Sum,
+        length: usize,
+        boundary: u32,
+    ) -> Place {
+        let place = self.place_in_storage(into, address, length, boundary);
+        self.check_arrivals(place, length);
+        place
+    }
+
+    fn place_in_storage(
+        &mut self,
+        into: Register,
+        address: Sum,
+        length: usize,
+        boundary: u32,
+    ) -> Place {
+        let (length, size) = (length as u32, self.target.size);
+        if let Some(start) = address.known() {
+            let is_on_timer = start < ABOVE_TIMER && start + length > TIMER.get();
+            if is_on_timer || start + length > size || !start.is_multiple_of(boundary) {
+                self.doubt(When::Always);
+            }
+            return Place { index: Register::None, offset: start as i32 };
+        }
+        let floor = if self.node.caution == Caution::None { FLOOR } else { 0 };
+        self.form(into, Sum { constant: address.constant.wrapping_sub(floor), ..address });
+        // The rotation makes an address that is off its boundary too large.
+        let last = ((size - floor - length) / boundary) as i32;
+        if boundary == 1 {
+            x86!(self.a; Cmp_rm32_imm32 into, last;);
+        } else {
+            let bits = boundary.ilog2() as i32;
+            x86!(self.a; VEX_Rorx_r32_rm32_imm8 ECX, into, bits; Cmp_rm32_imm32 ECX, last;);
+        }
+        self.doubt(When::Above);
+        if floor == 0 {
+            let (length, timer) = (length as i32, TIMER.get() as i32);
+            x86!(self.a; Lea_r32_m ECX, at(into, length - 1 - timer); Cmp_rm32_imm32 ECX, length + 3;);
+            self.doubt(When::Below);
+        }
+        Place { index: into, offset: floor as i32 }
+    }
+
+    /// Like [`Self::place`], for an operand that the key may store into and that nobody watches.
+    pub(super) fn place_for_store(
+        &mut self,
+        into: Register,
+        address: Sum,
+        length: usize,
+        boundary: u32,
+    ) -> Place {
+        let place = self.place(into, address, length, boundary);
+        let (size, starts) = pieces(length, if length < 16 { 4 } else { 16 });
+        if size == 16 {
+            self.check_long_store(starts.map(|start| place.marks(start)));
+        } else {
+            starts.for_each(|start| self.check_store(place.marks(start), size));
+        }
+        place
+    }
+
+    /// ECX = how far `first` is above `second`, less `least`.
+    pub(super) fn lead(&mut self, first: Place, second: Place, least: i32) {
+        let constant = first.offset - second.offset - least;
+        if first.index == Register::None {
+            x86!(self.a; Mov_r32_imm32 ECX, constant;);
+        } else {
+            x86!(self.a; Lea_r32_m ECX, at(first.index, constant););
+        }
+        if second.index != Register::None {
+            x86!(self.a; Sub_r32_rm32 ECX, second.index;);
+        }
+    }
+
+    /// Has doubts if the first field starts above the second by one of `leads`. Uses RCX.
+    pub(super) fn doubt_lead(&mut self, first: Place, second: Place, leads: Range<i32>) {
+        match self.first_address().lead(self.second_address()) {
+            // A difference of 24 bits, with its sign.
+            Some(lead) if leads.contains(&((lead as i32) << 8 >> 8)) => self.doubt(When::Always),
+            None if !leads.is_empty() => {
+                self.lead(first, second, leads.start);
+                x86!(self.a; Cmp_rm32_imm32 ECX, leads.len() as i32;);
+                self.doubt(When::Below);
+            }
+            _ => {}
+        }
+    }
+
+    fn check_store(&mut self, marks: MemoryOperand, size: usize) {
+        let by_size = |codes: [Code; 3]| codes[size.ilog2() as usize];
+        let spread = |byte: u8| (u32::from_ne_bytes([byte; 4]) >> (32 - 8 * size)) as i32;
+        // A 16-bit immediate would stall the decoder of some processors.
+        let load = by_size([Code::Movzx_r32_rm8, Code::Movzx_r32_rm16, Code::Mov_r32_rm32]);
+        let operand = if size != 2 && self.plan.key.is_some() {
+            marks.into()
+        } else {
+            self.a.emit(load, &[ECX.into(), marks.into()]);
+            ECX.into()
+        };
+        match self.plan.key {
+            Some(0) => {
+                let test =
+                    by_size([Code::Test_rm8_imm8, Code::Test_rm32_imm32, Code::Test_rm32_imm32]);
+                self.a.emit(test, &[operand, spread(Marks::AGAINST_STORES.bits()).into()]);
+            }
+            Some(key) => {
+                let compare =
+                    by_size([Code::Cmp_rm8_imm8, Code::Cmp_rm32_imm32, Code::Cmp_rm32_imm32]);
+                self.a.emit(compare, &[operand, spread((key as u8) << 4).into()]);
+            }
+            None => {
+                let test = by_size([Code::Test_rm8_r8, Code::Test_rm16_r16, Code::Test_rm32_r32]);
+                x86!(self.a; Xor_r32_rm32 ECX, cpu(offset::STORE_PATTERN););
+                self.a
+                    .emit(test, &[cpu(offset::STORE_MASK).into(), [CL, CX, ECX][size / 2].into()]);
+            }
+        }
+        self.doubt(When::NotEqual);
+    }
+
+    fn check_long_store(&mut self, pieces: impl Iterator<Item = MemoryOperand>) {
+        x86!(self.a; VEX_Vmovddup_xmm_xmmm64 XMM14, cpu(offset::STORE_PATTERN););
+        for (i, marks) in pieces.enumerate() {
+            x86!(self.a; VEX_Vpxor_xmm_xmm_xmmm128 if i == 0 { XMM12 } else { XMM13 }, XMM14, marks;);
+            if i > 0 {
+                x86!(self.a; VEX_Vpor_xmm_xmm_xmmm128 XMM12, XMM12, XMM13;);
+            }
+        }
+        x86!(self.a;
+            VEX_Vmovddup_xmm_xmmm64 XMM15, cpu(offset::STORE_MASK); VEX_Vptest_xmm_xmmm128 XMM12, XMM15;
+        );
+        self.doubt(When::NotEqual);
+    }
+}

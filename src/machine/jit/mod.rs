@@ -1,0 +1,372 @@
+//! Translation of the guest's instructions to x86-64. `docs/design/translator.md` gives the design.
+//!
+//! The interpreter runs until control has often arrived at some address. It is then watched for a
+//! while (`profile`), the paths seen from that address become a region (`plan`), and the region
+//! becomes host code (`emit`), which `cache` keeps true to storage. Generated code raises no
+//! exception: on any doubt it leaves before the instruction, and the interpreter runs that.
+
+mod cache;
+mod counters;
+mod emit;
+mod memory;
+mod node;
+mod plan;
+mod profile;
+mod runtime;
+mod x86;
+
+use std::io;
+
+use self::{
+    cache::Cache,
+    emit::{PRIVILEGED, Reason},
+    plan::{Plan, Scope},
+    profile::{Caution, Profile, Seen, text_at},
+};
+use crate::{
+    arch::{Address, Time},
+    machine::{
+        cpu::{Cpu, Flow, Stop, tally::Tally},
+        storage::Marks,
+    },
+};
+
+/// The most instructions that are profiled. Past this the translator starts afresh.
+const MOST_SITES: usize = 1 << 18;
+
+/// More code than this, changed at once, has been overlaid and not modified.
+const LONGEST_MODIFICATION: usize = 8;
+
+/// An exit is rare if there are more instructions than this from one use to the next.
+const RARE: u64 = 1000;
+
+/// A region that is seldom left is outgrown too: so many of its instructions count as one entry.
+const INSTRUCTIONS_TO_AN_ENTRY: u64 = 50;
+
+/// When the translator spends effort.
+#[derive(Debug)]
+struct Policy {
+    /// Arrivals at an address before it is translated.
+    threshold: u16,
+    /// Uses of an exit before its region is translated again without the cause.
+    patience: u32,
+    /// A first region, and one that replaces a region that was entered too often.
+    tiers: [Tier; 2],
+}
+
+#[derive(Debug)]
+struct Tier {
+    /// The instructions to watch first.
+    watched: u32,
+    scope: Scope,
+    /// Entries until the region is outgrown. Each later one is allowed sixteen times as many.
+    entries: u32,
+}
+
+/// Translating an instruction takes about as long as interpreting it a hundred times.
+const THRIFTY: Policy = Policy {
+    threshold: 300,
+    patience: 24,
+    tiers: [
+        Tier {
+            watched: 200,
+            scope: Scope { most_nodes: 100, trust: u32::MAX, is_greedy: false },
+            entries: 50_000,
+        },
+        Tier {
+            watched: 20_000,
+            scope: Scope { most_nodes: 800, trust: 8, is_greedy: true },
+            entries: 100_000,
+        },
+    ],
+};
+
+/// For tests: everything is translated before it first runs, on guesses that are often wrong.
+const EAGER: Policy = Policy {
+    threshold: 0,
+    patience: 2,
+    tiers: [
+        Tier {
+            watched: 24,
+            scope: Scope { most_nodes: 24, trust: 2, is_greedy: false },
+            entries: 8,
+        },
+        Tier {
+            watched: 60,
+            scope: Scope { most_nodes: 90, trust: 1, is_greedy: true },
+            entries: 8,
+        },
+    ],
+};
+
+#[derive(Debug)]
+pub(crate) struct Translator {
+    policy: &'static Policy,
+    cache: Cache,
+    profile: Profile,
+    /// The entry of the next region, and how many more instructions are to be watched for it.
+    watching: Option<(u32, u32)>,
+    /// Instructions that generated code has carried out.
+    pub(crate) translated: u64,
+}
+
+impl Translator {
+    pub(crate) fn is_supported() -> bool {
+        runtime::is_supported()
+    }
+
+    pub(crate) fn new(is_eager: bool) -> io::Result<Self> {
+        if !Self::is_supported() {
+            return Err(io::Error::other("the processor lacks AVX, BMI2, LZCNT or MOVBE"));
+        }
+        Ok(Self {
+            policy: if is_eager { &EAGER } else { &THRIFTY },
+            cache: Cache::new()?,
+            profile: Profile::default(),
+            watching: None,
+            translated: 0,
+        })
+    }
+
+    /// Does exactly what [`Cpu::run`] does.
+    // Between two traps there is often just one region, so that case is kept short.
+    #[inline(always)]
+    pub(crate) fn run(&mut self, cpu: &mut Cpu, deadline: Time) -> Stop {
+        cpu.begin_run(deadline);
+        let began = cpu.instructions;
+        if let Some(code) = self.region(cpu)
+            && let Err(stop) = self.enter(code, cpu)
+        {
+            return stop;
+        }
+        self.run_on(cpu, began)
+    }
+
+    /// Moves the counts of generated code into `tally`.
+    pub(crate) fn settle(&mut self, tally: &mut Tally) {
+        self.cache.jumps.settle(tally);
+    }
+
+    /// Goes on with a run that `began` at that count of instructions.
+    #[inline(never)]
+    fn run_on(&mut self, cpu: &mut Cpu, began: u64) -> Stop {
+        while cpu.has_time() {
+            if !self.is_up_to_date(cpu) {
+                self.catch_up(cpu, cpu.instructions != began);
+            }
+            let flow = match self.region(cpu) {
+                Some(code) => self.enter(code, cpu),
+                None if cpu.is_fetch_guarded() => Err(cpu.finish_run()),
+                None if self.watching.is_some() => self.watch(cpu),
+                None => self.warm_up(cpu),
+            };
+            if let Err(stop) = flow {
+                return stop;
+            }
+        }
+        Stop::Deadline
+    }
+
+    #[inline(always)]
+    fn is_up_to_date(&self, cpu: &Cpu) -> bool {
+        self.cache.is_current(&cpu.storage) && !cpu.storage.watch.has_overwritten_code()
+    }
+
+    /// The code for the next instruction, if there is some and it may run.
+    #[inline(always)]
+    fn region(&self, cpu: &Cpu) -> Option<u32> {
+        // The rotation makes an odd address too large.
+        let code = *self.cache.slots.get(cpu.psw.address.index().rotate_right(1))?;
+        let may_run = self.is_up_to_date(cpu) && self.watching.is_none() && !cpu.is_fetch_guarded();
+        (code != 0 && may_run).then_some(code)
+    }
+
+    #[inline(always)]
+    fn enter(&mut self, code: u32, cpu: &mut Cpu) -> Flow {
+        let (index, counted) = self.cache.enter(code, cpu);
+        if index < PRIVILEGED {
+            return self.take_exit(index, counted, cpu);
+        }
+        self.translated += counted;
+        cpu.instructions += counted;
+        Err(if index == PRIVILEGED { Stop::Privileged } else { Stop::SupervisorCall(index as u8) })
+    }
+
+    #[inline(never)]
+    fn take_exit(&mut self, index: usize, counted: u64, cpu: &mut Cpu) -> Flow {
+        let exit = &self.cache.exits[index];
+        let instructions = counted.wrapping_add_signed(exit.lag.instructions);
+        self.translated += instructions;
+        cpu.instructions += instructions;
+        cpu.now = Time::from_nanos(cpu.now.nanos().wrapping_add_signed(exit.lag.time));
+        if let Some(address) = exit.address {
+            cpu.psw.address = Address::new(address);
+        }
+        match exit.reason {
+            Reason::Dispatch => Ok(()),
+            Reason::Deadline => {
+                self.cache.age(exit.region as usize, instructions / INSTRUCTIONS_TO_AN_ENTRY);
+                Err(cpu.finish_run())
+            }
+            Reason::Trap | Reason::Awaited => cpu.interpret_one(),
+            Reason::Called(fetched) => cpu.take_stop(fetched),
+            Reason::Outgrown
+            | Reason::Doubt
+            | Reason::Guess(..)
+            | Reason::Key
+            | Reason::Arrival(_) => {
+                if self.reconsider(index, cpu) {
+                    Ok(())
+                } else {
+                    cpu.interpret_one()
+                }
+            }
+        }
+    }
+
+    /// Counts a use of an exit. If its region would be better made anew, discards it and says so.
+    fn reconsider(&mut self, index: usize, cpu: &Cpu) -> bool {
+        let (exit, storage) = (&mut self.cache.exits[index], &cpu.storage);
+        let is_rare = cpu.instructions.wrapping_sub(exit.last_used) > RARE;
+        let is_bearable = is_rare && matches!(exit.reason, Reason::Doubt | Reason::Arrival(_));
+        exit.uses = if is_bearable { 1 } else { exit.uses + 1 };
+        exit.last_used = cpu.instructions;
+        if exit.uses < self.policy.patience && !matches!(exit.reason, Reason::Outgrown) {
+            return false;
+        }
+        let (reason, region) = (exit.reason, exit.region as usize);
+        if let Reason::Guess(register, value) = reason {
+            for &address in &self.cache.regions[region].addresses {
+                let registers =
+                    text_at(storage, address).map_or([0; 2], |it| it.address_registers());
+                let Some(site) = self.profile.site(storage, address) else { continue };
+                for (seen, used) in site.bases.iter_mut().zip(registers) {
+                    if used == usize::from(register) && *seen == Seen::Always(value) {
+                        *seen = Seen::Varying;
+                    }
+                }
+            }
+        } else if let Some(site) = self.profile.site(storage, cpu.psw.address.get()) {
+            match reason {
+                Reason::Outgrown => site.tier = site.tier.saturating_add(1),
+                Reason::Key => site.key = Seen::Varying,
+                Reason::Arrival(failed) => site.arrival_checks = failed.next(),
+                _ if site.caution == Caution::None => site.caution = Caution::Some,
+                _ => site.caution = Caution::Full,
+            }
+        }
+        tracing::trace!(
+            "the region at {:06X} is discarded at {}: {reason:X?}",
+            self.cache.regions[region].entry,
+            cpu.psw.address
+        );
+        self.cache.discard(region);
+        true
+    }
+
+    /// Brings the cache up to date with storage. Code that has changed between runs, and so not
+    /// `by_program`, has been overlaid however little of it there is.
+    #[cold]
+    fn catch_up(&mut self, cpu: &mut Cpu, by_program: bool) {
+        if !self.cache.fits(cpu) {
+            self.start_afresh(cpu);
+        }
+        if !self.cache.is_current(&cpu.storage) {
+            self.cache.adopt(&mut cpu.storage);
+        }
+        let spans = cpu.storage.watch.take_overwritten_code();
+        let is_modified = by_program
+            && spans.iter().map(|span| span.len()).sum::<usize>() <= LONGEST_MODIFICATION;
+        for span in spans {
+            if self.cache.overwrite(&span) && is_modified {
+                span.for_each(|byte| self.profile.note_change(byte));
+            }
+        }
+    }
+
+    fn start_afresh(&mut self, cpu: &Cpu) {
+        self.cache.reset(cpu);
+        (self.profile, self.watching) = (Profile::new(cpu.storage.bytes().len()), None);
+    }
+
+    /// Interprets until control arrives where there is a region, or should be one.
+    fn warm_up(&mut self, cpu: &mut Cpu) -> Flow {
+        let (heat, threshold) = (&mut self.cache.heat[..], self.policy.threshold);
+        let mut is_hot = move |address: Address| {
+            heat.get_mut(address.index() / 2).is_some_and(|heat| {
+                *heat = heat.saturating_add(1);
+                *heat > threshold
+            })
+        };
+        if !is_hot(cpu.psw.address) {
+            cpu.interpret_until(is_hot)
+        } else if self.prepare(cpu) {
+            Ok(())
+        } else {
+            cpu.interpret_one()
+        }
+    }
+
+    fn tier(&mut self, cpu: &Cpu, entry: u32) -> (&'static Tier, u32) {
+        let level = self.profile.site(&cpu.storage, entry).map_or(0, |site| site.tier);
+        let tier = &self.policy.tiers[usize::from(level > 0)];
+        (tier, tier.entries.saturating_mul(16_u32.saturating_pow(level.into())))
+    }
+
+    /// Sees to a region for the next instruction. False if there will be none.
+    #[cold]
+    fn prepare(&mut self, cpu: &mut Cpu) -> bool {
+        let (entry, storage) = (cpu.psw.address.get(), &mut cpu.storage);
+        let is_refused = text_at(storage, entry).is_none()
+            || storage.watch.is_marked(Address::new(entry), Marks::ADDRESS);
+        if is_refused {
+            if entry.is_multiple_of(2) {
+                self.cache.heat[entry as usize / 2] = 0;
+            }
+            return false;
+        }
+        if self.cache.revive(entry, storage, &self.profile) {
+            return true;
+        }
+        let (tier, _) = self.tier(cpu, entry);
+        if self.policy.threshold > 0 || tier.scope.is_greedy {
+            self.watching = Some((entry, tier.watched));
+            return true;
+        }
+        cpu.foresee(tier.watched, |cpu| self.profile.observe(cpu, Cpu::interpret_one));
+        self.translate(cpu, entry)
+    }
+
+    /// Interprets and profiles, and at last translates.
+    #[inline(never)]
+    fn watch(&mut self, cpu: &mut Cpu) -> Flow {
+        while let Some((entry, left)) = self.watching
+            && cpu.has_time()
+        {
+            if left == 0 {
+                self.watching = None;
+                self.catch_up(cpu, false);
+                self.translate(cpu, entry);
+            } else {
+                self.watching = Some((entry, left - 1));
+                self.profile.observe(cpu, Cpu::interpret_one)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn translate(&mut self, cpu: &mut Cpu, entry: u32) -> bool {
+        let (tier, entries) = self.tier(cpu, entry);
+        let Some(plan) = Plan::new(cpu, &self.profile, &self.cache.slots, entry, tier.scope) else {
+            self.cache.heat[entry as usize / 2] = 0;
+            return false;
+        };
+        tracing::trace!("{} instructions from {entry:06X} are translated", plan.nodes.len());
+        let is_added =
+            self.profile.len() <= MOST_SITES && self.cache.add(&plan, entries, cpu).is_some();
+        if !is_added {
+            self.start_afresh(cpu);
+        }
+        is_added
+    }
+}

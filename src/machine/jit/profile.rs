@@ -1,0 +1,177 @@
+//! What the guest has been seen to do. All of it is a hint: generated code checks what it assumes.
+
+use crate::{
+    arch::InstructionText,
+    machine::{
+        cpu::Cpu,
+        storage::{ABOVE_TIMER, Storage},
+    },
+};
+
+/// A byte of an instruction that has been changed this often is read afresh at each execution.
+const LIVE_AFTER: u8 = 2;
+
+/// Whether something has had the same value each time.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) enum Seen {
+    #[default]
+    Never,
+    Always(u32),
+    Varying,
+}
+
+impl Seen {
+    fn note(&mut self, value: u32) {
+        let is_same = *self == Self::Never || *self == Self::Always(value);
+        *self = if is_same { Self::Always(value) } else { Self::Varying };
+    }
+
+    pub(super) fn value(self) -> Option<u32> {
+        if let Self::Always(value) = self { Some(value) } else { None }
+    }
+}
+
+/// How far an instruction has had to retreat from the quickest code.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) enum Caution {
+    #[default]
+    None,
+    /// It may overflow, reach low storage, or need the interpreter's routine for its fields.
+    Some,
+    /// Generated code calls the interpreter for it.
+    Full,
+}
+
+/// How a region keeps off the bytes that channels have yet to store.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum ArrivalChecks {
+    /// The entry checks that there are no such bytes.
+    #[default]
+    NoneAwaited,
+    /// The entry checks the operands whose addresses are known. The others are checked at each use.
+    KnownAtEntry,
+    EachUse,
+}
+
+impl ArrivalChecks {
+    /// What to try if the entry's check keeps failing.
+    pub(super) fn next(self) -> Self {
+        if self == Self::NoneAwaited { Self::KnownAtEntry } else { Self::EachUse }
+    }
+}
+
+/// The record of one instruction.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Site {
+    text: u64,
+    pub(super) count: u32,
+    /// Where control went next, and how often.
+    pub(super) successors: [(u32, u32); 6],
+    /// The addresses in its [`InstructionText::address_registers`].
+    pub(super) bases: [Seen; 2],
+    pub(super) key: Seen,
+    pub(super) caution: Caution,
+    /// How often the region that starts here has been outgrown.
+    pub(super) tier: u8,
+    /// What the region that starts here has turned out to need.
+    pub(super) arrival_checks: ArrivalChecks,
+}
+
+/// The instruction at `address`, if fetching it is a plain matter.
+pub(super) fn text_at(storage: &Storage, address: u32) -> Option<InstructionText> {
+    let bytes = storage.bytes().get(address as usize..)?.first_chunk()?;
+    let text = InstructionText(u64::from_be_bytes(*bytes));
+    let own = InstructionText(text.0 & !(u64::MAX >> (8 * text.opcode().length())));
+    let span = address as usize..address as usize + text.opcode().length();
+    (address >= ABOVE_TIMER && address.is_multiple_of(2) && !storage.arrivals.awaits(span))
+        .then_some(own)
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Profile {
+    /// For each halfword, its place in `sites` plus one.
+    index: Vec<u32>,
+    sites: Vec<Site>,
+    /// For each byte, how often a small store has changed it while it was translated.
+    changes: Vec<u8>,
+}
+
+impl Profile {
+    pub(super) fn new(size: usize) -> Self {
+        Self { index: vec![0; size / 2], sites: Vec::new(), changes: vec![0; size] }
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.sites.len()
+    }
+
+    pub(super) fn note_change(&mut self, address: usize) {
+        self.changes[address] = self.changes[address].saturating_add(1);
+    }
+
+    pub(super) fn is_live(&self, address: usize) -> bool {
+        self.changes[address] >= LIVE_AFTER
+    }
+
+    /// Ones in the bytes of the instruction at `address` that keep changing.
+    pub(super) fn live_bits(&self, address: u32, text: InstructionText) -> u64 {
+        (0..text.opcode().length())
+            .filter(|i| self.is_live(address as usize + i))
+            .fold(0, |bits, i| bits | 0xFF << (56 - 8 * i))
+    }
+
+    fn find(&self, address: u32, text: InstructionText) -> Option<usize> {
+        let place = (self.index[address as usize / 2] as usize).checked_sub(1)?;
+        let difference = self.sites[place].text ^ text.0;
+        let is_same = difference == 0
+            || self.is_live(address as usize)
+            || difference & !self.live_bits(address, text) == 0;
+        is_same.then_some(place)
+    }
+
+    /// The record of `text`, which [`text_at`] has found at `address`.
+    pub(super) fn get(&self, address: u32, text: InstructionText) -> Option<&Site> {
+        self.find(address, text).map(|place| &self.sites[place])
+    }
+
+    /// Where the record of `text` is. Another instruction's at the same address gives way to it.
+    fn place(&mut self, address: u32, text: InstructionText) -> usize {
+        self.find(address, text).unwrap_or_else(|| {
+            let index = &mut self.index[address as usize / 2];
+            if *index == 0 {
+                self.sites.push(Site::default());
+                *index = self.sites.len() as u32;
+            }
+            self.sites[*index as usize - 1] = Site { text: text.0, ..Site::default() };
+            *index as usize - 1
+        })
+    }
+
+    pub(super) fn site(&mut self, storage: &Storage, address: u32) -> Option<&mut Site> {
+        let place = self.place(address, text_at(storage, address)?);
+        Some(&mut self.sites[place])
+    }
+
+    /// Records the CPU's next instruction, which `execute` carries out.
+    pub(super) fn observe<T, E>(
+        &mut self,
+        cpu: &mut Cpu,
+        execute: impl FnOnce(&mut Cpu) -> Result<T, E>,
+    ) -> Result<T, E> {
+        let address = cpu.psw.address.get();
+        let Some(text) = text_at(&cpu.storage, address) else { return execute(cpu) };
+        let place = self.place(address, text);
+        let site = &mut self.sites[place];
+        site.count = site.count.saturating_add(1);
+        site.key.note(cpu.psw.key.get().into());
+        for (seen, register) in site.bases.iter_mut().zip(text.address_registers()) {
+            seen.note(cpu.address_of((register, 0)).get());
+        }
+        let result = execute(cpu)?;
+        let next = cpu.psw.address.get();
+        if let Some(edge) = site.successors.iter_mut().find(|edge| edge.0 == next || edge.1 == 0) {
+            *edge = (next, edge.1.saturating_add(1));
+        }
+        Ok(result)
+    }
+}

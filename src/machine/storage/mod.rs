@@ -1,0 +1,193 @@
+//! Main storage and its keys: the one path by which anything writes either.
+
+mod arrivals;
+#[cfg(translator)]
+mod code;
+mod sights;
+mod stored;
+mod timer;
+mod watch;
+
+use std::ops::Range;
+
+pub(crate) use self::{
+    arrivals::Arrival,
+    sights::{Sight, Writer},
+    watch::{Marks, Watch},
+};
+use self::{arrivals::Arrivals, timer::Timer};
+use crate::arch::{Address, Key, Time, low_storage};
+
+/// Each block of this many bytes has a key.
+pub(crate) const BLOCK: usize = 2048;
+
+/// `size`, if storage can have it.
+pub(crate) fn valid_size(size: usize) -> Result<usize, &'static str> {
+    let is_valid = (8 << 10..=16 << 20).contains(&size) && size.is_multiple_of(BLOCK);
+    is_valid.then_some(size).ok_or("storage is from 8K to 16M, in steps of 2K")
+}
+
+/// The first byte above the interval timer.
+pub(crate) const ABOVE_TIMER: u32 = low_storage::TIMER.get() + 4;
+
+/// In a storage key, the bit that protects its block against fetching too.
+const FETCH_PROTECTED: u8 = 0x08;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Access {
+    Fetch,
+    Store,
+}
+
+/// Why an access is refused.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Violation {
+    Addressing,
+    Protection,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Storage {
+    bytes: Vec<u8>,
+    /// As ISK shows them: the key in the high four bits, then the fetch-protection bit.
+    keys: Vec<u8>,
+    fetch_protected_blocks: usize,
+    timer: Timer,
+    pub(crate) arrivals: Arrivals,
+    pub(crate) watch: Watch,
+}
+
+impl Storage {
+    /// Cleared storage. `size` has passed [`valid_size`].
+    pub(crate) fn new(size: usize) -> Self {
+        Self {
+            bytes: vec![0; size],
+            keys: vec![0; size / BLOCK],
+            fetch_protected_blocks: 0,
+            timer: Timer::default(),
+            arrivals: Arrivals::default(),
+            watch: Watch::default(),
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn bytes(&self) -> &[u8] {
+        &self.bytes
+    }
+
+    /// Brings the bytes that change by themselves up to `now`: the timer, and records on their way.
+    #[inline]
+    pub(crate) fn settle(&mut self, now: Time) {
+        self.settle_timer(now);
+        self.settle_arrivals(now);
+    }
+
+    pub(crate) fn keys(&self) -> &[u8] {
+        &self.keys
+    }
+
+    /// The storage key of the block that holds `address`.
+    pub(crate) fn key(&self, address: Address) -> Result<u8, Violation> {
+        self.keys.get(address.index() / BLOCK).copied().ok_or(Violation::Addressing)
+    }
+
+    pub(crate) fn set_key(&mut self, address: Address, key: u8) -> Result<(), Violation> {
+        let slot = self.keys.get_mut(address.index() / BLOCK).ok_or(Violation::Addressing)?;
+        self.fetch_protected_blocks -= usize::from(*slot & FETCH_PROTECTED != 0);
+        self.fetch_protected_blocks += usize::from(key & FETCH_PROTECTED != 0);
+        *slot = key & 0xF8;
+        let start = address.index() / BLOCK * BLOCK;
+        self.watch.set_key(start..start + BLOCK, key);
+        Ok(())
+    }
+
+    /// Whether any block is protected against fetching.
+    #[inline]
+    pub(crate) fn has_fetch_protection(&self) -> bool {
+        self.fetch_protected_blocks != 0
+    }
+
+    /// Whether `key` may make this access to the block that holds `address`.
+    #[inline]
+    pub(crate) fn check(
+        &self,
+        address: Address,
+        key: Key,
+        access: Access,
+    ) -> Result<(), Violation> {
+        let lock = self.key(address)?;
+        let matches = key.get() == 0 || lock >> 4 == key.get();
+        if matches || (access == Access::Fetch && lock & FETCH_PROTECTED == 0) {
+            Ok(())
+        } else {
+            Err(Violation::Protection)
+        }
+    }
+
+    /// The `N` bytes at an address that has been checked, or lies in the first block.
+    #[inline]
+    pub(crate) fn read<const N: usize>(&self, address: Address) -> [u8; N] {
+        *self.bytes[address.index()..].first_chunk().expect("the address was checked")
+    }
+
+    /// Stores at an address that has been checked, or lies in the first block.
+    #[inline]
+    pub(crate) fn write(&mut self, address: Address, data: &[u8]) {
+        self.write_as(Writer::Instruction, address, data);
+    }
+
+    /// As [`Self::write`], for anything but an instruction.
+    #[inline]
+    pub(crate) fn write_as(&mut self, writer: Writer, address: Address, data: &[u8]) {
+        let span = address.index()..address.index() + data.len();
+        if self.watch.covers(span.clone()) {
+            self.watch.log(writer, address, &self.bytes[span.clone()], data);
+        }
+        self.bytes[span].copy_from_slice(data);
+    }
+
+    /// Whether storing `data` would change a byte, or be logged.
+    pub(crate) fn would_notice(&self, address: Address, data: &[u8]) -> bool {
+        let span = address.index()..address.index() + data.len();
+        self.bytes[span.clone()] != *data || self.watch.has(span, Marks::STORE)
+    }
+
+    /// Stores regardless of keys, if all of `data` fits.
+    pub(crate) fn try_write(&mut self, address: Address, data: &[u8]) -> Result<(), Violation> {
+        if address.index() + data.len() > self.bytes.len() {
+            return Err(Violation::Addressing);
+        }
+        self.write_as(Writer::Program, address, data);
+        Ok(())
+    }
+
+    /// All of storage, provided that `key` may store into `span` (one or two blocks) and that
+    /// nobody watches it. The caller changes no byte outside `span`.
+    #[inline(always)]
+    pub(crate) fn open_for_store(&mut self, span: Range<usize>, key: Key) -> Option<&mut [u8]> {
+        let unlocked =
+            |index: usize| self.keys.get(index / BLOCK).is_some_and(|lock| lock >> 4 == key.get());
+        let open = span.end <= self.bytes.len()
+            && (key.get() == 0 || (unlocked(span.start) && unlocked(span.end - 1)))
+            && !self.watch.covers(span);
+        open.then_some(&mut self.bytes[..])
+    }
+
+    /// Makes a `change` of which no program's store linkage hears.
+    pub(crate) fn unlogged<T>(&mut self, change: impl FnOnce(&mut Self) -> T) -> T {
+        let logged = self.watch.take_stores();
+        let result = change(self);
+        self.watch.stores = logged;
+        result
+    }
+
+    /// Exchanges all the bytes, so that a checkpoint can keep them apart from the rest of a state.
+    pub(crate) fn replace_bytes(&mut self, bytes: Vec<u8>) -> Vec<u8> {
+        std::mem::replace(&mut self.bytes, bytes)
+    }
+
+    /// Marks the part of `span` that exists.
+    pub(crate) fn mark(&mut self, span: Range<usize>, marks: Marks) {
+        self.watch.mark(self.bytes.len(), span, marks);
+    }
+}
