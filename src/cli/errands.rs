@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use crate::{
-    experiment::{Experiment, Keeper, Run, layers::unknown, operator::Task},
+    experiment::{Experiment, Keeper, Run, operator::Task},
     report::terminal,
     results::{Cell, Diagnostic, Table},
 };
@@ -24,7 +24,7 @@ pub(super) fn subjects(run: &Run) -> Vec<&'static str> {
 pub(super) fn check(task: &Task, experiment: &Experiment, run: &Run) -> Result<(), Diagnostic> {
     match task {
         Task::Show(name) if subjects(run).contains(&name.as_str()) => Ok(()),
-        Task::Show(name) => Err(unknown("thing to show", name, &subjects(run))),
+        Task::Show(name) => Err(Diagnostic::unknown("thing to show", name, &subjects(run))),
         Task::Snapshot(path) => experiment.check_snapshot_path(path),
         Task::Save(device, path) => experiment.copy_of(run, *device, path).map(drop),
     }

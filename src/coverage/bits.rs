@@ -22,7 +22,7 @@ impl From<Hex> for String {
 
 /// Number 0 is the leftmost bit. No byte of zeros comes last, so equal sets have equal bytes.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub(super) struct Bits(Hex);
+pub(crate) struct Bits(Hex);
 
 impl Bits {
     pub(super) fn iter(&self) -> impl Iterator<Item = usize> {

@@ -16,49 +16,31 @@ use toml::{
 
 use crate::{
     arch::DeviceAddress,
-    media::{file, text::NO_BREAK_SPACE},
+    media::{
+        file,
+        settings::{self, SettingError},
+        text::NO_BREAK_SPACE,
+    },
     results::{Diagnostic, nearest},
 };
 
 /// Keys whose values are text that may be all digits, and which people write without quotes.
-const MAY_LACK_QUOTES: &[&str] = &[
-    "model",
-    "storage",
-    "ipl",
-    "type",
-    "device",
-    "command",
-    "code_page",
-    "mount",
-    "load",
-    "unload",
-    "ready",
-    "printout",
-    "save",
-    "terminals",
-    "as",
-    "status",
-    "sense",
-];
+const MAY_LACK_QUOTES: [&str; 4] = ["model", "storage", "type", "code_page"];
+/// Keys whose values are hexadecimal text. People write these without quotes too, or with `0x`.
+const HEXADECIMAL: &str =
+    "ipl device command mount load unload ready printout save terminals as status sense";
+/// Keys whose values are storage addresses. Only `0x` shows that bare digits are hexadecimal.
+const ADDRESSES: [&str; 2] = ["at", "wait_code"];
 
-/// Keys whose values are hexadecimal text, for which TOML's `0x` integers do as well.
-const HEXADECIMAL: &[&str] = &[
-    "ipl",
-    "device",
-    "command",
-    "at",
-    "wait_code",
-    "mount",
-    "load",
-    "unload",
-    "ready",
-    "printout",
-    "save",
-    "terminals",
-    "as",
-    "status",
-    "sense",
-];
+/// Whether an integer in this radix stands for the text of its digits, as the value of `key`.
+fn is_text(key: &str, radix: u32) -> bool {
+    let is_hexadecimal = HEXADECIMAL.split(' ').any(|name| name == key);
+    match radix {
+        10 => is_hexadecimal || MAY_LACK_QUOTES.contains(&key),
+        16 => is_hexadecimal || ADDRESSES.contains(&key),
+        _ => false,
+    }
+}
 
 /// The texts of an experiment, in order.
 #[derive(Debug, Default)]
@@ -198,10 +180,7 @@ impl Layers {
                     .map(|item| self.prepare_value(key, item, start))
                     .collect::<Result<_, _>>()?,
             ),
-            DeValue::Integer(number)
-                if (number.radix() == 10 && MAY_LACK_QUOTES.contains(&key))
-                    || (number.radix() == 16 && HEXADECIMAL.contains(&key)) =>
-            {
+            DeValue::Integer(number) if is_text(key, number.radix()) => {
                 DeValue::String(number.as_str().to_owned().into())
             }
             other => other,
@@ -222,10 +201,12 @@ impl Layers {
             .into_iter()
             .flat_map(|table| table.keys().map(Spanned::span))
             .collect();
-        T::deserialize(value.into_deserializer()).map_err(|error| {
-            let span = error.span().unwrap_or(whole);
-            let more_keys = if own_keys.contains(&span) { more_keys } else { &[] };
-            self.locate(span, reword(error.message(), more_keys))
+        settings::read(value).map_err(|SettingError { diagnostic, span, unknown_key }| {
+            let span = span.unwrap_or(whole);
+            let unknown = unknown_key.filter(|_| own_keys.contains(&span));
+            let fuller = unknown
+                .map(|(key, valid)| Diagnostic::unknown("key", &key, &[valid, more_keys].concat()));
+            self.locate(span, fuller.unwrap_or(diagnostic))
         })
     }
 }
@@ -247,54 +228,6 @@ fn merge<'a>(base: &mut DeTable<'a>, layer: DeTable<'a>) {
                 base.insert(key, Spanned::new(span, value));
             }
         }
-    }
-}
-
-/// Puts serde's complaint in the words of experiment files, with the nearest valid name.
-fn reword(message: &str, more_keys: &[&str]) -> Diagnostic {
-    let mut quoted = message.split('`').skip(1).step_by(2);
-    let name = quoted.next().unwrap_or_default();
-    let (noun, valid): (_, Vec<&str>) = match message.split(" `").next() {
-        Some("unknown field") => ("key", quoted.chain(more_keys.iter().copied()).collect()),
-        Some("unknown variant") => ("value", quoted.collect()),
-        Some("missing field") => return Diagnostic::error(format!("the key `{name}` is missing")),
-        _ if message == "invalid type: map, expected a sequence" => {
-            return Diagnostic::error(
-                "this is a list of tables, so its heading has double brackets: `[[...]]`",
-            );
-        }
-        _ => {
-            let plain = [
-                ("a nonzero u64", "a whole number from 1"),
-                ("a nonzero u32", "a whole number from 1"),
-                ("a sequence", "a list in brackets"),
-                ("expected a string", "expected text in quotes"),
-                ("expected usize", "expected a whole number"),
-                ("expected u64", "expected a whole number"),
-                ("expected u32", "expected a whole number"),
-                ("expected i64", "expected a whole number"),
-                ("expected u16", "expected a whole number up to 65535"),
-                ("expected u8", "expected a whole number up to 255"),
-                ("expected f64", "expected a number"),
-            ];
-            return Diagnostic::error(
-                plain
-                    .iter()
-                    .fold(message.to_owned(), |text, (term, words)| text.replace(term, words)),
-            );
-        }
-    };
-    unknown(noun, name, &valid)
-}
-
-/// The error for a name that is not among the `valid` ones.
-pub(crate) fn unknown(noun: &str, name: &str, valid: &[&str]) -> Diagnostic {
-    match nearest(name, valid.iter().copied()) {
-        Some(near) => {
-            Diagnostic::error(format!("unknown {noun} `{name}`; the nearest valid one is `{near}`"))
-                .help(format!("valid here: {}", valid.join(", ")))
-        }
-        None => Diagnostic::error(format!("unknown {noun} `{name}`; there are none to set here")),
     }
 }
 

@@ -14,7 +14,7 @@ use serde::Deserialize;
 use toml::Spanned;
 
 use super::{
-    layers::{Layers, unknown},
+    layers::Layers,
     operator::{ActionKeys, Drives},
     outputs::{Image, Keep, Keeping},
     schema::File,
@@ -289,7 +289,11 @@ impl<'a> Mounter<'a> {
             TYPES.iter().find(|(kind, _)| kind.eq_ignore_ascii_case(name)).ok_or_else(|| {
                 self.layers.locate(
                     table.kind.span(),
-                    unknown("device type", name, &TYPES.iter().map(|it| it.0).collect::<Vec<_>>()),
+                    Diagnostic::unknown(
+                        "device type",
+                        name,
+                        &TYPES.iter().map(|it| it.0).collect::<Vec<_>>(),
+                    ),
                 )
             })?;
         match table.keys().find(|(key, _)| !keys.contains(key)) {
@@ -315,7 +319,7 @@ impl<'a> Mounter<'a> {
         found.ok_or_else(|| {
             self.layers.locate(
                 name.span(),
-                unknown(
+                Diagnostic::unknown(
                     "format",
                     name.get_ref(),
                     &formats.iter().map(|(known, _)| *known).collect::<Vec<_>>(),

@@ -7,11 +7,7 @@ use toml::{
     de::{DeTable, DeValue},
 };
 
-use super::{
-    layers::{Layers, unknown},
-    mount::Mounter,
-    schema::Micros,
-};
+use super::{layers::Layers, mount::Mounter, schema::Micros};
 use crate::{
     analysis::{
         CarryOn, Census, Fault, Interrupt, Network, Phases, Profile, PseudoSvc, Region, Rules,
@@ -72,10 +68,9 @@ impl Registry {
     }
 
     fn makers(&self, name: &str) -> Result<Makers, Diagnostic> {
-        self.0
-            .get(name)
-            .copied()
-            .ok_or_else(|| unknown("program", name, &self.0.keys().copied().collect::<Vec<_>>()))
+        self.0.get(name).copied().ok_or_else(|| {
+            Diagnostic::unknown("program", name, &self.0.keys().copied().collect::<Vec<_>>())
+        })
     }
 
     /// Loads the programs that the tables describe, after those that `system` has.

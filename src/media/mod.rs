@@ -17,6 +17,7 @@ pub(crate) mod locked_file;
 pub(crate) mod object;
 mod p7b;
 pub(crate) mod pack;
+pub(crate) mod settings;
 mod simh;
 mod simh_cards;
 mod stored;

@@ -40,6 +40,17 @@ impl Diagnostic {
         warning
     }
 
+    /// The error for a `name` that is not among the `valid` ones, with the nearest of those.
+    pub fn unknown(noun: &str, name: &str, valid: &[&str]) -> Self {
+        match nearest(name, valid.iter().copied()) {
+            Some(near) => {
+                Self::error(format!("unknown {noun} `{name}`; the nearest valid one is `{near}`"))
+                    .help(format!("valid here: {}", valid.join(", ")))
+            }
+            None => Self::error(format!("unknown {noun} `{name}`; there are none to set here")),
+        }
+    }
+
     /// Several as one: the first error, followed by the rest.
     pub(crate) fn together(mut all: Vec<Self>) -> Self {
         let mut first = all.remove(all.iter().position(|it| !it.is_warning()).unwrap_or(0));

@@ -7,7 +7,7 @@ use super::{Fault, Settings, settings::Damage};
 use crate::{
     Phase,
     machine::devices::Harm,
-    snapshot::{self, Input, Stored},
+    snapshot::{Input, Stored},
 };
 
 impl Settings {

@@ -71,7 +71,7 @@ pub(super) struct Ending {
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]
-pub(super) struct Suite {
+pub(crate) struct Suite {
     origins: Vec<Origin>,
     /// The run at each origin, on the coordinator's side.
     #[serde(skip)]

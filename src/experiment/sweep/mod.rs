@@ -12,7 +12,7 @@ use toml::Spanned;
 pub(super) use self::judge::JudgeTable;
 use self::lists::{Choice, Many, Stretch};
 pub(crate) use self::{expect::CaseKeys, judge::Rules, lists::Numbers};
-use super::layers::{Layers, unknown};
+use super::layers::Layers;
 use crate::{
     analysis::{Cause, Commands, FaultSettings},
     arch::{Address, DeviceAddress, Phase},
@@ -205,7 +205,7 @@ impl SweepTable {
         let place = span(&self.with).unwrap_or_default();
         let mut keys = self.with.clone().map(Spanned::into_inner).unwrap_or_default();
         if let Some(key) = keys.keys().find(|key| !SHARED_KEYS.contains(&key.as_str())) {
-            return Err(layers.locate(place, unknown("key", key, &SHARED_KEYS)));
+            return Err(layers.locate(place, Diagnostic::unknown("key", key, &SHARED_KEYS)));
         }
         keys.extend(toml::toml! { device = "0" command = "any" error = "unit-check" });
         keys.try_into().map_err(|error: toml::de::Error| layers.error(place, error.message()))
