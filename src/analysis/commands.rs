@@ -4,13 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{
-    Command,
-    arch::parse_hex,
-    machine::devices::disk::{self, MULTITRACK},
-    media::pack::DiskModel,
-    results::nearest,
-};
+use crate::{Command, arch::parse_hex, media::pack::DiskModel, results::nearest};
 
 const NAMES: [(&str, Commands); 49] = [
     ("write", Commands::code(0x01)),
@@ -96,7 +90,7 @@ impl Commands {
 
     /// The name that a device of this type has for `command`, or else its code.
     pub(crate) fn of(command: Command, kind: &str) -> Self {
-        let named = DiskModel::named(kind).map(|_| Self::disk(command.0 & !MULTITRACK));
+        let named = DiskModel::named(kind).map(|_| Self::disk(command.0 & !Command::MULTITRACK));
         named.filter(|it| it.name().is_some()).unwrap_or(Self::Code(command))
     }
 
@@ -123,9 +117,9 @@ impl Commands {
     pub(crate) fn matches(self, command: Command) -> bool {
         match self {
             Self::Code(code) => command == code,
-            Self::Disk(code) => command.0 & !MULTITRACK == code.0,
-            Self::AnySearch => disk::is_search(command),
-            Self::AnyDiskWrite => command.is_write() && !disk::is_search(command),
+            Self::Disk(code) => command.0 & !Command::MULTITRACK == code.0,
+            Self::AnySearch => command.is_search(),
+            Self::AnyDiskWrite => command.is_write() && !command.is_search(),
             Self::AnyRead => command.is_read(),
             Self::AnyWrite => command.is_write(),
             Self::AnyControl => command.is_control(),

@@ -89,8 +89,12 @@ pub struct Command(pub u8);
 
 impl Command {
     pub(crate) const READ: Self = Self(0x02);
-    pub(crate) const NO_OPERATION: Self = Self(0x03);
-    pub(crate) const SENSE: Self = Self(0x04);
+    /// No operation, on any device.
+    pub const NO_OPERATION: Self = Self(0x03);
+    /// Sense, on any device.
+    pub const SENSE: Self = Self(0x04);
+    /// In a disk's read or search: it goes on to the next track.
+    pub const MULTITRACK: u8 = 0x80;
 
     /// Any write command.
     pub const fn is_write(self) -> bool {
@@ -110,6 +114,11 @@ impl Command {
     /// A read that fills storage downward.
     pub const fn is_read_backward(self) -> bool {
         self.0 & 0xF == 0xC
+    }
+
+    /// On a disk, any search. To the channel it is a write.
+    pub const fn is_search(self) -> bool {
+        self.is_write() && self.0 & 0x60 != 0
     }
 
     pub(crate) const fn is_transfer_in_channel(self) -> bool {

@@ -13,7 +13,7 @@ use crate::{
     Phase, Program, Run, Setup, Time, Until,
     analysis::Cause,
     experiment::sweep::Subject,
-    machine::devices::{Device, disk},
+    machine::devices::{DeviceClass, Drive},
 };
 
 /// A slice is at least this long, and otherwise this share of the run so far. So a case repeats
@@ -42,15 +42,20 @@ pub(super) struct Writing {
 impl Writing {
     fn note(&mut self, event: &DeviceEvent<'_>) {
         let command = event.ccw.command;
-        match event.state {
-            Device::Tape(_) if command.is_write() && event.phase == Phase::Start => {
+        match DeviceClass::of(event.kind) {
+            DeviceClass::Tape if command.is_write() && event.phase == Phase::Start => {
                 *self.blocks.entry(event.device).or_default() += 1
             }
-            Device::Tape(_) if command.is_read() && self.blocks.contains_key(&event.device) => {
+            DeviceClass::Tape if command.is_read() && self.blocks.contains_key(&event.device) => {
                 self.read_back.insert(event.device);
             }
-            Device::Disk(drive) if command.is_write() && !disk::is_search(command) => {
-                drive.tracks_in_use().for_each(|(number, track)| self.versions.add(number, track));
+            DeviceClass::Disk if command.is_write() && !command.is_search() => {
+                event
+                    .state
+                    .drive()
+                    .into_iter()
+                    .flat_map(Drive::tracks_in_use)
+                    .for_each(|(number, track)| self.versions.add(number, track));
             }
             _ => {}
         }

@@ -17,7 +17,7 @@ use crate::{
     Address, Command, DeviceAddress, Diagnostic, Phase, Run, Time,
     analysis::{Cause, Commands, Fault, FaultSettings, Interrupt},
     experiment::sweep::{CaseKeys, Numbers, Positions, Subject, Sweep},
-    machine::devices::{Device, DeviceError},
+    machine::devices::{Device, DeviceClass, DeviceError},
 };
 
 /// An operation that is made to fail, or a boundary at which an interruption is delivered.
@@ -74,7 +74,7 @@ pub(crate) struct Space {
 }
 
 fn type_of(device: DeviceAddress, run: &Run) -> &'static str {
-    run.device(device).map_or("", |device| device.mechanism().kind())
+    run.device(device).map_or("", |device| device.kind())
 }
 
 /// The operations to sweep. Where a list is left to the run, only what the run has used counts.
@@ -133,7 +133,7 @@ fn targets(aims: Vec<(Aim, Visits)>, survey: &Survey, run: &Run) -> Vec<Target> 
             }
         };
         let next = kinds.len() as u64;
-        let is_console = matches!(aim, Aim::Operation(it, _) if matches!(run.device(it), Some(Device::Console(_))));
+        let is_console = matches!(aim, Aim::Operation(it, _) if DeviceClass::of(type_of(it, run)) == DeviceClass::Console);
         let levels = [place, *kinds.entry(kind).or_insert(next)];
         Target { aim, name, is_console, levels, visits, usages }
     };
@@ -145,14 +145,14 @@ impl Target {
     fn positions(
         &self,
         fault: &FaultSettings,
-        device: &Device,
+        device: &dyn Device,
         wanted: &Positions,
     ) -> (Numbers, Vec<Option<Phase>>) {
         let kinds = self.usages.kinds();
         let phases: Vec<_> = kinds.iter().map(|usage| usage.phase_of(fault, device)).collect();
         let numbered = || (1..).zip(self.usages.order());
         let is_usual = |&(_, kind): &(u64, usize)| phases[kind].is_some() && !kinds[kind].is_ipl;
-        let fits = !fault.error.is_of_disks() || matches!(device, Device::Disk(_));
+        let fits = !fault.error.is_of_disks() || device.class() == DeviceClass::Disk;
         let nth = match wanted {
             // A command that the user has named, and that never comes, is shown as not fired.
             Positions::First if kinds.is_empty() && fits => Numbers::up_to(1),

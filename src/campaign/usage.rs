@@ -50,7 +50,7 @@ impl Usage {
     }
 
     /// The phase at which `fault` comes on this command, if `device` can give it there.
-    pub(super) fn phase_of(self, fault: &FaultSettings, device: &Device) -> Option<Phase> {
+    pub(super) fn phase_of(self, fault: &FaultSettings, device: &dyn Device) -> Option<Phase> {
         let failure = device.failure(fault.error, self.command)?;
         let phase = if fault.is_phase_settled() { fault.phase() } else { failure.phases[0] };
         let is_barred = match fault.error {

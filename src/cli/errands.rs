@@ -63,7 +63,7 @@ fn devices(run: &Run) -> Table {
     let mut table = Table::new("Devices", &["Device", "Type", "State"]);
     for unit in run.system.machine.channels.units() {
         let state = if unit.is_ready() { "ready" } else { "not ready" };
-        let words = [unit.address.to_string(), unit.device.mechanism().kind().into(), state.into()];
+        let words = [unit.address.to_string(), unit.device.kind().into(), state.into()];
         table.rows.push(words.map(Cell::Text).into());
     }
     table.notes.push(format!("PSW {} at {} of process time.", run.psw(), run.process_time()));

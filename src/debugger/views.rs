@@ -87,7 +87,7 @@ impl Debugger {
 
     pub(super) fn describe_ccw(&self, ccw: &Ccw, device: Option<DeviceAddress>) -> String {
         let unit = device.and_then(|device| self.run().system.machine.channels.unit(device));
-        let kind = unit.map_or("", |unit| unit.device.mechanism().kind());
+        let kind = unit.map_or("", |unit| unit.device.kind());
         let Ccw { command, address, flags, count } = *ccw;
         let (what, address) = (
             format!("{command} ({})", Commands::word(command, kind)),

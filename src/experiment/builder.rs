@@ -14,7 +14,7 @@ use super::{
     Experiment, Keep, Registry, Run,
     goal::Goal,
     layers::Layers,
-    mount::Mounter,
+    mount::{DeviceTable, Mounter},
     operator::{Drives, Operator},
     registry::ProgramTable,
     resume::refuse_settled_keys,
@@ -135,8 +135,9 @@ impl Builder {
         }
         let programs = ProgramTable::take_all(&layers, &mut merged)?;
         let drives = Drives::read(&layers, &merged);
-        let file: File =
-            layers.read(Spanned::new(0..0, DeValue::Table(merged)), &ProgramTable::KEYS)?;
+        let devices = DeviceTable::take_all(&layers, &mut merged)?;
+        let taken = [&["device"][..], &ProgramTable::KEYS].concat();
+        let file: File = layers.read(Spanned::new(0..0, DeValue::Table(merged)), &taken)?;
         if let Some(format) = file.format.as_ref().filter(|format| *format.get_ref() != FORMAT) {
             return Err(layers.error(
                 format.span(),
@@ -152,8 +153,8 @@ impl Builder {
         if let Some(path) = &self.snapshot {
             return self.resumed(path, &file, programs, mounter);
         }
-        let machine = self.machine(&file, &mut mounter)?;
-        mounter.note_copies(&file, &self.saved, &machine, &drives)?;
+        let machine = self.machine(&file, &devices, &mut mounter)?;
+        mounter.note_copies(&devices, &self.saved, &machine, &drives)?;
         file.symbols.iter().try_for_each(|table| mounter.learn_symbols(table.get_ref()))?;
         let mut goal = Goal::default();
         goal.amend(&file.until, &layers, &machine)?;
@@ -208,7 +209,12 @@ impl Builder {
             mounter.keeps.push(Keep::resumed(machine, device, path, code_page, warnings)?);
         }
         start.amend(file, programs, registry, &mut mounter)?;
-        mounter.note_copies(file, &self.saved, &start.system.machine, &start.operator.drives)?;
+        mounter.note_copies(
+            &BTreeMap::new(),
+            &self.saved,
+            &start.system.machine,
+            &start.operator.drives,
+        )?;
         let Mounter { warnings, mut inputs, keeps, sources, assembler, .. } = mounter;
         inputs.push(path.to_owned());
         // No campaign starts from a snapshot, so nothing reads a sweep or its rules.
@@ -227,7 +233,12 @@ impl Builder {
         experiment.check_keeps(0).map(|()| experiment)
     }
 
-    fn machine(&self, file: &File, mounter: &mut Mounter<'_>) -> Result<Machine, Diagnostic> {
+    fn machine(
+        &self,
+        file: &File,
+        tables: &BTreeMap<DeviceAddress, DeviceTable<'_>>,
+        mounter: &mut Mounter<'_>,
+    ) -> Result<Machine, Diagnostic> {
         let layers = mounter.layers;
         let model = self.model.unwrap_or(file.model);
         let cycle = match &file.cycle_ns {
@@ -248,8 +259,8 @@ impl Builder {
         };
         let mut storage = Storage::new(file.storage.0);
         file.load.iter().try_for_each(|table| mounter.load(table.get_ref(), &mut storage))?;
-        let devices = file.device.iter().map(|(&address, table)| {
-            let (attached, mut table) = (self.attached.get(&address), table.get_ref().clone());
+        let devices = tables.iter().map(|(&address, table)| {
+            let (attached, mut table) = (self.attached.get(&address), table.clone());
             if attached.is_some() {
                 table = table.with_leave(self.written.contains(&address));
             }
@@ -257,7 +268,7 @@ impl Builder {
         });
         let mut channels = Channels::new(devices.collect::<Result<_, Diagnostic>>()?);
         channels.admit_media(|address| {
-            let own = || file.device[&address].get_ref().file.as_ref().map(|it| layers.path(it));
+            let own = || tables[&address].medium.file.as_ref().map(|it| layers.path(it));
             self.attached.get(&address).cloned().or_else(own).as_deref().map(Origin::of)
         });
         let mut machine = Machine::new(
@@ -274,9 +285,7 @@ impl Builder {
             Some(ipl) => {
                 let device = *ipl.get_ref();
                 setup.device(device).map_err(|error| layers.locate(ipl.span(), error))?;
-                if file.device[&device].get_ref().file.is_none()
-                    && !self.attached.contains_key(&device)
-                {
+                if tables[&device].medium.file.is_none() && !self.attached.contains_key(&device) {
                     return Err(layers
                         .error(ipl.span(), format!("device {device} has no file to load from"))
                         .help(format!("give it a `file`, or use `--attach {device}=FILE`")));

@@ -71,7 +71,7 @@ impl Run {
 
     /// A sentence on each tape that the guest could not read for a reason in its file.
     fn unreadable_tapes(&self) -> impl Iterator<Item = String> {
-        self.system.machine.channels.media().flat_map(|Medium { drive, usage, .. }| {
+        self.system.machine.channels.media().all().flat_map(|Medium { drive, usage, .. }| {
             let blank = usage.was_read_blank.then(|| {
                 format!(
                     "The guest read a blank tape on {drive}, which has not even a tape mark, and \

@@ -3,7 +3,7 @@
 use super::{ending::Ending, layers::Layers, lookout::Lookout, schema::UntilTable};
 use crate::{
     arch::DeviceAddress,
-    machine::{Machine, devices::Device},
+    machine::{Machine, devices::DeviceClass},
     results::Diagnostic,
 };
 
@@ -28,22 +28,19 @@ impl Goal {
         }
         if let Some(text) = &until.console {
             if machine.console().is_none() {
-                let cause = "this needs a console, and [device] has no 1052";
-                return Err(layers.error(text.span(), cause));
+                return Err(layers.locate(text.span(), DeviceClass::Console.missing("a console")));
             }
             self.console = Some(Lookout::new(&text.get_ref().0, machine));
         }
         if let Some(text) = &until.printout {
             let printers = machine.channels.units().iter().filter_map(|unit| {
-                let Device::Printer(printer) = &unit.device else { return None };
-                let (text, mark) = (text.get_ref().0.clone(), printer.paper().len());
+                let paper = unit.device.paper().filter(|_| unit.class == DeviceClass::Printer)?;
+                let (text, mark) = (text.get_ref().0.clone(), paper.len());
                 Some((unit.address, Lookout { text, mark }))
             });
             self.printers = printers.collect();
             if self.printers.is_empty() {
-                return Err(
-                    layers.error(text.span(), "this needs a printer, and [device] has none")
-                );
+                return Err(layers.locate(text.span(), DeviceClass::Printer.missing("a printer")));
             }
         }
         Ok(())

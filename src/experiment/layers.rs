@@ -8,7 +8,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use serde::de::{DeserializeOwned, IntoDeserializer};
+use serde::de::DeserializeOwned;
 use toml::{
     Spanned,
     de::{DeTable, DeValue},
@@ -21,7 +21,7 @@ use crate::{
         settings::{self, SettingError},
         text::NO_BREAK_SPACE,
     },
-    results::{Diagnostic, nearest},
+    results::Diagnostic,
 };
 
 /// Keys whose values are text that may be all digits, and which people write without quotes.

@@ -51,7 +51,7 @@ impl Experiment {
         let medium = run.medium_of(keep).filter(|it| it.drive != *drive && !it.usage.is_changed)?;
         let (other, channels) = (medium.drive, &run.system.machine.channels);
         let is_in_use =
-            channels.medium_on(other)?.id == medium.id && channels.unit(other)?.is_ready();
+            channels.media().on(other)?.id == medium.id && channels.unit(other)?.is_ready();
         let cause =
             format!("is still on {other} too, and can keep what only one of the drives writes");
         let warning = Diagnostic::warning(cause).in_file(&keep.path);

@@ -13,7 +13,7 @@ pub(super) struct Lookout {
 impl Lookout {
     /// Watches what the console of `machine` prints from now on.
     pub(super) fn new(text: &str, machine: &Machine) -> Self {
-        let mark = machine.console().map_or(0, |(_, console)| console.output().len());
+        let mark = machine.console_messages().map_or(0, Transcript::len);
         Self { text: text.to_owned(), mark }
     }
 
@@ -28,7 +28,7 @@ impl Lookout {
 
     /// Whether the text has come. Each occurrence is seen once.
     pub(super) fn has_seen(&mut self, machine: &Machine) -> bool {
-        machine.console().is_some_and(|(_, console)| self.has_seen_in(console.output()))
+        machine.console_messages().is_some_and(|messages| self.has_seen_in(messages))
     }
 
     /// The same, on any paper.

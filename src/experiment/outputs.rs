@@ -12,7 +12,11 @@ use bytes::Bytes;
 use super::Run;
 use crate::{
     arch::{DeviceAddress, ebcdic::CodePage},
-    machine::{Machine, devices::Device},
+    machine::{
+        Machine,
+        channel::Unit,
+        devices::{Device, DeviceClass, Drive},
+    },
     media::{
         deck::{self, DeckFormat},
         file::{self, Stamp},
@@ -101,24 +105,26 @@ impl Keeping {
     ) -> Result<Self, Diagnostic> {
         let refuse =
             |cause: &str| Err(Diagnostic::error(format!("device {device} {cause}")).in_file(path));
-        match machine.channels.unit(device).map(|unit| &unit.device) {
-            None => refuse("is not in [device]"),
-            Some(Device::Tape(drive)) => match TapeFormat::of_path(path) {
-                Some(TapeFormat::P7b) if !drive.has_seven_tracks() => {
-                    refuse("has nine tracks, and a P7B image has seven")
-                }
-                Some(format) => Ok(Self::Tape(format)),
-                None => refuse("saves a tape, so name this .tap, .aws, .het or .p7b"),
-            },
-            Some(Device::Disk(_)) if TapeFormat::of_path(path).is_some() => {
-                refuse("saves a pack, so name this .ckd or .cckd")
+        let Some(Unit { class, device, .. }) = machine.channels.unit(device) else {
+            return refuse("is not in [device]");
+        };
+        match (class, TapeFormat::of_path(path)) {
+            (DeviceClass::Tape, Some(TapeFormat::P7b))
+                if !device.drive().is_some_and(Drive::has_seven_tracks) =>
+            {
+                refuse("has nine tracks, and a P7B image has seven")
             }
-            Some(Device::Disk(_)) => Ok(Self::Pack(PackFormat::of_path(path))),
-            Some(other) if other.paper().is_some() => Ok(Self::Paper),
-            Some(other) if other.punched().is_some() => {
+            (DeviceClass::Tape, Some(format)) => Ok(Self::Tape(format)),
+            (DeviceClass::Tape, None) => {
+                refuse("saves a tape, so name this .tap, .aws, .het or .p7b")
+            }
+            (DeviceClass::Disk, Some(_)) => refuse("saves a pack, so name this .ckd or .cckd"),
+            (DeviceClass::Disk, None) => Ok(Self::Pack(PackFormat::of_path(path))),
+            _ if device.paper().is_some() => Ok(Self::Paper),
+            _ if device.punched().is_some() => {
                 Ok(Self::Cards(DeckFormat::of_path(path), code_page))
             }
-            Some(_) => refuse("writes nothing that could be saved"),
+            _ => refuse("writes nothing that could be saved"),
         }
     }
 
@@ -175,7 +181,7 @@ impl Keep {
             Keeping::Cards(..) | Keeping::Paper => return Ok(Self { role: Role::Output, ..keep }),
         };
         let empty = || Diagnostic::error(format!("drive {device} is empty")).in_file(path);
-        let medium = machine.channels.medium_on(device).ok_or_else(empty)?;
+        let medium = machine.channels.media().on(device).ok_or_else(empty)?;
         let origin = machine.channels.library_mut().single_out(medium.id.ok_or_else(empty)?, path);
         keep.check_kind(path)?;
         let mut found = None;
@@ -217,14 +223,16 @@ impl Keep {
         let channels = &run.system.machine.channels;
         let media: Vec<_> = match (self.origin(), self.keeping) {
             (_, Keeping::Cards(..) | Keeping::Paper) => return vec![None],
-            (Some(origin), _) => channels.medium_from(origin).into_iter().collect(),
+            (Some(origin), _) => channels.media().of_file(origin).into_iter().collect(),
             (None, _) => {
                 let mut ids = Vec::new();
-                for medium in channels.history_of(self.device).filter(|it| it.usage.is_changed) {
+                for medium in
+                    channels.media().history_of(self.device).filter(|it| it.usage.is_changed)
+                {
                     ids.extend(medium.id.filter(|id| !ids.contains(id)));
                 }
-                let mounted = channels.medium_on(self.device).filter(|_| ids.is_empty());
-                ids.into_iter().filter_map(|id| channels.medium(id)).chain(mounted).collect()
+                let mounted = channels.media().on(self.device).filter(|_| ids.is_empty());
+                ids.into_iter().filter_map(|id| channels.media().get(id)).chain(mounted).collect()
             }
         };
         media.into_iter().map(Some).collect()
@@ -268,13 +276,13 @@ impl Keep {
 }
 
 impl Run {
-    pub(crate) fn device(&self, address: DeviceAddress) -> Option<&Device> {
-        self.system.machine.channels.unit(address).map(|unit| &unit.device)
+    pub(crate) fn device(&self, address: DeviceAddress) -> Option<&dyn Device> {
+        self.system.machine.channels.unit(address).map(|unit| &*unit.device)
     }
 
     /// The medium whose own file `keep` is, if the run has had it.
     pub(crate) fn medium_of(&self, keep: &Keep) -> Option<Medium> {
-        self.system.machine.channels.medium_from(keep.origin()?)
+        self.system.machine.channels.media().of_file(keep.origin()?)
     }
 
     /// The paper of the operator's console, with what the operator typed.
@@ -284,11 +292,8 @@ impl Run {
 
     /// What has been added to that paper since it was `mark` bytes long.
     pub(crate) fn console_since(&self, mark: usize) -> String {
-        self.system
-            .machine
-            .console()
-            .map(|(_, console)| console.paper().since(mark))
-            .unwrap_or_default()
+        let paper = self.system.machine.console().and_then(|unit| unit.device.paper());
+        paper.map(|paper| paper.since(mark)).unwrap_or_default()
     }
 
     /// What the printer or console at `address` has printed. A carriage return stands between two

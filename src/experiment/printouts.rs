@@ -3,17 +3,24 @@
 use std::collections::BTreeMap;
 
 use super::Run;
-use crate::{arch::DeviceAddress, machine::devices::Device, media::deck::COLUMNS};
+use crate::{
+    arch::DeviceAddress,
+    machine::{
+        channel::Unit,
+        devices::{Device, DeviceClass},
+    },
+    media::deck::COLUMNS,
+};
 
 /// How many bytes of each device's output have been dealt with.
 #[derive(Default)]
 pub(crate) struct Progress(BTreeMap<DeviceAddress, usize>);
 
-pub(super) fn can_tear_off(device: &Device) -> bool {
-    !matches!(device, Device::Console(_)) && device.output_length().is_some()
+pub(super) fn can_tear_off(unit: &Unit) -> bool {
+    unit.class != DeviceClass::Console && unit.device.output_length().is_some()
 }
 
-pub(super) fn made_since(device: &Device, mark: usize) -> Option<Vec<u8>> {
+pub(super) fn made_since(device: &dyn Device, mark: usize) -> Option<Vec<u8>> {
     let cards = device.punched().map(|cards| cards.skip(mark / COLUMNS));
     let cards = cards.map(|cards| cards.iter().flatten().copied().collect());
     cards.or_else(|| device.paper().map(|paper| paper.since(mark).into_bytes()))
@@ -34,24 +41,24 @@ impl Run {
         let mut files = Vec::new();
         for unit in self.system.machine.channels.units() {
             let mark = progress.0.entry(unit.address).or_default();
-            let Some(fresh) = made_since(&unit.device, *mark) else { continue };
+            let Some(fresh) = made_since(&*unit.device, *mark) else { continue };
             let (before, mut rest) = (*mark, &fresh[..]);
             *mark += fresh.len();
             let ends = self.operator.tears(unit.address).chain([*mark]).enumerate();
             for (index, end) in ends.filter(|&(_, end)| end >= before) {
                 let piece;
                 (piece, rest) = rest.split_at(rest.len().saturating_sub(mark.saturating_sub(end)));
-                files.push((self.file_name(unit.address, &unit.device, index), piece.to_vec()));
+                files.push((self.file_name(unit, index), piece.to_vec()));
             }
         }
         files
     }
 
     /// `00E.txt`, and after the paper has been torn off `00E-2.txt` and so on.
-    fn file_name(&self, address: DeviceAddress, device: &Device, index: usize) -> String {
+    fn file_name(&self, Unit { address, device, .. }: &Unit, index: usize) -> String {
         let extension = if device.paper().is_some() { "txt" } else { "deck" };
         match self.system.machine.console() {
-            Some((console, _)) if console == address => "console.txt".into(),
+            Some(console) if console.address == *address => "console.txt".into(),
             _ if index == 0 => format!("{address}.{extension}"),
             _ => format!("{address}-{}.{extension}", index + 1),
         }

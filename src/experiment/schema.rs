@@ -7,7 +7,6 @@ use toml::Spanned;
 
 use super::{
     expect::ExpectTable,
-    mount::DeviceTable,
     operator::ActionKeys,
     resident::ResidentTable,
     sweep::{JudgeTable, SweepTable},
@@ -26,7 +25,7 @@ pub(super) const FORMAT: u32 = 1;
 /// No run goes on longer than this: a century, which keeps every product of times in range.
 pub(super) const LONGEST_RUN: Time = Time::from_secs(100 * 365 * 24 * 3600);
 
-/// The merged layers, less their `[[fault]]` and `[[program]]` tables.
+/// The merged layers, less their `[device]`, `[[fault]]` and `[[program]]` tables.
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(super) struct File {
@@ -43,7 +42,7 @@ pub(super) struct File {
     pub(super) census: Option<bool>,
     pub(super) charges_us: BTreeMap<Routine, Micros>,
     pub(super) resident: ResidentTable,
-    pub(super) device: BTreeMap<DeviceAddress, Spanned<DeviceTable>>,
+
     /// The folders of COPY members and library macros, for the sources that are named.
     pub(super) include: Vec<Spanned<String>>,
     pub(super) assembler: asm::Options,

@@ -110,15 +110,16 @@ impl Run {
             .collect()
     }
 
-    pub(crate) fn devices(&self) -> impl Iterator<Item = (DeviceAddress, &Device)> {
-        self.system.machine.channels.units().iter().map(|unit| (unit.address, &unit.device))
+    pub(crate) fn devices(&self) -> impl Iterator<Item = (DeviceAddress, &dyn Device)> {
+        self.system.machine.channels.units().iter().map(|unit| (unit.address, &*unit.device))
     }
 
     /// Each reel and pack: its drive with how many that has had before it, and whether the guest
     /// has written on it.
     pub(crate) fn media(&self) -> impl Iterator<Item = ((DeviceAddress, usize), Contents, bool)> {
         self.devices().flat_map(|(address, _)| {
-            let media = self.system.machine.channels.results_of(address).into_iter().enumerate();
+            let media =
+                self.system.machine.channels.media().results_of(address).into_iter().enumerate();
             media.map(move |(nth, it)| ((address, nth), it.contents, it.usage.is_changed))
         })
     }
@@ -156,7 +157,6 @@ impl Run {
 
     /// What the guest has written on the operator's console, without what the operator typed.
     pub(crate) fn console_output(&self) -> String {
-        let console = self.system.machine.console();
-        console.map(|(_, console)| console.output().to_string()).unwrap_or_default()
+        self.system.machine.console_messages().map(ToString::to_string).unwrap_or_default()
     }
 }

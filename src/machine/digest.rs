@@ -2,13 +2,10 @@
 
 use xxhash_rust::xxh3::Xxh3;
 
-use super::Machine;
+use super::{Machine, channel::Media};
 use crate::{
     arch::Time,
-    machine::{
-        channel::{Channels, Unit},
-        devices::Device,
-    },
+    machine::channel::Unit,
     media::{
         library::Contents,
         pack::{Pack, Spot},
@@ -57,24 +54,19 @@ impl Hasher {
         }
     }
 
-    fn drive(&mut self, channels: &Channels, unit: &Unit) {
-        for medium in channels.results_of(unit.address) {
+    /// The logical records of a device's media, whatever file format they came in.
+    fn media(&mut self, media: Media<'_>, Unit { address, device, .. }: &Unit) {
+        for medium in media.results_of(*address) {
             match &medium.contents {
                 Contents::Tape(tape) => self.tape(tape),
                 Contents::Pack(pack) => self.pack(pack),
             }
         }
-    }
-
-    /// The logical records of a device's media, whatever file format they came in.
-    fn media(&mut self, channels: &Channels, unit: &Unit) {
-        let device = &unit.device;
-        match device {
-            Device::Tape(_) | Device::Disk(_) => self.drive(channels, unit),
-            Device::Reader(reader) => self.bytes(reader.deck().bytes()),
-            Device::Printer(printer) => self.text(printer.paper()),
-            Device::Console(console) => self.text(console.paper()),
-            Device::Punch(_) | Device::SerialPunch(_) | Device::StandIn(_) => {}
+        if let Some(input) = device.input() {
+            self.bytes(input);
+        }
+        if let Some(paper) = device.paper() {
+            self.text(paper);
         }
         if let Some(cards) = device.punched() {
             self.number(cards.len() as u64);
@@ -98,7 +90,7 @@ impl Machine {
         hasher.bytes(cpu.storage.keys());
         for unit in self.channels.units() {
             hasher.number(unit.address.get().into());
-            hasher.media(&self.channels, unit);
+            hasher.media(self.channels.media(), unit);
         }
         format!("{:032X}", hasher.0.digest128())
     }

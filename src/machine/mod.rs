@@ -20,6 +20,7 @@ mod stored;
 
 use imbl::OrdSet;
 
+use self::{channel::Unit, devices::DeviceClass};
 pub use self::{
     engine::Engine,
     interruptions::{Events, Pending},
@@ -34,9 +35,9 @@ use crate::{
     machine::{
         channel::{Channels, Handling, tap::Tap},
         cpu::{Cpu, Stop},
-        devices::{Device, console::Console},
         storage::{Sight, Writer},
     },
+    media::transcript::Transcript,
 };
 
 /// Where a run of the machine stops: at the first instruction boundary at or after either bound.
@@ -185,11 +186,13 @@ impl Machine {
     }
 
     /// The operator's console: the one with the lowest address.
-    pub(crate) fn console(&self) -> Option<(DeviceAddress, &Console)> {
-        self.channels.units().iter().find_map(|unit| match &unit.device {
-            Device::Console(console) => Some((unit.address, console)),
-            _ => None,
-        })
+    pub(crate) fn console(&self) -> Option<&Unit> {
+        self.channels.units().iter().find(|unit| unit.class == DeviceClass::Console)
+    }
+
+    /// What the guest has written on that console, without what the operator has typed.
+    pub(crate) fn console_messages(&self) -> Option<&Transcript> {
+        self.console()?.device.messages()
     }
 
     /// Runs until there is something to report.
@@ -374,17 +377,17 @@ impl Machine {
 
     /// Types a line on the operator's console, if it is waiting for one.
     pub(crate) fn type_line(&mut self, line: &str, tap: &mut dyn Tap) {
-        if let Some((address, _)) = self.console() {
+        if let Some(&Unit { address, .. }) = self.console() {
             self.channels.type_line(address, line, &mut self.cpu.storage, tap, self.cpu.now);
         }
     }
 
     pub(crate) fn is_reading_console(&self) -> bool {
-        self.console().is_some_and(|(address, _)| self.channels.is_awaiting(address))
+        self.console().is_some_and(|unit| self.channels.is_awaiting(unit.address))
     }
 
     pub(crate) fn press_request(&mut self) {
-        if let Some((address, _)) = self.console() {
+        if let Some(&Unit { address, .. }) = self.console() {
             self.channels.raise(address, UnitStatus::ATTENTION, self.cpu.now);
         }
     }

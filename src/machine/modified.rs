@@ -3,7 +3,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{Deadline, Executor, Exit, Machine, Pending, Traps};
+use super::{Deadline, Executor, Exit, Machine, Pending, Traps, devices::TapeDrive};
 use crate::{
     arch::{DeviceAddress, Interruption, InterruptionClass, Psw, Time, low_storage},
     machine::{
@@ -14,10 +14,6 @@ use crate::{
         cpu::{
             Cpu, Stop,
             modified::{MONITOR_STORAGE, Modification},
-        },
-        devices::{
-            Device,
-            tape::{FULL_REEL_FEET, TapeDrive},
         },
         storage::Storage,
     },
@@ -44,10 +40,10 @@ impl Machine {
     /// guest's storage, devices and clock are thus as they would be without a monitor.
     pub(crate) fn load_monitor(&self, tape: Tape) -> Modification {
         let (limit, address) = (self.cpu.storage.bytes().len(), DeviceAddress::new(0x100));
-        let drive = TapeDrive::new(Default::default(), None, tape, true, FULL_REEL_FEET);
+        let drive = Box::new(TapeDrive::with_reel(tape));
         let mut machine = Self::new(
             Cpu::new(Storage::new(limit + MONITOR_STORAGE), self.cpu.timing.clone()),
-            Channels::new(BTreeMap::from([(address, Device::Tape(drive))])),
+            Channels::new(BTreeMap::from([(address, drive as _)])),
             false,
         );
         machine.ipl(address);

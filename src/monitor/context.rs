@@ -35,11 +35,7 @@ pub struct Setup<'a> {
 impl Setup<'_> {
     /// Each device's address and type, such as `"2400"`.
     pub fn devices(&self) -> impl Iterator<Item = (DeviceAddress, &'static str)> {
-        self.machine
-            .channels
-            .units()
-            .iter()
-            .map(|unit| (unit.address, unit.device.mechanism().kind()))
+        self.machine.channels.units().iter().map(|unit| (unit.address, unit.device.kind()))
     }
 
     /// The type of the device at `address`, or an error that lists the devices there are.

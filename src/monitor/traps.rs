@@ -142,8 +142,8 @@ impl Programs<'_> {
 
     /// Hands on the console lines that have been finished since the last time.
     pub(super) fn console(&mut self, machine: &mut Machine) {
-        let Some((_, console)) = machine.console() else { return };
-        let text = console.output().since(self.monitor.console_mark);
+        let Some(messages) = machine.console_messages() else { return };
+        let text = messages.since(self.monitor.console_mark);
         let Some(end) = text.rfind('\n') else { return };
         self.monitor.console_mark += end + 1;
         for line in text[..end].split('\n').filter(|line| !line.is_empty()) {

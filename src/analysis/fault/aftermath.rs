@@ -3,7 +3,7 @@
 use std::{collections::BTreeSet, ops::Range};
 
 use super::operation::Operation;
-use crate::{Command, DeviceEvent, Time, machine::devices::disk};
+use crate::{Command, DeviceEvent, Time, media::pack::DiskModel};
 
 /// How many records are kept, and how many bytes of each.
 const RECORDS_KEPT: usize = 12;
@@ -78,7 +78,7 @@ impl Aftermath {
         if command != Command::NO_OPERATION {
             self.harmed.get_or_insert(command);
         }
-        let is_search = event.state.is_drive() && disk::is_search(command);
+        let is_search = DiskModel::named(event.kind).is_some() && command.is_search();
         if (command.is_read() || is_search) && self.unrepeated.len() < UNREPEATED_LIMIT {
             self.unrepeated.insert(operation);
         }

@@ -3,7 +3,8 @@
 use super::Settings;
 use crate::{
     CcwFlags, ChannelStatus, DeviceEvent, Phase, Reply, Time, UnitStatus,
-    machine::devices::{Device, DeviceError, Failure, Harm},
+    machine::devices::{DeviceError, Failure, Harm},
+    media::pack::DiskModel,
 };
 
 /// A tape block shorter than this that gives a data check counts as noise in a gap, unless the
@@ -119,7 +120,7 @@ impl Settings {
     }
 
     fn harm_data(&self, harm: Harm, event: &mut DeviceEvent<'_>, done: &mut Strike) {
-        let header = event.state.mechanism().header_length(event.ccw.command);
+        let header = event.state.header_length(event.ccw.command);
         let length = event.data.len();
         match harm {
             // An odd number of bytes, so that the changes do not cancel in a simple checksum.
@@ -178,7 +179,7 @@ impl Settings {
         match effect {
             Effect::Unit(status) => {
                 // A search that fails is not satisfied.
-                if matches!(event.state, Device::Disk(_)) {
+                if DiskModel::named(event.kind).is_some() {
                     event.status -= UnitStatus::STATUS_MODIFIER;
                 }
                 event.status |= ends | status;
@@ -214,7 +215,7 @@ impl Settings {
         // A user who gives more than the first byte gets no more than was asked for.
         if given.len() < 2 || self.error.is_of_disks() || self.noise == Some(true) {
             let is_short = self.noise.unwrap_or(is_short);
-            event.state.mechanism().add_sense(self.error, is_short, &mut event.sense);
+            event.state.add_sense(self.error, is_short, &mut event.sense);
         }
     }
 }

@@ -24,7 +24,8 @@ use self::{
 use crate::{
     Address, Command, Context, DeviceAddress, DeviceEvent, Diagnostic, Entry, Guest, Interruption,
     InterruptionClass, Linkages, Phase, Program, Readiness, Report, Setup, Time, UnitStatus,
-    machine::devices::{Device, DeviceError, Sense},
+    machine::devices::{DeviceError, Sense},
+    media::pack::DiskModel,
 };
 
 /// How many firings have their times kept.
@@ -124,7 +125,7 @@ impl Fault {
             let (operation, has_failed) = (Operation::of(event), fails || is_down);
             self.aftermath.begin(operation, has_failed, event, now);
             // How often a search loop goes round depends only on where the pack stood.
-            let is_disk = matches!(event.state, Device::Disk(_));
+            let is_disk = DiskModel::named(event.kind).is_some();
             if has_failed || !is_disk || self.chain.insert(event.ccw_address) {
                 self.reactions.note(operation, has_failed, self.settings.expect.as_ref());
             }

@@ -4,7 +4,7 @@ use std::{cmp::Reverse, fmt, iter::Peekable, str::Chars};
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Command, machine::devices::disk};
+use crate::Command;
 
 /// The most stretches in a sequence. A hundred retries with the tape cleaner take about 450.
 pub(super) const STRETCH_LIMIT: usize = 4096;
@@ -57,7 +57,7 @@ impl Sequence {
 
     /// Leaves one of each run of searches that did not fail.
     pub(super) fn count_searches_once(&mut self) {
-        let searches = self.0.iter_mut().filter(|it| !it.failed && disk::is_search(it.command));
+        let searches = self.0.iter_mut().filter(|it| !it.failed && it.command.is_search());
         searches.for_each(|stretch| stretch.count = 1);
     }
 

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::{Command, DeviceEvent, machine::devices::Device};
+use crate::{Command, DeviceEvent, media::pack::DiskModel};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(super) struct Operation {
@@ -19,10 +19,10 @@ impl Operation {
     pub(super) fn of(event: &DeviceEvent<'_>) -> Self {
         let command = event.ccw.command;
         let has_argument =
-            command.is_write() || (command.is_control() && matches!(event.state, Device::Disk(_)));
+            command.is_write() || (command.is_control() && DiskModel::named(event.kind).is_some());
         Self {
             command,
-            record: event.state.mechanism().record_number(command),
+            record: event.state.record_number(command),
             argument: if has_argument { xxh3_64(event.area) } else { 0 },
         }
     }

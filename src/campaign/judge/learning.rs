@@ -6,7 +6,7 @@ use crate::{
     analysis::{Fault, FaultSettings},
     campaign::{Length, Refusal},
     experiment::Stop,
-    machine::devices::Device,
+    machine::devices::DeviceClass,
 };
 
 /// How much process time passes between two looks at the terminal.
@@ -89,7 +89,10 @@ impl Judge {
         // A disk's reads may depend on where the pack stands, and a console's on when it is asked.
         let is_input = |&((device, command), _): &((DeviceAddress, Command), u64)| {
             command.is_read()
-                && !matches!(control.device(device), Some(Device::Disk(_) | Device::Console(_)))
+                && !matches!(
+                    control.device(device).map(|device| device.class()),
+                    Some(DeviceClass::Disk | DeviceClass::Console)
+                )
         };
         let usual = self.counts.iter().map(|(&key, &count)| (key, count));
         matches!(control.stop(), Some(Stop::AsAsked | Stop::IdleAsAsked))

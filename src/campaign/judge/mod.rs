@@ -29,7 +29,7 @@ use crate::{
     analysis::{Aftermath, Fault},
     arch::ebcdic::CodePage,
     experiment::{Stop, sweep::Rules},
-    machine::devices::{Device, DeviceError, disk},
+    machine::devices::{Device, DeviceClass, DeviceError},
     results::Verdict,
 };
 
@@ -293,8 +293,9 @@ impl Judge {
         if fault.first_reaction().is_some_and(|reaction| reaction.failed_retries > 0) {
             return false;
         }
-        let is_disk = |device| matches!(run.device(device), Some(Device::Disk(_)));
-        let is_search = |device, command| is_disk(device) && disk::is_search(command);
+        let is_disk =
+            |device| run.device(device).is_some_and(|device| device.class() == DeviceClass::Disk);
+        let is_search = |device, command: Command| is_disk(device) && command.is_search();
         let has_reread = fault.aftermath.has_reread();
         if fault.device().is_some_and(|device| is_search(device, failed)) {
             return !has_reread;

@@ -14,7 +14,6 @@ use crate::{
     DeviceAddress, Run,
     campaign::scout::Writing,
     experiment::sweep::Rules,
-    machine::devices::Device,
     media::{deck::COLUMNS, library::Contents as Medium, tape::Record},
 };
 
@@ -85,9 +84,9 @@ pub(super) struct Comparison {
 /// The text of each console, less what the operator typed, and then of each printer.
 fn papers(run: &Run) -> Vec<(DeviceAddress, String, bool)> {
     let mut papers: Vec<_> = (run.devices())
-        .filter_map(|(address, device)| match device {
-            Device::Console(console) => Some((address, console.output().to_string(), true)),
-            other => Some((address, other.paper()?.to_string(), false)),
+        .filter_map(|(address, device)| {
+            let paper = device.messages().or(device.paper())?;
+            Some((address, paper.to_string(), device.messages().is_some()))
         })
         .collect();
     papers.sort_by_key(|&(.., is_console)| !is_console);

@@ -3,7 +3,7 @@
 use clap::{CommandFactory, Parser, error::ErrorKind};
 use toml::{Table, Value};
 
-use crate::{arch::DeviceAddress, cli::errands, experiment::Run, machine::devices::Device};
+use crate::{arch::DeviceAddress, cli::errands, experiment::Run, machine::devices::DeviceClass};
 
 const TYPING: &str = "Any other line is typed when the guest next reads the console; so are // \
                       and /& and /*.\nTab completes a command, a device or a file.";
@@ -98,8 +98,8 @@ pub(super) fn table<const N: usize>(keys: [(&str, impl Into<Value>); N]) -> Tabl
 impl Command {
     fn keys(self, run: &Run) -> Result<Table, String> {
         let at = |key, device: DeviceAddress| table([(key, device.to_string())]);
-        let first = |kind: &str, fits: fn(&Device) -> bool| {
-            let unit = run.system.machine.channels.units().iter().find(|it| fits(&it.device));
+        let first = |kind: &str, class: DeviceClass| {
+            let unit = run.system.machine.channels.units().iter().find(|unit| unit.class == class);
             unit.map(|unit| unit.address).ok_or_else(|| format!("error: there is no {kind}"))
         };
         let with = |mut keys: Table, file: Option<String>, more: Vec<(String, Value)>| {
@@ -112,7 +112,7 @@ impl Command {
             Self::Interrupt => table([("press", "interrupt")]),
             Self::Restart => table([("press", "restart")]),
             Self::Load { device, file } => {
-                let reader = || first("card reader", |it| matches!(it, Device::Reader(_)));
+                let reader = || first("card reader", DeviceClass::CardReader);
                 with(at("load", device.map_or_else(reader, Ok)?), Some(file), Vec::new())
             }
             Self::Mount { device, file: Some(word), keys } if word.starts_with("protect=") => {
@@ -122,7 +122,7 @@ impl Command {
             Self::Unload { device } => at("unload", device),
             Self::Ready { device } => at("ready", device),
             Self::Printout { device } => {
-                let printer = || first("printer", |it| matches!(it, Device::Printer(_)));
+                let printer = || first("printer", DeviceClass::Printer);
                 at("printout", device.map_or_else(printer, Ok)?)
             }
             Self::Fault { device, command, error, keys } => {

@@ -14,7 +14,10 @@ use crate::{
     asm,
     cli::folder::Folder,
     experiment::{Experiment, Keep, Run, operator::Action, printouts::Progress},
-    machine::{channel::Handling, devices::Device},
+    machine::{
+        channel::Handling,
+        devices::{Device, Drive},
+    },
     media::{file, library::Contents, tape},
     results::Diagnostic,
 };
@@ -52,12 +55,9 @@ impl<'a> Recording<'a> {
             };
             let name = Value::from(recording.preserve(keep, &medium.contents, experiment, run)?);
             // Without `write`, the tape that is loaded from would lose its ring.
-            let ring = if !matches!(run.device(keep.device), Some(Device::Tape(it)) if it.has_ring())
-            {
-                ""
-            } else {
-                ", protect = false"
-            };
+            let drive = run.device(keep.device).and_then(Device::drive);
+            let ring =
+                if drive.is_some_and(Drive::has_write_ring) { ", protect = false" } else { "" };
             let line =
                 format!("device.{} = {{ file = {name}, write = false{ring} }}\n", keep.device);
             recording.devices += &line;
@@ -80,7 +80,7 @@ impl<'a> Recording<'a> {
         let keep = experiment.keeps.iter().find(|keep| file::is_same(&keep.path, &path));
         let name = match (action, keep) {
             (Action::Change(_, Handling::Mount(drive, _)), Some(keep))
-                if let Some((contents, _)) = drive.contents() =>
+                if let Some((contents, _)) = drive.drive().and_then(Drive::contents) =>
             {
                 self.preserve(keep, &contents, experiment, run)?
             }

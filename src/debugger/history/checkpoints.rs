@@ -50,7 +50,7 @@ struct Checkpoint {
 
 impl Checkpoint {
     fn packs(&self) -> impl Iterator<Item = Pack> {
-        let media = self.place.run.system.machine.channels.media();
+        let media = self.place.run.system.machine.channels.media().all();
         media.filter_map(|medium| match medium.contents {
             Contents::Pack(pack) => Some(pack),
             Contents::Tape(_) => None,

@@ -7,6 +7,7 @@ use super::{Bounds, Expectation, Paper, Place, Statistic, Test, words};
 use crate::{
     arch::{DeviceAddress, InMicros, ebcdic::CodePage},
     experiment::{layers::Layers, schema::Phrase},
+    machine::devices::DeviceClass,
     monitor::Setup,
     results::Diagnostic,
 };
@@ -232,16 +233,23 @@ fn between(least: Option<i64>, most: Option<i64>) -> Result<Option<Bounds>, Diag
 /// The printer or console at `device`, or else every printer.
 fn printers(device: Option<DeviceAddress>, setup: &Setup<'_>) -> Result<Paper, Diagnostic> {
     let printers: Vec<DeviceAddress> = match device {
-        Some(device) if ["1403", "3211", "1052"].contains(&setup.device(device)?) => vec![device],
+        Some(device)
+            if matches!(
+                DeviceClass::of(setup.device(device)?),
+                DeviceClass::Printer | DeviceClass::Console
+            ) =>
+        {
+            vec![device]
+        }
         Some(device) => return Err(Diagnostic::error(format!("device {device} does not print"))),
         None => setup
             .devices()
-            .filter(|(_, kind)| ["1403", "3211"].contains(kind))
+            .filter(|(_, kind)| DeviceClass::of(kind) == DeviceClass::Printer)
             .map(|(at, _)| at)
             .collect(),
     };
     if printers.is_empty() {
-        return Err(Diagnostic::error("this needs a printer, and [device] has no 1403 or 3211"));
+        return Err(DeviceClass::Printer.missing("a printer"));
     }
     Ok(Paper::Printers(printers))
 }

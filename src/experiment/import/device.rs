@@ -14,6 +14,7 @@ use super::{
 };
 use crate::{
     arch::{DeviceAddress, ebcdic::CodePage},
+    machine::devices::{DeviceClass, DeviceType},
     media::file,
     results::Diagnostic,
 };
@@ -21,37 +22,12 @@ use crate::{
 /// The last address of the seventh channel.
 const LAST_ADDRESS: u16 = 0x6FF;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Class {
-    Reader,
-    Punch,
-    Printer,
-    Console,
-    Tape,
-    Disk,
-}
-
-/// Each of our types, and the types of Hercules's that it stands for.
-const TYPES: [(&str, Class, &str); 11] = [
-    ("2540R", Class::Reader, "3505 2540R"),
-    ("2501", Class::Reader, "2501"),
-    ("1442", Class::Reader, "1442"),
-    ("2540P", Class::Punch, "3525 2540P"),
-    ("1403", Class::Printer, "1403"),
-    ("3211", Class::Printer, "3211 3203"),
-    ("1052", Class::Console, "1052 1052-C 3215 3215-C 3210"),
-    ("2400", Class::Tape, "2400 2401 3410 3411 3420 3422 3430"),
-    ("2311", Class::Disk, "2311"),
-    ("2314", Class::Disk, "2314"),
-    ("3330", Class::Disk, "3330"),
-];
-
 /// Options that ask for what is done anyway.
-const IMPLIED: [(Class, &str); 4] = [
-    (Class::Printer, "lpi=6"),
-    (Class::Console, "noprompt"),
-    (Class::Tape, "rw"),
-    (Class::Tape, "ring"),
+const IMPLIED: [(DeviceClass, &str); 4] = [
+    (DeviceClass::Printer, "lpi=6"),
+    (DeviceClass::Console, "noprompt"),
+    (DeviceClass::Tape, "rw"),
+    (DeviceClass::Tape, "ring"),
 ];
 
 /// Why options are left out, and which they are.
@@ -71,6 +47,7 @@ const REASONS: [(&str, &str); 6] = [
 ];
 
 pub(super) struct Device {
+    class: DeviceClass,
     keys: Table,
     /// For each deck of a reader after the first, the keys of the step that loads it.
     pub(super) further_decks: Vec<Table>,
@@ -106,7 +83,7 @@ pub(super) fn read_all(
             let address = DeviceAddress::new(number);
             let options = statement.words[2..].iter().map(|word| word.for_device(number)).collect();
             let keys = Table::from_iter([("type".into(), kind.into())]);
-            let device = Device { keys, further_decks: Vec::new() };
+            let device = Device { class, keys, further_decks: Vec::new() };
             let mut maker =
                 Maker { statement, system, root, request, notes, options, device, path: None };
             maker.make(class)?;
@@ -127,9 +104,9 @@ pub(super) fn read_all(
                 statement,
                 "several devices share the file, so none writes it",
             );
-            let is_output =
-                ["1403", "3211", "2540P"].map(Value::from).contains(&device.keys["type"]);
-            if is_output || !path.exists() {
+            if matches!(device.class, DeviceClass::Printer | DeviceClass::CardPunch)
+                || !path.exists()
+            {
                 device.keys.remove("file");
             }
         }
@@ -144,8 +121,7 @@ fn note_console(
     first: &Statement,
     notes: &mut Notes,
 ) {
-    let mut consoles =
-        devices.iter().filter(|(_, (_, it))| it.keys["type"].as_str() == Some("1052"));
+    let mut consoles = devices.iter().filter(|(_, (_, it))| it.class == DeviceClass::Console);
     match (consoles.next(), consoles.next()) {
         (None, _) => notes.add(Kind::Check, first, "no device has become a console: add a 1052"),
         (Some((address, (statement, _))), Some(_)) => notes.add(
@@ -158,7 +134,7 @@ fn note_console(
 }
 
 /// Our type for a statement's devices, its class, and those of their numbers that fit.
-type Identity = (&'static str, Class, Vec<u16>);
+type Identity = (&'static str, DeviceClass, Vec<u16>);
 
 /// None if there is no such device here.
 fn identify(statement: &Statement, notes: &mut Notes) -> Result<Option<Identity>, Diagnostic> {
@@ -173,9 +149,7 @@ fn identify(statement: &Statement, notes: &mut Notes) -> Result<Option<Identity>
     }
     let mut note =
         |kind, why: &str| notes.add(kind, statement, format!("{} {theirs}: {why}", list.text));
-    let Some((kind, class, _)) =
-        TYPES.into_iter().find(|it| it.2.split(' ').any(|it| it == theirs))
-    else {
+    let Some(&DeviceType { name: kind, class, .. }) = DeviceType::for_hercules(&theirs) else {
         note(Kind::LeftOut, "there is no device like it here");
         return Ok(None);
     };
@@ -208,17 +182,24 @@ pub(super) struct Maker<'a> {
 }
 
 impl Maker<'_> {
-    fn make(&mut self, class: Class) -> Result<(), Diagnostic> {
+    fn make(&mut self, class: DeviceClass) -> Result<(), Diagnostic> {
         match class {
-            Class::Reader => self.reader(),
-            Class::Punch => self.punch(),
-            Class::Printer => self.printer()?,
-            Class::Console => self.console(),
-            Class::Tape => self.tape(),
-            Class::Disk => self.disk()?,
+            DeviceClass::CardReader => self.reader(),
+            DeviceClass::CardPunch => self.punch(),
+            DeviceClass::Printer => self.printer()?,
+            DeviceClass::Console => self.console(),
+            DeviceClass::Tape => self.tape(),
+            DeviceClass::Disk => self.disk()?,
+            DeviceClass::Other => {
+                if let Some(path) = self.first_word().and_then(|word| self.existing(&word)) {
+                    self.attach(path, false);
+                }
+            }
         }
         let code_page = self.system.translation.code_page;
-        if code_page != CodePage::default() && !matches!(class, Class::Tape | Class::Disk) {
+        if code_page != CodePage::default()
+            && !matches!(class, DeviceClass::Tape | DeviceClass::Disk | DeviceClass::Other)
+        {
             self.set("code_page", Value::try_from(code_page).expect("a code page has a name"));
         }
         for option in std::mem::take(&mut self.options) {

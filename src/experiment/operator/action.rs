@@ -8,7 +8,7 @@ use crate::{
     analysis::{Fault, FaultSettings},
     arch::DeviceAddress,
     experiment::printouts,
-    machine::channel::Handling,
+    machine::{channel::Handling, devices::DeviceClass},
     monitor::{Loaded, System},
     results::Diagnostic,
 };
@@ -64,11 +64,7 @@ impl Action {
     /// Whether `system` has what the action needs.
     pub(crate) fn check(&self, system: &System) -> Result<(), Diagnostic> {
         let machine = &system.machine;
-        let console = || {
-            machine
-                .console()
-                .ok_or_else(|| Diagnostic::error("this needs a console, and [device] has no 1052"))
-        };
+        let console = || machine.console().ok_or_else(|| DeviceClass::Console.missing("a console"));
         let unit = |device| {
             let unit = machine.channels.unit(device);
             unit.ok_or_else(|| Diagnostic::error(format!("there is no device {device}")))
@@ -78,17 +74,15 @@ impl Action {
                 format!("the line is longer than the limit of {LINE_LIMIT} characters"),
             )),
             Self::Type(line) => {
-                let code_page = console()?.1.code_page();
-                let stray = line.chars().find(|&character| {
-                    character.is_control() || code_page.encode(character).is_none()
-                });
+                let console = &console()?.device;
+                let stray = line.chars().find(|&character| !console.has_key(character));
                 stray.map_or(Ok(()), |character| {
                     Err(Diagnostic::error(format!("the console has no key for {character:?}")))
                 })
             }
             Self::Press(Button::Request) => console().map(drop),
             Self::Ready(device) | Self::Ipl(device) => unit(*device).map(drop),
-            Self::TearOff(device) if !printouts::can_tear_off(&unit(*device)?.device) => {
+            Self::TearOff(device) if !printouts::can_tear_off(unit(*device)?) => {
                 Err(Diagnostic::error(format!("device {device} is no printer or punch")))
             }
             Self::Arm(settings) => {

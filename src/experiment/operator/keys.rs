@@ -119,7 +119,7 @@ impl ActionKeys {
         mounter: &Mounter<'_>,
         machine: &Machine,
     ) -> Result<Task, Diagnostic> {
-        if !machine.channels.unit(device).is_some_and(|unit| unit.device.is_drive()) {
+        if !super::media::is_drive(device, machine) {
             let cause =
                 format!("`save` needs a tape or disk drive, and [device] has none at {device}");
             return Err(Diagnostic::error(cause));

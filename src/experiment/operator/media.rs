@@ -2,7 +2,10 @@
 
 use std::{collections::BTreeMap, path::Path};
 
-use toml::de::DeTable;
+use toml::{
+    Spanned,
+    de::{DeTable, DeValue},
+};
 
 use super::{Action, ActionKeys};
 use crate::{
@@ -12,7 +15,11 @@ use crate::{
         layers::Layers,
         mount::{DeviceTable, Mounter},
     },
-    machine::{Machine, channel::Handling, devices::Device},
+    machine::{
+        Machine,
+        channel::Handling,
+        devices::{Device, DeviceClass, Drive},
+    },
     media::{file, library::Origin},
     results::Diagnostic,
 };
@@ -44,11 +51,11 @@ impl Drives {
         mounter: &mut Mounter<'_>,
         machine: &Machine,
     ) -> Result<Action, Diagnostic> {
-        if !device(address, machine).is_some_and(Device::is_drive) {
+        if !is_drive(address, machine) {
             return Err(unfit("mount", "a tape or disk drive", address));
         }
         let path = keys.file.as_ref().map(|file| mounter.layers.path(file));
-        let (table, count) = (self.table(address, keys)?, mounter.keeps.len());
+        let (table, count) = (self.table(address)?.with_medium(keys), mounter.keeps.len());
         // A file that is written already is the same medium, and is written once.
         let keep = |path: &Path| mounter.keeps.iter().find(|it| file::is_same(&it.path, path));
         let kept = path.as_deref().and_then(keep).and_then(Keep::origin).cloned();
@@ -58,10 +65,13 @@ impl Drives {
             mounter.keeps.truncate(count);
         }
         let origin = kept.clone().or_else(|| path.as_deref().map(Origin::of));
-        let known = origin.as_ref().and_then(|origin| machine.channels.medium_from(origin));
+        let known = origin.as_ref().and_then(|origin| machine.channels.media().of_file(origin));
         if let Some((medium, path)) = known.zip(path) {
             mounter.keeps[count..].iter_mut().for_each(|keep| keep.compare_with(&medium));
-            let differs = fresh.contents().is_some_and(|it| !it.0.is_same(&medium.contents));
+            let differs = fresh
+                .drive()
+                .and_then(Drive::contents)
+                .is_some_and(|it| !it.0.is_same(&medium.contents));
             if kept.is_none() && medium.usage.is_changed && differs {
                 let noun = medium.contents.noun();
                 let cause = format!(
@@ -70,7 +80,7 @@ impl Drives {
                 mounter.warnings.push(Diagnostic::warning(cause).in_file(path));
             }
         }
-        Ok(Action::Change(address, Handling::Mount(Box::new(fresh), origin)))
+        Ok(Action::Change(address, Handling::Mount(fresh, origin)))
     }
 
     pub(super) fn load(
@@ -81,46 +91,41 @@ impl Drives {
         machine: &Machine,
     ) -> Result<Action, Diagnostic> {
         let unfit = || unfit("load", "a card reader", address);
-        if !matches!(device(address, machine), Some(Device::Reader(_))) {
+        if !is_reader(address, machine) {
             return Err(unfit());
         }
         if keys.file.is_none() {
             return Err(Diagnostic::error("the key `file` is missing"));
         }
-        match make(address, &self.table(address, keys)?, mounter)? {
-            Device::Reader(it) => Ok(Action::Change(address, Handling::Load(it.deck().clone()))),
-            _ => Err(unfit()),
-        }
+        let reader = make(address, &self.table(address)?.with_medium(keys), mounter)?;
+        Ok(Action::Change(address, Handling::Load(reader.deck().ok_or_else(unfit)?.clone())))
     }
 
     pub(super) fn unload(address: DeviceAddress, machine: &Machine) -> Result<Action, Diagnostic> {
-        device(address, machine)
-            .filter(|device| device.is_drive() || matches!(device, Device::Reader(_)))
-            .map(|_| Action::Change(address, Handling::Unload))
+        (is_drive(address, machine) || is_reader(address, machine))
+            .then_some(Action::Change(address, Handling::Unload))
             .ok_or_else(|| unfit("unload", "a drive or a card reader", address))
     }
 
     pub(crate) fn code_page(&self, address: DeviceAddress) -> CodePage {
-        self.own_table(address).map(|table| table.code_page()).unwrap_or_default()
+        self.table(address).ok().and_then(|table| table.medium.code_page).unwrap_or_default()
     }
 
-    fn own_table(&self, address: DeviceAddress) -> Option<DeviceTable> {
-        toml::from_str(self.0.get(&address)?).ok()
-    }
-
-    /// The table of the device at `address`, with the medium that `keys` name.
-    fn table(&self, address: DeviceAddress, keys: &ActionKeys) -> Result<DeviceTable, Diagnostic> {
-        let table = self.own_table(address);
+    fn table(&self, address: DeviceAddress) -> Result<DeviceTable<'_>, Diagnostic> {
+        let table = self.0.get(&address).and_then(|text| DeTable::parse(text).ok());
         let table = table.ok_or_else(|| Diagnostic::error(format!("[device] has no {address}")))?;
-        Ok(table.with_medium(keys))
+        DeviceTable::read(
+            &Layers::default(),
+            Spanned::new(0..0, DeValue::Table(table.into_inner())),
+        )
     }
 }
 
 fn make(
     address: DeviceAddress,
-    table: &DeviceTable,
+    table: &DeviceTable<'_>,
     mounter: &mut Mounter<'_>,
-) -> Result<Device, Diagnostic> {
+) -> Result<Box<dyn Device>, Diagnostic> {
     // What comes later on the IPL device is no system tape and no program to load.
     let ipl = mounter.ipl.take();
     let fresh = mounter.device(address, table, None);
@@ -128,8 +133,12 @@ fn make(
     fresh
 }
 
-fn device(address: DeviceAddress, machine: &Machine) -> Option<&Device> {
-    machine.channels.unit(address).map(|unit| &unit.device)
+pub(super) fn is_drive(address: DeviceAddress, machine: &Machine) -> bool {
+    machine.channels.unit(address).is_some_and(|unit| unit.device.drive().is_some())
+}
+
+fn is_reader(address: DeviceAddress, machine: &Machine) -> bool {
+    machine.channels.unit(address).is_some_and(|unit| unit.class == DeviceClass::CardReader)
 }
 
 fn unfit(key: &str, kind: &str, address: DeviceAddress) -> Diagnostic {

@@ -5,7 +5,10 @@
 
 use super::{Channels, Unit};
 use crate::{
-    machine::devices::{Device, format_1::Former, stand_in::StandIn},
+    machine::devices::{
+        Device, Drive, StandIn,
+        format_1::{self, Former},
+    },
     media::library::{Medium, Origin},
     snapshot::{Damage, Input},
 };
@@ -15,15 +18,15 @@ pub(super) fn channels(input: &mut Input) -> Result<Channels, Damage> {
     let mut dismounted = Vec::new();
     for _ in 0..input.take::<u16>()? {
         let (mut unit, origin, former) = unit(input)?;
-        unit.medium = unit.device.has_medium().then(|| channels.library.admit(origin));
+        unit.medium = unit.has_medium().then(|| channels.library.admit(origin));
         let drive = unit.address;
         let medium = |(contents, usage)| Medium { id: None, drive, contents, usage };
         dismounted.extend(former.into_iter().map(medium));
         channels.units.push(unit);
     }
     (channels.events, channels.last_activity, channels.console_stirred) = input.take()?;
-    for (origin, drive) in input.take::<Vec<(Origin, Device)>>()? {
-        let (contents, _) = drive.contents().ok_or(Damage("Channels"))?;
+    for (origin, drive) in input.take::<Vec<(Origin, Box<dyn Device>)>>()? {
+        let (contents, _) = drive.drive().and_then(Drive::contents).ok_or(Damage("Channels"))?;
         let is_it = |it: &&mut Medium| it.id.is_none() && it.contents == contents;
         let medium = dismounted.iter_mut().filter(|it| it.usage.is_changed).rfind(is_it);
         medium.ok_or(Damage("Channels"))?.id = Some(channels.library.admit(Some(origin)));
@@ -38,7 +41,7 @@ pub(super) fn channels(input: &mut Input) -> Result<Channels, Damage> {
 }
 
 fn unit(input: &mut Input) -> Result<(Unit, Option<Origin>, Former), Damage> {
-    let mut it = Unit::new(input.take()?, Device::StandIn(StandIn));
+    let mut it = Unit::new(input.take()?, Box::new(StandIn));
     (it.mask_bit, it.operation, it.is_working) = input.take()?;
     (it.pending, it.pending_channel, it.pending_since) = input.take()?;
     let (origin, former);
@@ -46,6 +49,6 @@ fn unit(input: &mut Input) -> Result<(Unit, Option<Origin>, Former), Damage> {
     (it.reply, it.ccw, it.ccw_address) = input.take()?;
     (it.accepted, it.block, it.counts) = input.take()?;
     (it.errors, it.is_sensed, it.planted_sense) = input.take()?;
-    (it.device, former) = Device::from_format_1(input)?;
+    (it.device, former) = format_1::device(input)?;
     Ok((it, origin, former))
 }

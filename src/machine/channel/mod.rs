@@ -17,12 +17,13 @@ mod unit;
 
 use std::collections::BTreeMap;
 
-pub(crate) use self::{outside::Handling, unit::Unit};
+pub(crate) use self::{mounting::Media, outside::Handling, unit::Unit};
 use self::{
     program::{Sequencer, Step},
     subchannel::{Operation, Stage},
     tap::Tap,
 };
+use super::devices::DeviceClass;
 use crate::{
     arch::{
         Address, Ccw, CcwFlags, ChannelStatus, Command, Csw, DeviceAddress, EventQueue, Key, Time,
@@ -56,7 +57,7 @@ pub(crate) struct Channels {
 }
 
 impl Channels {
-    pub(crate) fn new(devices: BTreeMap<DeviceAddress, Device>) -> Self {
+    pub(crate) fn new(devices: BTreeMap<DeviceAddress, Box<dyn Device>>) -> Self {
         let units =
             devices.into_iter().map(|(address, device)| Unit::new(address, device)).collect();
         Self {
@@ -101,9 +102,9 @@ impl Channels {
         now: Time,
     ) -> Sequencer<'a> {
         let unit = &mut self.units[index];
-        self.console_stirred |= match unit.device {
-            Device::Console(_) => true,
-            Device::Printer(_) => self.watches_printers,
+        self.console_stirred |= match unit.class {
+            DeviceClass::Console => true,
+            DeviceClass::Printer => self.watches_printers,
             _ => false,
         };
         Sequencer { index, unit, events: &mut self.events, storage, tap, now }
@@ -246,8 +247,7 @@ impl Channels {
         let Some(index) = self.index_of(address).filter(|_| self.is_awaiting(address)) else {
             return;
         };
-        let Device::Console(console) = &mut self.units[index].device else { return };
-        let response = console.type_line(line);
+        let response = self.units[index].device.type_line(line);
         self.sequencer(index, storage, tap, now).follow(response);
         self.review(now);
     }

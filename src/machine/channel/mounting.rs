@@ -3,20 +3,81 @@
 use super::{Channels, Handling, Unit};
 use crate::{
     arch::{DeviceAddress, Time},
-    machine::devices::Device,
+    machine::devices::{Device, Drive},
     media::library::{Library, Medium, MediumId, Origin},
 };
 
 impl Unit {
+    pub(super) fn has_medium(&self) -> bool {
+        self.device.drive().is_some_and(Drive::has_medium)
+    }
+
     fn mounted(&self) -> Option<Medium> {
-        let (contents, usage) = self.device.contents()?;
+        let (contents, usage) = self.device.drive()?.contents()?;
         Some(Medium { id: self.medium, drive: self.address, contents, usage })
     }
 }
 
+/// The reels and packs of a run as they are now, on the drives or off.
+#[derive(Clone, Copy)]
+pub(crate) struct Media<'a>(pub(super) &'a Channels);
+
+impl Media<'_> {
+    pub(crate) fn get(self, id: MediumId) -> Option<Medium> {
+        match self.0.index_with(id) {
+            Some(index) => self.0.units[index].mounted(),
+            None => self.0.library.get(id).cloned(),
+        }
+    }
+
+    /// Every one, in the order in which they were first mounted.
+    pub(crate) fn all(self) -> impl Iterator<Item = Medium> {
+        self.0.library.ids().filter_map(move |id| self.get(id))
+    }
+
+    /// The drives for which a mount or an unload is waiting, since they are not free.
+    pub(crate) fn awaiting_change(self) -> impl Iterator<Item = DeviceAddress> {
+        let is_change =
+            |request: &Handling| matches!(request, Handling::Mount(..) | Handling::Unload);
+        let units = self.0.units.iter().filter(move |unit| unit.handling.iter().any(is_change));
+        units.map(|unit| unit.address)
+    }
+
+    pub(crate) fn on(self, drive: DeviceAddress) -> Option<Medium> {
+        self.get(self.0.unit(drive)?.medium?)
+    }
+
+    /// The medium that stands for a file. Of several copies, it is one that the guest has changed.
+    pub(crate) fn of_file(self, origin: &Origin) -> Option<Medium> {
+        let copies = self.0.library.copies_of(origin).filter_map(|id| self.get(id));
+        copies.max_by_key(|copy| {
+            (copy.usage.is_changed, copy.id.and_then(|id| self.0.index_with(id)))
+        })
+    }
+
+    /// The file from which `medium` was read.
+    pub(crate) fn origin(self, medium: &Medium) -> Option<Origin> {
+        self.0.library.origin(medium.id?).cloned()
+    }
+
+    /// All that `drive` has had, each as it left the drive, and last what it has now.
+    pub(crate) fn history_of(self, drive: DeviceAddress) -> impl Iterator<Item = Medium> {
+        self.0.library.taken_off(drive).cloned().chain(self.0.unit(drive).and_then(Unit::mounted))
+    }
+
+    /// The first and the last of those, and each other that the guest has changed.
+    pub(crate) fn results_of(self, drive: DeviceAddress) -> Vec<Medium> {
+        let history: Vec<_> = self.history_of(drive).collect();
+        let ends = [0, history.len().saturating_sub(1)];
+        let counts =
+            |(index, medium): &(usize, Medium)| ends.contains(index) || medium.usage.is_changed;
+        history.into_iter().enumerate().filter(counts).map(|(_, medium)| medium).collect()
+    }
+}
+
 impl Channels {
-    pub(crate) fn library(&self) -> &Library {
-        &self.library
+    pub(crate) fn media(&self) -> Media<'_> {
+        Media(self)
     }
 
     pub(crate) fn library_mut(&mut self) -> &mut Library {
@@ -25,7 +86,7 @@ impl Channels {
 
     /// Gives identities to the reels and packs with which the drives begin.
     pub(crate) fn admit_media(&mut self, origin: impl Fn(DeviceAddress) -> Option<Origin>) {
-        for unit in self.units.iter_mut().filter(|unit| unit.device.has_medium()) {
+        for unit in self.units.iter_mut().filter(|unit| unit.has_medium()) {
             unit.medium = Some(self.library.admit(origin(unit.address)));
         }
     }
@@ -34,56 +95,12 @@ impl Channels {
         self.units.iter().position(|unit| unit.medium == Some(id))
     }
 
-    /// A reel or pack as it is now, on a drive or off.
-    pub(crate) fn medium(&self, id: MediumId) -> Option<Medium> {
-        match self.index_with(id) {
-            Some(index) => self.units[index].mounted(),
-            None => self.library.get(id).cloned(),
-        }
-    }
-
-    /// Every reel and pack as it is now, in the order in which they were first mounted.
-    pub(crate) fn media(&self) -> impl Iterator<Item = Medium> {
-        self.library.ids().filter_map(|id| self.medium(id))
-    }
-
-    /// The drives for which a mount or an unload is waiting, since they are not free.
-    pub(crate) fn awaiting_change(&self) -> impl Iterator<Item = DeviceAddress> {
-        let is_change = |it: &Handling| matches!(it, Handling::Mount(..) | Handling::Unload);
-        let units = self.units.iter().filter(move |unit| unit.handling.iter().any(is_change));
-        units.map(|unit| unit.address)
-    }
-
-    /// The reel or pack that `drive` has.
-    pub(crate) fn medium_on(&self, drive: DeviceAddress) -> Option<Medium> {
-        self.medium(self.unit(drive)?.medium?)
-    }
-
-    /// The medium that stands for a file. Of several copies, it is one that the guest has changed.
-    pub(crate) fn medium_from(&self, origin: &Origin) -> Option<Medium> {
-        let copies = self.library.copies_of(origin).filter_map(|id| self.medium(id));
-        copies.max_by_key(|it| (it.usage.is_changed, it.id.and_then(|id| self.index_with(id))))
-    }
-
-    /// All that `drive` has had, each as it left the drive, and last what it has now.
-    pub(crate) fn history_of(&self, drive: DeviceAddress) -> impl Iterator<Item = Medium> {
-        self.library.taken_off(drive).cloned().chain(self.unit(drive).and_then(Unit::mounted))
-    }
-
-    /// The first and the last of those, and each other that the guest has changed.
-    pub(crate) fn results_of(&self, drive: DeviceAddress) -> Vec<Medium> {
-        let history: Vec<_> = self.history_of(drive).collect();
-        let ends = [0, history.len().saturating_sub(1)];
-        let counts = |(index, it): &(usize, Medium)| ends.contains(index) || it.usage.is_changed;
-        history.into_iter().enumerate().filter(counts).map(|(_, medium)| medium).collect()
-    }
-
     /// Changes the medium of unit `index` for that of `fresh`, which was read from `origin`. If the
     /// guest has written on the medium of that file, it comes back as the guest left it.
     pub(super) fn mount(
         &mut self,
         index: usize,
-        mut fresh: Device,
+        mut fresh: Box<dyn Device>,
         origin: Option<Origin>,
         now: Time,
     ) {
@@ -91,13 +108,13 @@ impl Channels {
             self.library.put_back(old);
         }
         self.units[index].medium = None;
-        let known = origin.as_ref().and_then(|origin| self.medium_from(origin));
+        let known = origin.as_ref().and_then(|origin| self.media().of_file(origin));
         let id = match known.zip(origin.as_ref()) {
             Some((medium, origin)) if medium.usage.is_changed => {
-                let fits = self.unit(medium.drive).is_some_and(|it| it.device.is_like(&fresh));
+                let fits = self.unit(medium.drive).is_some_and(|it| it.device.is_like(&*fresh));
                 let id = medium.id.filter(|_| fits);
-                if fits {
-                    fresh.set_contents(medium.contents, medium.usage);
+                if fits && let Some(drive) = fresh.drive_mut() {
+                    drive.set_contents(medium.contents, medium.usage);
                 }
                 self.recall(origin, id, now);
                 id
@@ -107,7 +124,9 @@ impl Channels {
             None => None,
         };
         self.units[index].medium = Some(id.unwrap_or_else(|| self.library.admit(origin)));
-        self.units[index].device.mount(fresh);
+        if let Some(drive) = self.units[index].device.drive_mut() {
+            drive.mount(fresh);
+        }
     }
 
     /// Unloads each drive that has a copy of a file, and takes the copy `wanted` off its drive.
@@ -118,9 +137,11 @@ impl Channels {
             }
             let Some(index) = self.index_with(id) else { continue };
             let unit = &mut self.units[index];
-            if Some(id) == wanted {
+            if Some(id) == wanted
+                && let Some(drive) = unit.device.drive_mut()
+            {
                 unit.medium = None;
-                unit.device.give_up_medium();
+                drive.give_up_medium();
             }
             unit.handling.push_front(Handling::Unload);
             self.take_handling(index, now);

@@ -7,7 +7,7 @@ use super::{
 };
 use crate::{
     arch::{DeviceAddress, Time, UnitStatus},
-    machine::devices::{Device, stand_in::StandIn},
+    machine::devices::{Device, StandIn},
     media::{deck::Deck, library::Origin},
 };
 
@@ -17,7 +17,7 @@ pub(crate) enum Handling {
     /// STOP and START are pressed. A reel that was unloaded is loaded again.
     Ready,
     /// The drive as it is with the new reel or pack, and the file that this was read from.
-    Mount(Box<Device>, Option<Origin>),
+    Mount(Box<dyn Device>, Option<Origin>),
     /// The deck goes behind any cards that are still in the hopper.
     Load(Deck),
     /// The reel or pack is taken off, or the hopper emptied.
@@ -38,15 +38,11 @@ impl Channels {
             // Cards can be added to a reader that is running without the channel hearing of it.
             let is_unnoticed =
                 matches!(handling, Handling::Load(_)) && self.units[index].is_ready();
-            match (handling, &mut self.units[index].device) {
-                (Handling::Mount(fresh, origin), _) => self.mount(index, *fresh, origin, now),
-                (Handling::Ready, Device::Tape(drive)) => drive.load(),
-                (Handling::Ready, Device::Disk(drive)) => drive.load(),
-                (Handling::Load(deck), Device::Reader(reader)) => reader.load(deck),
-                (Handling::Unload, Device::Tape(drive)) => drive.unload(),
-                (Handling::Unload, Device::Disk(drive)) => drive.unload(),
-                (Handling::Unload, Device::Reader(reader)) => reader.unload(),
-                _ => {}
+            match handling {
+                Handling::Mount(fresh, origin) => self.mount(index, fresh, origin, now),
+                Handling::Ready => self.units[index].device.make_ready(),
+                Handling::Load(deck) => self.units[index].device.load(deck),
+                Handling::Unload => self.units[index].device.unload(),
             }
             let unit = &mut self.units[index];
             unit.restart();
@@ -61,7 +57,7 @@ impl Channels {
         let Err(place) = self.units.binary_search_by_key(&address, |unit| unit.address) else {
             return;
         };
-        self.units.insert(place, Unit::new(address, Device::StandIn(StandIn)));
+        self.units.insert(place, Unit::new(address, Box::new(StandIn)));
         let indices = self.events.iter_mut().map(|event| &mut event.unit);
         for index in indices.chain(self.users.iter_mut().flatten()) {
             *index += usize::from(*index >= place);

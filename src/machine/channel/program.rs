@@ -40,8 +40,8 @@ pub(super) enum Step {
     },
     /// A program has answered the command that was waiting.
     Reply,
-    /// A disk's control unit has erased the rest of the track.
-    Erased,
+    /// The device has an event of its own.
+    OwnEvent,
 }
 
 /// One unit at one moment, with all that its channel program can touch.
@@ -72,7 +72,10 @@ impl Sequencer<'_> {
             Step::LateDeviceEnd { status, channel_status, is_lost } => {
                 self.present_device_end(status, channel_status, is_lost)
             }
-            Step::Erased => {}
+            Step::OwnEvent => {
+                let status = self.unit.device.take_event();
+                self.hold_ending(status, self.unit.is_working);
+            }
             Step::Reply => {
                 let reply = self.unit.reply.take();
                 if matches!(self.unit.operation, Some(Operation { stage: Stage::Awaiting, .. })) {
@@ -340,8 +343,14 @@ impl Sequencer<'_> {
         self.note_status(status, channel);
         self.operation().stage = Stage::Ended(status, self.now);
         self.unit.operation.take_if(|operation| operation.is_lost);
-        if let Some(delay) = self.unit.afterwork(status, self.now) {
-            self.schedule(delay, Step::Erased);
+        // A control unit that has an error to report is ready at once to be asked about it.
+        if status.contains(UnitStatus::UNIT_CHECK)
+            && let Some(shared) = self.unit.device.control_unit_mut()
+        {
+            shared.busy_until = Time::ZERO;
+        }
+        if let Some(time) = self.unit.device.next_event_time().filter(|&time| time > self.now) {
+            self.schedule(time - self.now, Step::OwnEvent);
         }
     }
 

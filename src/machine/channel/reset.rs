@@ -3,7 +3,7 @@
 use super::{Channels, Unit};
 use crate::{
     arch::{EventQueue, Time},
-    machine::{devices::Device, storage::Storage},
+    machine::{devices::ControlUnit, storage::Storage},
 };
 
 impl Channels {
@@ -30,9 +30,8 @@ impl Unit {
         (self.operation, self.reply, self.accepted, self.is_working) = (None, None, None, false);
         (self.pending, self.pending_channel) = Default::default();
         (self.errors, self.planted_sense) = Default::default();
-        if let Device::Disk(drive) = &mut self.device {
-            drive.reset();
-            drive.is_owed_control_unit_end = false;
+        if let Some(shared) = self.device.control_unit_mut() {
+            *shared = ControlUnit::default();
         }
     }
 }

@@ -14,7 +14,7 @@ use crate::{
     arch::{
         Address, Ccw, ChannelStatus, Command, DeviceAddress, EventQueue, Key, Time, UnitStatus,
     },
-    machine::devices::{Device, Ending, Room, Sense},
+    machine::devices::{Device, DeviceClass, Ending, Room, Sense},
     media::{
         deck::Deck,
         library::{Library, MediumId, Origin},
@@ -51,7 +51,7 @@ impl Channels {
         let all_fit = self.events.iter().all(|&Event { unit, step }| {
             let Some(stage) = moving.get_mut(unit) else { return false };
             match step {
-                Step::DeviceEnd(_) | Step::LateDeviceEnd { .. } | Step::Reply | Step::Erased => {
+                Step::DeviceEnd(_) | Step::LateDeviceEnd { .. } | Step::Reply | Step::OwnEvent => {
                     true
                 }
                 Step::Piece => matches!(stage.take(), Some(Stage::Transferring(_))),
@@ -69,7 +69,7 @@ impl Channels {
     /// Whether HALT I/O has let a device go, and one step is all that it waits for.
     fn is_ending_alone(&self, index: usize) -> bool {
         let is_its = |event: &&Event| {
-            event.unit == index && !matches!(event.step, Step::Reply | Step::Erased)
+            event.unit == index && !matches!(event.step, Step::Reply | Step::OwnEvent)
         };
         let unit = &self.units[index];
         unit.is_working && unit.is_disconnected() && self.events.iter().filter(is_its).count() == 1
@@ -87,7 +87,7 @@ choice! {
         5 => LateChannelEnd(ending: Ending),
         6 => LateDeviceEnd { status: UnitStatus, channel_status: ChannelStatus, is_lost: bool },
         7 => Reply,
-        8 => Erased,
+        8 => OwnEvent,
     }
 }
 
@@ -112,18 +112,23 @@ record! {
         errors: Sense,
         is_sensed: bool,
         planted_sense: Option<Vec<u8>>,
-        device: Device,
+        device: Box<dyn Device>,
     }
-    unsaved { written: 0 }
+    unsaved { written: 0, class: DeviceClass::Other, shares_control_unit: false }
     check |it| it.mask_bit.count_ones() <= 1
         && it.mask_bit != 1
         && is_count(&it.counts.values().fold(0, |sum, &count| count.saturating_add(sum)));
+    then |it| Self {
+        class: it.device.class(),
+        shares_control_unit: it.device.control_unit().is_some(),
+        ..it
+    };
 }
 choice! { Readiness { 0 => Ready, 1 => NotReady, 2 => NotOperational } }
 choice! {
     Handling {
         0 => Ready,
-        1 => Mount(drive: Box<Device>, origin: Option<Origin>),
+        1 => Mount(drive: Box<dyn Device>, origin: Option<Origin>),
         2 => Load(deck: Deck),
         3 => Unload,
     }

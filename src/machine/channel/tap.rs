@@ -108,7 +108,7 @@ pub struct DeviceEvent<'a> {
     /// At [`Phase::Start`], the bytes that the CCW addresses, as far as they are in storage.
     pub(crate) area: &'a [u8],
     /// The device as it stands.
-    pub(crate) state: &'a Device,
+    pub(crate) state: &'a dyn Device,
     pub(super) counts: &'a BTreeMap<Command, u64>,
 }
 

@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{
     arch::{Address, Ccw, ChannelStatus, Command, Csw, DeviceAddress, Phase, Time, UnitStatus},
-    machine::devices::{Device, Ending, Pace, Response, Room, Sense},
+    machine::devices::{Device, DeviceClass, Ending, Pace, Response, Room, Sense},
     media::{library::MediumId, tape::BLOCK_LIMIT},
 };
 
@@ -21,7 +21,9 @@ const SENSE_PACE: Pace = Pace { latency: Time::from_micros(20), per_byte: Time::
 #[derive(Clone, Debug)]
 pub(crate) struct Unit {
     pub(crate) address: DeviceAddress,
-    pub(crate) device: Device,
+    pub(crate) device: Box<dyn Device>,
+    pub(crate) class: DeviceClass,
+    pub(super) shares_control_unit: bool,
     /// The bit of the system mask that lets its interruptions in.
     pub(super) mask_bit: u8,
     /// The channel program that is using the device, until its ending has been taken.
@@ -72,9 +74,11 @@ pub(super) struct Passing {
 }
 
 impl Unit {
-    pub(super) fn new(address: DeviceAddress, device: Device) -> Self {
+    pub(super) fn new(address: DeviceAddress, device: Box<dyn Device>) -> Self {
         Self {
             address,
+            class: device.class(),
+            shares_control_unit: device.control_unit().is_some(),
             device,
             mask_bit: address.mask_bit(),
             operation: None,
@@ -98,17 +102,19 @@ impl Unit {
         }
     }
 
+    /// Gives the device a new channel program.
+    pub(super) fn begin(&mut self, operation: Operation) {
+        self.operation = Some(operation);
+        self.device.begin_chain();
+    }
+
     /// Counts a new command. Any but sense and no-operation resets the sense bytes.
     pub(super) fn select(&mut self, ccw: Ccw, ccw_address: Address) {
         (self.ccw, self.ccw_address) = (ccw, ccw_address);
         *self.counts.entry(ccw.command).or_default() += 1;
         self.accepted = None;
         let moves_data = ccw.command.is_read() || ccw.command.is_write();
-        self.block = self
-            .device
-            .mechanism()
-            .block(ccw.command)
-            .unwrap_or(self.block + u64::from(moves_data));
+        self.block = self.device.block(ccw.command).unwrap_or(self.block + u64::from(moves_data));
         if !matches!(ccw.command, Command::SENSE | Command::NO_OPERATION) {
             (self.errors, self.planted_sense) = (Sense::default(), None);
             self.is_sensed = false;
@@ -125,7 +131,7 @@ impl Unit {
     }
 
     pub(crate) fn is_ready(&self) -> bool {
-        self.readiness == Readiness::Ready && self.device.mechanism().is_ready()
+        self.readiness == Readiness::Ready && self.device.is_ready()
     }
 
     /// Whether no channel program is waiting for the device's status.
@@ -140,7 +146,7 @@ impl Unit {
 
     /// Begins the command, or what a tap has replied in its place.
     pub(super) fn start(&mut self, reply: Option<Reply>, now: Time) -> Response {
-        self.device.mechanism_mut().tell_time(now);
+        self.device.tell_time(now);
         let is_stopped = self.readiness != Readiness::Ready && self.ccw.command != Command::SENSE;
         match reply.unwrap_or(Reply::Substitute(self.ccw.command)) {
             Reply::NotOperational => Response::Refuse(UnitStatus::empty()),
@@ -149,7 +155,7 @@ impl Unit {
             Reply::Substitute(_) if !self.is_ready() => Response::Refuse(UnitStatus::UNIT_CHECK),
             Reply::Substitute(command) => {
                 self.accepted = Some(command);
-                self.device.mechanism_mut().start(command, &mut self.errors)
+                self.device.start(command, &mut self.errors)
             }
             Reply::Send { data, latency, per_byte } => {
                 Response::Input(data.into(), Pace { latency, per_byte })
@@ -164,24 +170,23 @@ impl Unit {
 
     fn send_sense(&mut self) -> Response {
         let bytes = self.sense();
-        if self.disk_mut().is_some_and(|drive| drive.give_sense()) {
+        if self.device.after_sense() {
             (self.errors, self.planted_sense) = (Sense::default(), None);
         }
         Response::Input(bytes.into(), SENSE_PACE)
     }
 
     pub(super) fn finish(&mut self, data: Bytes, now: Time) -> Ending {
-        self.device.mechanism_mut().tell_time(now);
+        self.device.tell_time(now);
         self.written += data.len() as u64;
-        self.accepted.map_or(Ending::CLEAN, |command| {
-            self.device.mechanism_mut().finish(command, data, &mut self.errors)
-        })
+        self.accepted
+            .map_or(Ending::CLEAN, |command| self.device.finish(command, data, &mut self.errors))
     }
 
     /// Spoils the record that the device has just written, if it has.
     pub(super) fn spoil(&mut self) {
         if let Some(command) = self.accepted {
-            self.device.mechanism_mut().spoil(command);
+            self.device.spoil(command);
         }
     }
 
@@ -203,7 +208,7 @@ impl Unit {
             if !self.is_ready() {
                 errors.check(Sense::INTERVENTION_REQUIRED);
             }
-            self.device.mechanism().sense(errors)
+            self.device.sense(errors)
         })
     }
 
@@ -251,7 +256,7 @@ impl Unit {
         let area = storage.get(self.ccw.address.index()..).unwrap_or_default();
         let mut event = DeviceEvent {
             device: self.address,
-            kind: self.device.mechanism().kind(),
+            kind: self.device.kind(),
             phase,
             ccw: self.ccw,
             ccw_address: self.ccw_address,
@@ -268,7 +273,7 @@ impl Unit {
             spoils: false,
             is_chained: passing.is_chained,
             area: &area[..area.len().min(self.ccw.count.into())],
-            state: &self.device,
+            state: &*self.device,
             counts: &self.counts,
         };
         tap.see(now, &mut event);

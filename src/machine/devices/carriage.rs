@@ -1,5 +1,7 @@
 //! Where a printer's forms stop: a 1403's carriage tape, or a 3211's forms control buffer.
 
+use crate::snapshot::record;
+
 #[derive(Clone, Debug)]
 pub(crate) struct CarriageTape {
     /// For each line of the form, a bit for each of channels 1 to 12 with a hole.
@@ -34,4 +36,9 @@ impl CarriageTape {
     pub(super) fn has_hole(&self, channel: u8, line: usize) -> bool {
         self.holes[line % self.lines()] & 1 << channel != 0
     }
+}
+
+record! {
+    CarriageTape { holes: Vec<u16>, signals_overflow: bool [since 2 else true] }
+    check |it| it.lines() <= u16::MAX.into();
 }

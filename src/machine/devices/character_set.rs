@@ -3,7 +3,10 @@
 use bytes::Bytes;
 
 use super::{BUFFER_PACE, Ending, Response, Room, Sense};
-use crate::arch::{Command, UnitStatus, ebcdic::BLANK};
+use crate::{
+    arch::{Command, UnitStatus, ebcdic::BLANK},
+    snapshot::record,
+};
 
 pub(super) const BLOCK_DATA_CHECK: u8 = 0x73;
 pub(super) const ALLOW_DATA_CHECK: u8 = 0x7B;
@@ -77,4 +80,9 @@ impl CharacterSet {
 
 fn capital(code: u8) -> u8 {
     if matches!(code, 0x81..=0x89 | 0x91..=0x99 | 0xA2..=0xA9) { code | 0x40 } else { code }
+}
+
+record! {
+    CharacterSet { buffer: Option<Bytes>, is_folded: bool, blocks_data_check: bool, is_gated: bool }
+    check |it| it.buffer.iter().all(|buffer| buffer.len() <= TRAIN_SLUGS);
 }

@@ -1,14 +1,17 @@
 //! The 1052 printer-keyboard.
 
 use bytes::Bytes;
+use serde::de::IgnoredAny;
 
 use super::{
-    Ending, Failure, Mechanism, Pace, Response, Room, Sense,
-    error::{AT_CHANNEL_END, failures},
+    Attachment, Device, Ending, Failure, Pace, Response, Room, Sense, error::AT_CHANNEL_END,
+    failures,
 };
 use crate::{
     arch::{Command, Time, UnitStatus, ebcdic::CodePage},
     media::transcript::Transcript,
+    results::Diagnostic,
+    snapshot::record,
 };
 
 const WRITE: u8 = 0x01;
@@ -31,42 +34,14 @@ const MESSAGE_BYTES: usize = 1 << 16;
 /// After this much text, some fifty days' worth, the paper runs out.
 const PAPER_BYTES: usize = 64 << 20;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Console {
-    pub(super) code_page: CodePage,
-    pub(super) paper: Transcript,
-    pub(super) output: Transcript,
+    code_page: CodePage,
+    paper: Transcript,
+    output: Transcript,
 }
 
 impl Console {
-    pub(crate) fn new(code_page: CodePage) -> Self {
-        Self { code_page, paper: Transcript::default(), output: Transcript::default() }
-    }
-
-    pub(crate) fn code_page(&self) -> CodePage {
-        self.code_page
-    }
-
-    /// Everything on the paper.
-    pub(crate) fn paper(&self) -> &Transcript {
-        &self.paper
-    }
-
-    /// The paper less what the operator typed.
-    pub(crate) fn output(&self) -> &Transcript {
-        &self.output
-    }
-
-    /// The operator types `line` for the read that is waiting.
-    pub(crate) fn type_line(&mut self, line: &str) -> Response {
-        let codes: Vec<u8> =
-            line.chars().filter_map(|character| self.code_page.encode(character)).collect();
-        self.paper.push(&self.printed(&codes));
-        self.paper.push("\n");
-        self.output.push("\n");
-        Response::Input(codes.into(), PACE)
-    }
-
     fn printed(&self, codes: &[u8]) -> String {
         codes
             .iter()
@@ -81,7 +56,34 @@ impl Console {
     }
 }
 
-impl Mechanism for Console {
+impl Device for Console {
+    type Settings = IgnoredAny;
+
+    fn attach(_: IgnoredAny, attachment: &mut dyn Attachment) -> Result<Self, Diagnostic> {
+        Ok(Self { code_page: attachment.code_page(), ..Self::default() })
+    }
+
+    fn paper(&self) -> Option<&Transcript> {
+        Some(&self.paper)
+    }
+
+    fn messages(&self) -> Option<&Transcript> {
+        Some(&self.output)
+    }
+
+    fn has_key(&self, character: char) -> bool {
+        !character.is_control() && self.code_page.encode(character).is_some()
+    }
+
+    fn type_line(&mut self, line: &str) -> Response {
+        let codes: Vec<u8> =
+            line.chars().filter_map(|character| self.code_page.encode(character)).collect();
+        self.paper.push(&self.printed(&codes));
+        self.paper.push("\n");
+        self.output.push("\n");
+        Response::Input(codes.into(), PACE)
+    }
+
     fn kind(&self) -> &'static str {
         "1052"
     }
@@ -120,3 +122,5 @@ impl Mechanism for Console {
         }
     }
 }
+
+record! { Console { code_page: CodePage, paper: Transcript, output: Transcript } }

@@ -8,7 +8,10 @@ use super::{
     character_set::{ALLOW_DATA_CHECK, BLOCK_DATA_CHECK, CharacterSet, LOAD, TRAIN_SLUGS},
     printer::PRINT_POSITIONS,
 };
-use crate::arch::{Command, ebcdic::BLANK};
+use crate::{
+    arch::{Command, ebcdic::BLANK},
+    snapshot::record,
+};
 
 const READ_PRINT_LINE: u8 = 0x02;
 const DIAGNOSTIC_WRITE: u8 = 0x05;
@@ -168,4 +171,9 @@ impl Control3811 {
         });
         index.into_iter().chain(lines).collect()
     }
+}
+
+record! {
+    Control3811 { index: i64, has_eight_lines_an_inch: bool, print_line: Bytes, is_gated: bool }
+    check |it| Control3811::INDEXES.contains(&it.index);
 }

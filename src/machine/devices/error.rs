@@ -1,6 +1,6 @@
 //! The errors by name, and what each is physically: when it comes, and what becomes of the record.
 //!
-//! Each device lists its own errors in [`Mechanism::errors`](super::Mechanism::errors). Those of the
+//! Each device lists its own errors in [`Device::errors`](super::Device::errors). Those of the
 //! channel and the interface, which any device can meet, are here.
 
 use std::fmt;
@@ -215,10 +215,10 @@ impl fmt::Display for DeviceError {
     }
 }
 
-impl Device {
+impl dyn Device {
     /// How it has `error` on `command`, if it can.
     pub(crate) fn failure(&self, error: DeviceError, command: Command) -> Option<Failure> {
-        let own = self.mechanism().errors(command).iter().find(|failure| failure.error == error);
+        let own = self.errors(command).iter().find(|failure| failure.error == error);
         own.copied().or_else(|| error.on_any_device(command))
     }
 }

@@ -1,7 +1,10 @@
-//! The drives as snapshots of format 1 have them, each with what had been taken off it. This
-//! reader is frozen.
+//! The devices as snapshots of format 1 have them: numbered by type, and each drive with what had
+//! been taken off it. This reader is frozen.
 
-use super::{Device, disk::DiskDrive, tape::TapeDrive};
+use super::{
+    Device, StandIn, console::Console, device_type::restore, disk::DiskDrive, printer::Printer,
+    punch::Punch, reader::Reader, serial_punch::SerialPunch, tape::TapeDrive,
+};
 use crate::{
     media::library::{Contents, Usage},
     snapshot::{Damage, Input, Stored},
@@ -13,15 +16,28 @@ const DISK: u8 = 6;
 /// A drive's first medium, and each other that the guest had changed, as it left the drive.
 pub(crate) type Former = Vec<(Contents, Usage)>;
 
-impl Device {
-    pub(crate) fn from_format_1(input: &mut Input) -> Result<(Self, Former), Damage> {
-        if input.skip(TAPE) {
-            TapeDrive::from_format_1(input).map(|(drive, former)| (Self::Tape(drive), former))
-        } else if input.skip(DISK) {
-            DiskDrive::from_format_1(input).map(|(it, former)| (Self::Disk(it.into()), former))
-        } else {
-            Ok((input.take()?, Former::new()))
-        }
+/// A device whose type is given by a number.
+pub(super) fn numbered(input: &mut Input) -> Result<Box<dyn Device>, Damage> {
+    match input.take()? {
+        TAPE => restore::<TapeDrive>(input),
+        1 => restore::<Reader>(input),
+        2 => restore::<Punch>(input),
+        3 => restore::<Printer>(input),
+        4 => restore::<Console>(input),
+        5 => restore::<StandIn>(input),
+        DISK => restore::<DiskDrive>(input),
+        7 => restore::<SerialPunch>(input),
+        _ => Err(Damage("Device")),
+    }
+}
+
+pub(crate) fn device(input: &mut Input) -> Result<(Box<dyn Device>, Former), Damage> {
+    if input.skip(TAPE) {
+        TapeDrive::from_format_1(input).map(|(drive, former)| (Box::new(drive) as _, former))
+    } else if input.skip(DISK) {
+        DiskDrive::from_format_1(input).map(|(drive, former)| (Box::new(drive) as _, former))
+    } else {
+        Ok((numbered(input)?, Former::new()))
     }
 }
 
@@ -31,17 +47,4 @@ pub(super) fn former<T: Stored>(
 ) -> Result<Former, Damage> {
     let medium = |(it, is_changed)| (kind(it), Usage { is_changed, ..Usage::default() });
     Ok(input.take::<Vec<(T, bool)>>()?.into_iter().map(medium).collect())
-}
-
-impl TapeDrive {
-    pub(super) fn from_format_1(input: &mut Input) -> Result<(Self, Former), Damage> {
-        let mut it = Self::empty(input.take()?, None);
-        it.tape = input.take()?;
-        let former = former(input, Contents::Tape)?;
-        (it.is_protected, it.end_marker, it.is_loaded) = input.take()?;
-        (it.usage.is_changed, it.position, it.distance) = input.take()?;
-        (it.at_load_point, it.wrote_last, it.moved_backward) = input.take()?;
-        (it.read_status, it.mode, it.has_reel) = input.take()?;
-        Ok((it, former))
-    }
 }

@@ -1,17 +1,21 @@
 //! The line printers: the 1403, and the 3211 with its forms control buffer.
 
+use std::collections::BTreeMap;
+
 use bytes::Bytes;
+use serde::Deserialize;
+use toml::Spanned;
 
 use super::{
-    BUFFER_PACE, DeviceError, Ending, Failure, Mechanism, Response, Room, Sense,
-    carriage::CarriageTape,
-    character_set::CharacterSet,
-    control_3811::Control3811,
-    error::{AT_DEVICE_END, failures},
+    Attachment, BUFFER_PACE, Device, DeviceError, Ending, Failure, Response, Room, Sense,
+    carriage::CarriageTape, character_set::CharacterSet, control_3811::Control3811,
+    error::AT_DEVICE_END, failures,
 };
 use crate::{
     arch::{Command, Time, UnitStatus, ebcdic::CodePage},
     media::transcript::Transcript,
+    results::Diagnostic,
+    snapshot::record,
 };
 
 pub(super) const PRINT_POSITIONS: usize = 132;
@@ -47,35 +51,58 @@ const PRINT_CHECK: u8 = 0x40;
 /// In the same byte: a skip has found no line with its channel.
 const LINE_POSITION_CHECK: u8 = 0x10;
 
+#[derive(Deserialize)]
+pub(crate) struct Settings {
+    lines: Option<Spanned<u8>>,
+    /// For each channel, the lines that have a hole in it.
+    carriage: Option<Spanned<BTreeMap<String, Vec<u8>>>>,
+    overflow: Option<bool>,
+    index: Option<Spanned<i64>>,
+}
+
+impl Settings {
+    fn carriage(&self, attachment: &dyn Attachment) -> Result<CarriageTape, Diagnostic> {
+        let form = match &self.lines {
+            Some(lines) if *lines.get_ref() == 0 => {
+                return Err(attachment.error(lines.span(), "a form has at least one line"));
+            }
+            Some(lines) => usize::from(*lines.get_ref()),
+            None => CarriageTape::LINES,
+        };
+        let mut tape = CarriageTape::new(form);
+        tape.signals_overflow = self.overflow.unwrap_or(true);
+        let Some(holes) = &self.carriage else { return Ok(tape) };
+        let cause =
+            format!("a carriage tape has channels 1 to 12, and this form has lines 1 to {form}");
+        let wrong = || attachment.error(holes.span(), &cause);
+        for (channel, lines) in holes.get_ref() {
+            let channel = channel.parse().ok().filter(|channel| (1..=12).contains(channel));
+            let channel = channel.ok_or_else(wrong)?;
+            tape.clear(channel);
+            for &line in lines {
+                let line = usize::from(line).checked_sub(1).filter(|&line| line < form);
+                tape.punch(channel, line.ok_or_else(wrong)?);
+            }
+        }
+        Ok(tape)
+    }
+}
+
 #[derive(Clone, Debug)]
 pub(crate) struct Printer {
-    pub(super) code_page: CodePage,
-    pub(super) carriage: CarriageTape,
-    pub(super) character_set: CharacterSet,
-    pub(super) paper: Transcript,
+    code_page: CodePage,
+    carriage: CarriageTape,
+    character_set: CharacterSet,
+    paper: Transcript,
     /// The line of the form that is at the hammers, from 0.
-    pub(super) line: usize,
+    line: usize,
     /// Something has been printed on that line.
-    pub(super) is_struck: bool,
+    is_struck: bool,
     /// With this control unit it is a 3211.
-    pub(super) control: Option<Control3811>,
+    control: Option<Control3811>,
 }
 
 impl Printer {
-    pub(crate) fn new(
-        code_page: CodePage,
-        carriage: CarriageTape,
-        control: Option<Control3811>,
-    ) -> Self {
-        let (character_set, paper) = Default::default();
-        Self { code_page, carriage, character_set, paper, line: 0, is_struck: false, control }
-    }
-
-    /// The printout: a carriage return between two strikes of a line, a form feed between pages.
-    pub(crate) fn paper(&self) -> &Transcript {
-        &self.paper
-    }
-
     fn speed(&self) -> &'static Speed {
         if self.control.is_some() { &SPEED_3211 } else { &SPEED_1403 }
     }
@@ -140,7 +167,25 @@ impl Printer {
     }
 }
 
-impl Mechanism for Printer {
+impl Device for Printer {
+    type Settings = Settings;
+
+    fn attach(settings: Settings, attachment: &mut dyn Attachment) -> Result<Self, Diagnostic> {
+        let index = settings.index.clone().unwrap_or(Spanned::new(0..0, 0));
+        if !Control3811::INDEXES.contains(index.get_ref()) {
+            return Err(attachment.error(index.span(), "an index is from -31 to 31"));
+        }
+        let control = (attachment.kind() == "3211").then(|| Control3811::new(index.into_inner()));
+        let (code_page, carriage) = (attachment.code_page(), settings.carriage(attachment)?);
+        let (character_set, paper) = Default::default();
+        Ok(Self { code_page, carriage, character_set, paper, line: 0, is_struck: false, control })
+    }
+
+    /// A carriage return stands between two strikes of a line, and a form feed between pages.
+    fn paper(&self) -> Option<&Transcript> {
+        Some(&self.paper)
+    }
+
     fn kind(&self) -> &'static str {
         if self.control.is_some() { "3211" } else { "1403" }
     }
@@ -217,4 +262,17 @@ impl Mechanism for Printer {
             *byte |= PRINT_CHECK;
         }
     }
+}
+
+record! {
+    Printer {
+        code_page: CodePage,
+        carriage: CarriageTape,
+        paper: Transcript,
+        line: usize,
+        is_struck: bool,
+        character_set: CharacterSet,
+        control: Option<Control3811> [since 2 else None],
+    }
+    check |it| it.line < it.carriage.lines();
 }

@@ -2,11 +2,14 @@
 
 use bytes::Bytes;
 use imbl::Vector;
+use serde::de::IgnoredAny;
 
-use super::{BUFFER_PACE, Ending, Failure, Mechanism, Response, Room, Sense, error::failures};
+use super::{Attachment, BUFFER_PACE, Device, Ending, Failure, Response, Room, Sense, failures};
 use crate::{
     arch::{Command, Time, UnitStatus, ebcdic::BLANK},
     media::deck::COLUMNS,
+    results::Diagnostic,
+    snapshot::record,
 };
 
 /// The 2540 punches 300 cards a minute.
@@ -17,10 +20,20 @@ pub(super) const BLANK_CARDS: usize = 1_000_000;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Punch {
-    pub(super) cards: Vector<Bytes>,
+    cards: Vector<Bytes>,
 }
 
-impl Mechanism for Punch {
+impl Device for Punch {
+    type Settings = IgnoredAny;
+
+    fn attach(_: IgnoredAny, _: &mut dyn Attachment) -> Result<Self, Diagnostic> {
+        Ok(Self::default())
+    }
+
+    fn punched(&self) -> Option<&Vector<Bytes>> {
+        Some(&self.cards)
+    }
+
     fn kind(&self) -> &'static str {
         "2540P"
     }
@@ -50,3 +63,5 @@ impl Mechanism for Punch {
         if command.is_write() { failures![EquipmentCheck, DataCheck] } else { &[] }
     }
 }
+
+record! { Punch { cards: Vector<Bytes> } }

@@ -3,14 +3,22 @@
 use std::collections::VecDeque;
 
 use bytes::Bytes;
+use imbl::Vector;
+use serde::Deserialize;
+use toml::Spanned;
 
 use super::{
-    BUFFER_PACE, Ending, Failure, Mechanism, Pace, Response, Sense, error::failures,
+    Attachment, BUFFER_PACE, Device, Ending, Failure, Pace, Response, Sense, failures,
     serial_punch::SerialPunch,
 };
 use crate::{
     arch::{Command, Time, UnitStatus},
-    media::{card::Card, deck::Deck},
+    media::{
+        card::Card,
+        deck::{Deck, TextOptions},
+    },
+    results::Diagnostic,
+    snapshot::{choice, is_count, is_place, record},
 };
 
 /// The 2540 has the card in a buffer, so it can give it again.
@@ -19,7 +27,7 @@ const READ_WITHOUT_FEED: u8 = 0xC2;
 const COLUMN_BINARY: u8 = 0x20;
 
 #[derive(Clone, Debug, Default)]
-pub(crate) enum ReaderModel {
+enum ReaderModel {
     #[default]
     M2540,
     M2501B1,
@@ -48,15 +56,15 @@ impl ReaderModel {
 
 /// The cards that are still to be read.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Hopper {
-    pub(super) deck: Deck,
+struct Hopper {
+    deck: Deck,
     /// The decks that lie behind it.
-    pub(super) behind: VecDeque<Deck>,
+    behind: VecDeque<Deck>,
     /// How many of its cards have been fed, and how many of all decks.
-    pub(super) position: usize,
-    pub(super) fed: u64,
+    position: usize,
+    fed: u64,
     /// The operator pressed END OF FILE with this deck, and the guest has not been told yet.
-    pub(super) end_of_file_key: bool,
+    end_of_file_key: bool,
 }
 
 impl Hopper {
@@ -91,40 +99,27 @@ fn at_punch(card: Card) -> Bytes {
     if card.invalid_column().is_none() { card.codes } else { Bytes::new() }
 }
 
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(crate) struct Settings {
+    upper_case: bool,
+    final_blanks: bool,
+    truncate: bool,
+    pad: bool,
+    end_of_file: Option<bool>,
+    cards_per_minute: Option<Spanned<u16>>,
+}
+
 #[derive(Clone, Debug)]
 pub(crate) struct Reader {
-    pub(super) hopper: Hopper,
-    pub(super) model: ReaderModel,
+    hopper: Hopper,
+    model: ReaderModel,
     /// Without the END OF FILE key, it only stops being ready when the hopper is empty.
-    pub(super) gives_end_of_file: bool,
+    gives_end_of_file: bool,
 }
 
 impl Reader {
-    /// A reader with `deck` in its hopper. Without one it is not ready.
-    pub(crate) fn new(model: ReaderModel, deck: Option<Deck>, gives_end_of_file: bool) -> Self {
-        let end_of_file_key = deck.is_some();
-        let hopper =
-            Hopper { deck: deck.unwrap_or_default(), end_of_file_key, ..Hopper::default() };
-        Self { hopper, model, gives_end_of_file }
-    }
-
-    /// Puts `deck` behind the cards in the hopper, and presses END OF FILE.
-    pub(crate) fn load(&mut self, deck: Deck) {
-        self.hopper.behind.push_back(deck);
-        self.hopper.end_of_file_key = true;
-        self.hopper.turn_to_next_card();
-    }
-
-    /// Empties the hopper.
-    pub(crate) fn unload(&mut self) {
-        self.hopper = Hopper { fed: self.hopper.fed, ..Hopper::default() };
-    }
-
-    pub(crate) fn deck(&self) -> &Deck {
-        &self.hopper.deck
-    }
-
-    pub(super) fn punch(&self) -> Option<&SerialPunch> {
+    fn punch(&self) -> Option<&SerialPunch> {
         match &self.model {
             ReaderModel::M1442(punch) => Some(punch),
             _ => None,
@@ -176,7 +171,49 @@ impl Reader {
     }
 }
 
-impl Mechanism for Reader {
+impl Device for Reader {
+    type Settings = Settings;
+
+    fn attach(settings: Settings, attachment: &mut dyn Attachment) -> Result<Self, Diagnostic> {
+        let Settings { upper_case, final_blanks, truncate, pad, .. } = settings;
+        let model = match (attachment.kind(), settings.cards_per_minute) {
+            ("2540R", _) => ReaderModel::M2540,
+            ("1442", _) => ReaderModel::M1442(SerialPunch::default()),
+            (_, Some(speed)) if *speed.get_ref() == 600 => ReaderModel::M2501B1,
+            (_, Some(speed)) if *speed.get_ref() != 1000 => {
+                return Err(
+                    attachment.error(speed.span(), "a 2501 reads 600 or 1000 cards a minute")
+                );
+            }
+            _ => ReaderModel::M2501B2,
+        };
+        let options = TextOptions { upper_case, final_blanks, truncate, pad, ..Default::default() };
+        let gives_end_of_file = settings.end_of_file.unwrap_or(true);
+        let deck = attachment.deck(options)?;
+        // Without a deck it is not ready.
+        let (end_of_file_key, deck) = (deck.is_some(), deck.unwrap_or_default());
+        let hopper = Hopper { deck, end_of_file_key, ..Hopper::default() };
+        Ok(Self { hopper, model, gives_end_of_file })
+    }
+
+    fn deck(&self) -> Option<&Deck> {
+        Some(&self.hopper.deck)
+    }
+
+    fn punched(&self) -> Option<&Vector<Bytes>> {
+        self.punch()?.punched()
+    }
+
+    fn load(&mut self, deck: Deck) {
+        self.hopper.behind.push_back(deck);
+        self.hopper.end_of_file_key = true;
+        self.hopper.turn_to_next_card();
+    }
+
+    fn unload(&mut self) {
+        self.hopper = Hopper { fed: self.hopper.fed, ..Hopper::default() };
+    }
+
     fn kind(&self) -> &'static str {
         match self.model {
             ReaderModel::M2540 => "2540R",
@@ -227,5 +264,21 @@ impl Mechanism for Reader {
             ReaderModel::M2540 => failures![EquipmentCheck.with_data(), DataCheck],
             _ => failures![EquipmentCheck.with_data(), DataCheck, Overrun, ChainingCheck],
         }
+    }
+}
+
+record! {
+    Reader { hopper: Hopper, model: ReaderModel, gives_end_of_file: bool [since 2 else true] }
+}
+
+choice! { ReaderModel { 0 => M2540, 1 => M2501B1, 2 => M2501B2, 3 => M1442(punch: SerialPunch) } }
+
+record! {
+    Hopper {
+        deck: Deck,
+        behind: VecDeque<Deck>,
+        position: usize where is_place,
+        fed: u64 where is_count,
+        end_of_file_key: bool,
     }
 }

@@ -1,7 +1,7 @@
 //! Sense bytes.
 
 use super::Response;
-use crate::arch::UnitStatus;
+use crate::{arch::UnitStatus, snapshot::record};
 
 /// The errors that a device has latched since its last command began.
 #[derive(Clone, Copy, Debug, Default)]
@@ -26,3 +26,5 @@ impl Sense {
         Response::Refuse(self.check(Self::COMMAND_REJECT))
     }
 }
+
+record! { Sense { 0: [u8; 6] } }

@@ -2,13 +2,16 @@
 
 use bytes::Bytes;
 use imbl::Vector;
+use serde::de::IgnoredAny;
 
 use super::{
-    Ending, Failure, Mechanism, Pace, Response, Room, Sense, error::failures, punch::BLANK_CARDS,
+    Attachment, Device, Ending, Failure, Pace, Response, Room, Sense, failures, punch::BLANK_CARDS,
 };
 use crate::{
     arch::{Command, Time, UnitStatus, ebcdic::BLANK},
     media::{deck::COLUMNS, holes},
+    results::Diagnostic,
+    snapshot::record,
 };
 
 /// 160 columns a second.
@@ -109,7 +112,17 @@ fn blank_card() -> Option<Bytes> {
     Some(Bytes::from_static(&BLANK_CARD))
 }
 
-impl Mechanism for SerialPunch {
+impl Device for SerialPunch {
+    type Settings = IgnoredAny;
+
+    fn attach(_: IgnoredAny, _: &mut dyn Attachment) -> Result<Self, Diagnostic> {
+        Ok(Self::default())
+    }
+
+    fn punched(&self) -> Option<&Vector<Bytes>> {
+        Some(&self.cards)
+    }
+
     fn kind(&self) -> &'static str {
         "1442P"
     }
@@ -129,4 +142,9 @@ impl Mechanism for SerialPunch {
     fn errors(&self, command: Command) -> &'static [Failure] {
         if command.is_write() { failures![EquipmentCheck, DataCheck, Overrun] } else { &[] }
     }
+}
+
+record! {
+    SerialPunch { cards: Vector<Bytes>, station: Option<Bytes>, column: usize }
+    check |it| it.column <= COLUMNS && it.station.iter().all(|card| [0, COLUMNS].contains(&card.len()));
 }

@@ -1,15 +1,22 @@
 //! An address with no device behind it, at which a test-analysis program answers.
 
 use bytes::Bytes;
+use serde::de::IgnoredAny;
 
-use super::{Ending, Failure, Mechanism, Response, Sense, error::failures};
-use crate::arch::Command;
+use super::{Attachment, Device, Ending, Failure, Response, Sense, failures};
+use crate::{arch::Command, results::Diagnostic, snapshot::record};
 
 /// It gets only the commands that no program has answered.
 #[derive(Clone, Debug)]
 pub(crate) struct StandIn;
 
-impl Mechanism for StandIn {
+impl Device for StandIn {
+    type Settings = IgnoredAny;
+
+    fn attach(_: IgnoredAny, _: &mut dyn Attachment) -> Result<Self, Diagnostic> {
+        Ok(Self)
+    }
+
     fn kind(&self) -> &'static str {
         "stand-in"
     }
@@ -30,3 +37,5 @@ impl Mechanism for StandIn {
         failures![EquipmentCheck, DataCheck, Overrun, ChainingCheck, UnitException, IncorrectLength]
     }
 }
+
+record! { StandIn {} }

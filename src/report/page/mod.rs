@@ -74,7 +74,7 @@ pub(crate) fn html(run: &Run, summary: &Summary, marks: &Marks, overhead: &[Tabl
     let reports = run.reports();
     let lanes: Vec<_> = reports.iter().flat_map(|report| &report.lanes).collect();
     let channels = &run.system.machine.channels;
-    let kind = |device| channels.unit(device).map_or("", |unit| unit.device.mechanism().kind());
+    let kind = |device| channels.unit(device).map_or("", |unit| unit.device.kind());
     let charts = |of_parts: bool| {
         let all = reports.iter().flat_map(|report| &report.distributions);
         let drawn = all.filter(|it| it.part.is_some() == of_parts && it.histogram.count() > 0);

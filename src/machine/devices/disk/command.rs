@@ -4,9 +4,6 @@ use std::cmp::Ordering;
 
 use crate::{arch::Command, media::pack::DiskModel};
 
-/// With this bit, a read or search goes on to the next head at the index point.
-pub(crate) const MULTITRACK: u8 = 0x80;
-
 // The bits that say what satisfies a search.
 const EQUAL: u8 = 0x20;
 const HIGH: u8 = 0x40;
@@ -108,7 +105,7 @@ impl Order {
             0x11 => Self::Write(Write::Erase),
             0x0D => Self::Write(Write::Update(Area::Key)),
             0x05 => Self::Write(Write::Update(Area::Data)),
-            _ => match code & !MULTITRACK {
+            _ => match code & !Command::MULTITRACK {
                 0x1A => Self::Read(Read::HomeAddress),
                 0x16 => Self::Read(Read::RecordZero),
                 0x12 => Self::Read(Read::Count),
@@ -146,10 +143,6 @@ pub(super) fn continuation(command: Command, ordering: Ordering) -> u8 {
         _ if satisfies(command, ordering) => 0x75,
         _ => 0x55,
     }
-}
-
-pub(crate) fn is_search(command: Command) -> bool {
-    command.is_write() && command.0 & (EQUAL | HIGH) != 0
 }
 
 pub(super) fn is_equal_search(Command(code): Command) -> bool {

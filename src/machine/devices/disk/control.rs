@@ -52,7 +52,7 @@ impl DiskDrive {
                 self.chain.file_mask.and(Some(Trouble::InvalidSequence))
             }
             Control::SpaceCount => {
-                (self.erases_until > self.now).then_some(Trouble::InvalidSequence)
+                (self.control_unit.busy_until > self.now).then_some(Trouble::InvalidSequence)
             }
             _ => None,
         }

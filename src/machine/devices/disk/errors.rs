@@ -11,7 +11,7 @@ use crate::{
         DeviceError, Failure, Sense,
         error::{AT_START, failures},
     },
-    media::pack::{COUNT, HOME_ADDRESS, Spot, Track},
+    media::pack::{COUNT, HOME_ADDRESS, Spot},
 };
 
 impl DiskDrive {
@@ -103,13 +103,6 @@ impl DiskDrive {
             _ => 0,
         };
         Some((self.pack.model().number(self.arm) as u64) << 16 | index as u64)
-    }
-
-    /// The track at the arm and those of the records in hand, each with its number.
-    pub(crate) fn tracks_in_use(&self) -> impl Iterator<Item = (usize, &Track)> {
-        let others = self.task.segments.iter().map(|it| it.track).filter(|&it| it != self.arm);
-        let addresses = others.chain([self.arm]);
-        addresses.filter_map(|it| Some((self.pack.model().number(it), self.pack.track(it)?)))
     }
 
     pub(super) fn spoil_written(&mut self, command: Command) {

@@ -14,9 +14,11 @@ mod sense;
 mod stored;
 mod write;
 
-use bytes::Bytes;
+use std::any::Any;
 
-pub(crate) use self::command::{MULTITRACK, is_search};
+use bytes::Bytes;
+use serde::de::IgnoredAny;
+
 use self::{
     command::Order,
     geometry::Geometry,
@@ -24,14 +26,18 @@ use self::{
     sense::Trouble,
     write::Permit,
 };
-use super::{DeviceError, Ending, Failure, Mechanism, Pace, Response, Room, Sense};
+use super::{
+    Attachment, ControlUnit, Device, DeviceError, Drive, Ending, Failure, Pace, Response, Room,
+    Sense,
+};
 use crate::{
     arch::{Command, DeviceAddress, Time, UnitStatus},
-    media::pack::{DiskModel, Pack, TrackAddress},
+    media::{
+        library::{Contents, Usage},
+        pack::{DiskModel, Pack, Track, TrackAddress},
+    },
+    results::Diagnostic,
 };
-
-/// A control unit has this many drives, whose addresses differ in their last three bits.
-pub(crate) const DRIVES: u16 = 8;
 
 /// What the control unit remembers from one command of a channel program to the next.
 #[derive(Clone, Debug, Default)]
@@ -61,13 +67,13 @@ pub(crate) struct DiskDrive {
     /// Its place on the control unit.
     number: u8,
     /// An empty drive has a blank one, which nothing can reach.
-    pub(super) pack: Pack,
-    pub(super) is_empty: bool,
+    pack: Pack,
+    is_empty: bool,
     /// The pack is turning, and the heads are out.
     is_loaded: bool,
     is_protected: bool,
     /// The guest has written on the pack.
-    pub(super) is_changed: bool,
+    is_changed: bool,
     arm: TrackAddress,
     /// The sector of the last record that was used.
     sector: u8,
@@ -76,23 +82,21 @@ pub(crate) struct DiskDrive {
     now: Time,
     /// When the head will have passed all that the command has dealt with so far.
     clock: Time,
-    /// After a formatting write, the control unit erases the track up to the index point.
-    erases_until: Time,
-    /// The control unit has answered busy to this drive's address.
-    pub(crate) is_owed_control_unit_end: bool,
+    /// After a formatting write, the control unit is busy erasing the track up to the index point.
+    control_unit: ControlUnit,
     chain: Chain,
     task: Task,
 }
 
 impl DiskDrive {
-    pub(crate) fn new(
+    fn new(
         address: DeviceAddress,
         model: DiskModel,
         pack: Option<Pack>,
         is_protected: bool,
     ) -> Self {
         Self {
-            number: (address.get() % DRIVES) as u8,
+            number: (address.get() % ControlUnit::DEVICES) as u8,
             is_empty: pack.is_none(),
             is_loaded: pack.is_some(),
             pack: pack.unwrap_or_else(|| Pack::blank(model)),
@@ -103,50 +107,10 @@ impl DiskDrive {
             record_id: [0; 5],
             now: Time::ZERO,
             clock: Time::ZERO,
-            erases_until: Time::ZERO,
-            is_owed_control_unit_end: false,
+            control_unit: ControlUnit::default(),
             chain: Chain::default(),
             task: Task::default(),
         }
-    }
-
-    /// Becomes `fresh`, a drive like this one with another pack.
-    pub(super) fn mount(&mut self, fresh: Self) {
-        *self = Self { is_owed_control_unit_end: self.is_owed_control_unit_end, ..fresh };
-    }
-
-    /// Stops the drive. The pack stays on it.
-    pub(crate) fn unload(&mut self) {
-        self.is_loaded = false;
-    }
-
-    /// Starts a drive that was stopped. Its heads come out at cylinder 0.
-    pub(crate) fn load(&mut self) {
-        if !self.is_loaded {
-            (self.is_loaded, self.arm) = (!self.is_empty, TrackAddress::default());
-        }
-    }
-
-    /// A sense command ends any orientation. Says whether it clears the errors too, as on a 3830.
-    pub(crate) fn give_sense(&mut self) -> bool {
-        let Chain { file_mask, has_sought, .. } = self.chain;
-        self.chain = Chain { file_mask, has_sought, ..Chain::default() };
-        self.is_3330()
-    }
-
-    /// Frees the control unit.
-    pub(crate) fn reset(&mut self) {
-        self.erases_until = Time::ZERO;
-    }
-
-    /// Until when it keeps its control unit busy, with or without a channel program.
-    pub(crate) fn erases_until(&self) -> Time {
-        self.erases_until
-    }
-
-    /// A new channel program has no file mask, and does not know where the head is on the track.
-    pub(crate) fn begin_chain(&mut self) {
-        self.chain = Chain::default();
     }
 
     fn is_3330(&self) -> bool {
@@ -197,7 +161,55 @@ impl DiskDrive {
     }
 }
 
-impl Mechanism for DiskDrive {
+impl Device for DiskDrive {
+    type Settings = IgnoredAny;
+
+    fn attach(_: IgnoredAny, attachment: &mut dyn Attachment) -> Result<Self, Diagnostic> {
+        let model = DiskModel::named(attachment.kind()).expect("each row of a disk names a model");
+        let pack = attachment.pack(model)?;
+        Ok(Self::new(attachment.address(), model, pack, attachment.is_protected()))
+    }
+
+    fn drive(&self) -> Option<&dyn Drive> {
+        Some(self)
+    }
+
+    fn drive_mut(&mut self) -> Option<&mut dyn Drive> {
+        Some(self)
+    }
+
+    fn control_unit(&self) -> Option<&ControlUnit> {
+        Some(&self.control_unit)
+    }
+
+    fn control_unit_mut(&mut self) -> Option<&mut ControlUnit> {
+        Some(&mut self.control_unit)
+    }
+
+    /// The heads of a drive that was stopped come out at cylinder 0.
+    fn make_ready(&mut self) {
+        if !self.is_loaded {
+            (self.is_loaded, self.arm) = (!self.is_empty, TrackAddress::default());
+        }
+    }
+
+    /// Stops the drive. The pack stays on it.
+    fn unload(&mut self) {
+        self.is_loaded = false;
+    }
+
+    /// A new channel program has no file mask, and does not know where the head is on the track.
+    fn begin_chain(&mut self) {
+        self.chain = Chain::default();
+    }
+
+    /// A sense command ends any orientation, and on a 3830 it clears the errors too.
+    fn after_sense(&mut self) -> bool {
+        let Chain { file_mask, has_sought, .. } = self.chain;
+        self.chain = Chain { file_mask, has_sought, ..Chain::default() };
+        self.is_3330()
+    }
+
     fn kind(&self) -> &'static str {
         self.pack.model().name()
     }
@@ -224,10 +236,10 @@ impl Mechanism for DiskDrive {
         self.task.status = UnitStatus::empty();
         self.task.segments.clear();
         self.clock = self.now;
-        if self.erases_until > self.now && !matches!(order, Order::Write(_)) {
-            (self.clock, self.chain.place) = (self.erases_until, Place::Index);
+        if self.control_unit.busy_until > self.now && !matches!(order, Order::Write(_)) {
+            (self.clock, self.chain.place) = (self.control_unit.busy_until, Place::Index);
         }
-        let multitrack = command.0 & MULTITRACK != 0;
+        let multitrack = command.0 & Command::MULTITRACK != 0;
         let response = match order {
             Order::Control(control) => self.start_control(control, *sense),
             Order::Search(search) => self.start_search(search, multitrack, sense),
@@ -274,5 +286,40 @@ impl Mechanism for DiskDrive {
 
     fn record_number(&self, command: Command) -> Option<u64> {
         self.record_for(command)
+    }
+}
+
+impl Drive for DiskDrive {
+    fn has_medium(&self) -> bool {
+        !self.is_empty
+    }
+
+    fn contents(&self) -> Option<(Contents, Usage)> {
+        let usage = Usage { is_changed: self.is_changed, ..Usage::default() };
+        (!self.is_empty || self.is_changed).then(|| (Contents::Pack(self.pack.clone()), usage))
+    }
+
+    fn set_contents(&mut self, contents: Contents, usage: Usage) {
+        if let Contents::Pack(pack) = contents {
+            (self.pack, self.is_changed) = (pack, usage.is_changed);
+        }
+    }
+
+    fn give_up_medium(&mut self) {
+        self.is_empty = true;
+    }
+
+    fn mount(&mut self, fresh: Box<dyn Any>) {
+        if let Ok(fresh) = fresh.downcast() {
+            let control_unit = ControlUnit { busy_until: Time::ZERO, ..self.control_unit };
+            *self = Self { control_unit, ..*fresh };
+        }
+    }
+
+    fn tracks_in_use(&self) -> Vec<(usize, &Track)> {
+        let others = self.task.segments.iter().map(|segment| segment.track);
+        let tracks = others.filter(|&track| track != self.arm).chain([self.arm]);
+        let numbered = |track| Some((self.pack.model().number(track), self.pack.track(track)?));
+        tracks.filter_map(numbered).collect()
     }
 }

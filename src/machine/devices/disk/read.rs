@@ -6,7 +6,7 @@ use super::{
     rotation::Segment,
 };
 use crate::{
-    machine::devices::{Response, Sense},
+    machine::devices::{Device, Response, Sense},
     media::pack::{Spot, TrackAddress},
 };
 

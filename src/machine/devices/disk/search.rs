@@ -78,7 +78,7 @@ impl DiskDrive {
         };
         if sense.0[1] & OVERFLOW_INCOMPLETE != 0 {
             sense.0[RESTART] = match search {
-                Search::Decided(_) => command.0 & !command::MULTITRACK,
+                Search::Decided(_) => command.0 & !Command::MULTITRACK,
                 _ => command::continuation(command, ordering),
             };
         }

@@ -1,9 +1,12 @@
 //! A disk drive in a snapshot.
 
-use super::{Chain, DRIVES, DiskDrive, Permit, Place, Segment, Task, command::Area};
+use super::{Chain, DiskDrive, Permit, Place, Segment, Task, command::Area};
 use crate::{
     arch::{DeviceAddress, Time, UnitStatus},
-    machine::devices::format_1::{Former, former},
+    machine::devices::{
+        ControlUnit,
+        format_1::{Former, former},
+    },
     media::{
         library::Contents,
         pack::{Pack, TrackAddress},
@@ -23,14 +26,13 @@ record! {
         sector: u8,
         now: Time,
         clock: Time,
-        erases_until: Time,
-        is_owed_control_unit_end: bool,
+        control_unit: ControlUnit,
         chain: Chain,
         task: Task,
         record_id: [u8; 5] [since 2 else [0; 5]],
     }
     before 2 |input| Ok(Self::from_format_1(input)?.0);
-    check |it| u16::from(it.number) < DRIVES && it.pack.track(it.arm).is_some();
+    check |it| u16::from(it.number) < ControlUnit::DEVICES && it.pack.track(it.arm).is_some();
 }
 record! {
     Chain {
@@ -64,7 +66,7 @@ impl DiskDrive {
         (it.is_protected, it.is_changed) = input.take()?;
         let former = former(input, Contents::Pack)?;
         (it.arm, it.sector, it.now) = input.take()?;
-        (it.clock, it.erases_until, it.is_owed_control_unit_end) = input.take()?;
+        (it.clock, it.control_unit) = input.take()?;
         (it.chain, it.task) = input.take()?;
         Ok((it, former))
     }

@@ -124,7 +124,8 @@ impl DiskDrive {
                 let given = take_filled(&mut data, HOME_ADDRESS);
                 self.store(self.arm, Track::new(std::array::from_fn(|at| given[at]), []));
                 self.pack.mend(self.arm, Spot::HomeAddress..=Spot::LAST);
-                (self.erases_until, self.chain.permit) = (self.next_index(), Permit::RecordZero);
+                (self.control_unit.busy_until, self.chain.permit) =
+                    (self.next_index(), Permit::RecordZero);
             }
             (Write::Update(area), _) => self.update(area, data)?,
             (_, Some(&segment)) => self.format(write, segment, data)?,
@@ -172,9 +173,9 @@ impl DiskDrive {
         let records = track.records().take(segment.index).chain(kept);
         self.store(segment.track, Track::new(track.home_address(), records));
         self.pack.mend(segment.track, Spot::Record(segment.index)..=Spot::LAST);
-        (self.erases_until, self.chain.place) = (self.next_index(), Place::Lost);
+        (self.control_unit.busy_until, self.chain.place) = (self.next_index(), Place::Lost);
         if !fits {
-            self.clock = self.erases_until;
+            self.clock = self.control_unit.busy_until;
             return if write == Write::Erase { Ok(()) } else { Err(Trouble::TrackOverrun) };
         }
         self.clock += geometry.per_byte * geometry.end(&record);

@@ -1,11 +1,18 @@
 //! The 2400-series tape drive, with nine tracks or seven.
 
-use bytes::Bytes;
-use serde::{Deserialize, Serialize};
+mod drive;
+mod model;
+mod seven_track;
 
-use super::{
-    DeviceError, Ending, Failure, Mechanism, Pace, Response, Room, Sense, error::failures,
+use bytes::Bytes;
+
+pub(crate) use self::seven_track::on_seven_tracks;
+use self::{
+    model::{DriveModel, FOOT, FULL_REEL_FEET, GAP, INCH, LONG_GAP, SEVEN_TRACK_GAP, TRAILER},
     seven_track::Mode,
+};
+use super::{
+    Attachment, Device, DeviceError, Drive, Ending, Failure, Pace, Response, Room, Sense, failures,
 };
 use crate::{
     arch::{Command, Time, UnitStatus},
@@ -13,6 +20,7 @@ use crate::{
         library::Usage,
         tape::{BLOCK_LIMIT, Record, Tape},
     },
+    results::Diagnostic,
 };
 
 const WRITE: u8 = 0x01;
@@ -47,109 +55,39 @@ const BACKWARD: u8 = 0x02;
 /// What is left of a tape mark that was written badly: one frame, with a bit of 13 dropped.
 const SPOILED_MARK: &[u8] = &[0x12];
 
-// Lengths of tape are in 1/1600 inch, which is one byte at the higher density.
-const INCH: u64 = 1600;
-const GAP: u64 = INCH * 6 / 10;
-const SEVEN_TRACK_GAP: u64 = INCH * 3 / 4;
-/// What an erase gap or a tape mark takes.
-const LONG_GAP: u64 = INCH * 7 / 2;
-const FOOT: u64 = 12 * INCH;
-/// What is left of a reel after the end-of-tape marker.
-const TRAILER: u64 = 25 * FOOT;
-pub(crate) const FULL_REEL_FEET: u32 = 2400;
-
-/// Which of the six models of 2401 a drive is. Models 4 to 6 are 1 to 3 at double the density.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-#[serde(try_from = "u8", into = "u8")]
-pub(crate) struct DriveModel(u8);
-
-impl Default for DriveModel {
-    fn default() -> Self {
-        Self(2)
-    }
-}
-
-impl TryFrom<u8> for DriveModel {
-    type Error = &'static str;
-
-    fn try_from(number: u8) -> Result<Self, Self::Error> {
-        (1..=6).contains(&number).then_some(Self(number)).ok_or("the 2401 has models 1 to 6")
-    }
-}
-
-impl From<DriveModel> for u8 {
-    fn from(model: DriveModel) -> Self {
-        model.0
-    }
-}
-
-impl DriveModel {
-    pub(crate) fn is_phase_encoded(self) -> bool {
-        self.0 > 3
-    }
-
-    fn frames_an_inch(self) -> u64 {
-        if self.is_phase_encoded() { 1600 } else { 800 }
-    }
-
-    /// 0 to 2, for 37.5, 75 and 112.5 inches a second.
-    fn speed_class(self) -> usize {
-        usize::from(self.0 - 1) % 3
-    }
-
-    fn time_to_pass(self, length: u64) -> Time {
-        let per_second = INCH * 75 / 2 * (self.speed_class() as u64 + 1);
-        Time::from_nanos((u128::from(length) * 1_000_000_000 / u128::from(per_second)) as u64)
-    }
-
-    /// A full reel rewinds in 3, 1.4 or 1 minutes.
-    fn time_to_rewind(self, length: u64) -> Time {
-        let full_reel_micros = [180_000_000, 84_000_000, 60_000_000][self.speed_class()];
-        self.time_to_pass(GAP)
-            + Time::from_micros(
-                length.saturating_mul(full_reel_micros) / (u64::from(FULL_REEL_FEET) * FOOT),
-            )
-    }
-}
-
 #[derive(Clone, Debug)]
 pub(crate) struct TapeDrive {
-    pub(super) model: DriveModel,
+    model: DriveModel,
     /// None on a drive with nine tracks.
-    pub(super) mode: Option<Mode>,
-    pub(super) tape: Tape,
+    mode: Option<Mode>,
+    tape: Tape,
     /// The reel has no write ring.
-    pub(super) is_protected: bool,
+    is_protected: bool,
     /// How far the end-of-tape marker is from the load point.
-    pub(super) end_marker: u64,
-    pub(super) has_reel: bool,
-    pub(super) is_loaded: bool,
-    pub(super) usage: Usage,
+    end_marker: u64,
+    has_reel: bool,
+    is_loaded: bool,
+    usage: Usage,
     /// How many records lie behind the head, and their length.
-    pub(super) position: usize,
-    pub(super) distance: u64,
+    position: usize,
+    distance: u64,
     /// Backing over the first block stops in the gap before it, which is not yet the load point.
-    pub(super) at_load_point: bool,
-    pub(super) wrote_last: bool,
-    pub(super) moved_backward: bool,
+    at_load_point: bool,
+    wrote_last: bool,
+    moved_backward: bool,
     /// What the read in progress will end with, beside channel end and device end.
-    pub(super) read_status: UnitStatus,
+    read_status: UnitStatus,
 }
 
 impl TapeDrive {
-    pub(crate) fn new(
-        model: DriveModel,
-        mode: Option<Mode>,
-        tape: Tape,
-        is_protected: bool,
-        feet: u32,
-    ) -> Self {
+    /// A nine-track drive with a full reel that has no write ring.
+    pub(crate) fn with_reel(tape: Tape) -> Self {
         Self {
-            model,
-            mode,
+            model: DriveModel::default(),
+            mode: None,
             tape,
-            is_protected,
-            end_marker: u64::from(feet) * FOOT,
+            is_protected: true,
+            end_marker: u64::from(FULL_REEL_FEET) * FOOT,
             has_reel: true,
             is_loaded: true,
             usage: Usage::default(),
@@ -160,39 +98,6 @@ impl TapeDrive {
             moved_backward: false,
             read_status: UnitStatus::empty(),
         }
-    }
-
-    /// A drive with no reel, which is not ready until one is mounted.
-    pub(crate) fn empty(model: DriveModel, mode: Option<Mode>) -> Self {
-        Self {
-            has_reel: false,
-            is_loaded: false,
-            ..Self::new(model, mode, Tape::default(), false, 0)
-        }
-    }
-
-    pub(crate) fn has_ring(&self) -> bool {
-        !self.is_protected
-    }
-
-    pub(crate) fn has_seven_tracks(&self) -> bool {
-        self.mode.is_some()
-    }
-
-    /// Becomes `fresh`, a drive like this one with another reel.
-    pub(super) fn mount(&mut self, fresh: Self) {
-        *self = Self { mode: self.mode, ..fresh };
-    }
-
-    /// Winds the reel back and leaves the drive not ready.
-    pub(crate) fn unload(&mut self) {
-        self.is_loaded = false;
-        self.rewind();
-    }
-
-    /// Loads the reel again, if it was unloaded.
-    pub(crate) fn load(&mut self) {
-        self.is_loaded = self.has_reel;
     }
 
     fn gap(&self) -> u64 {
@@ -332,7 +237,33 @@ impl TapeDrive {
     }
 }
 
-impl Mechanism for TapeDrive {
+impl Device for TapeDrive {
+    type Settings = drive::Settings;
+
+    fn attach(
+        settings: Self::Settings,
+        attachment: &mut dyn Attachment,
+    ) -> Result<Self, Diagnostic> {
+        settings.drive(attachment)
+    }
+
+    fn drive(&self) -> Option<&dyn Drive> {
+        Some(self)
+    }
+
+    fn drive_mut(&mut self) -> Option<&mut dyn Drive> {
+        Some(self)
+    }
+
+    fn make_ready(&mut self) {
+        self.is_loaded = self.has_reel;
+    }
+
+    fn unload(&mut self) {
+        self.is_loaded = false;
+        self.rewind();
+    }
+
     fn kind(&self) -> &'static str {
         "2400"
     }

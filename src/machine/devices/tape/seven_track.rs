@@ -5,10 +5,14 @@
 
 use bytes::Bytes;
 
-use super::Sense;
 use crate::{
     arch::{Command, UnitStatus},
-    media::bcd::{self, DATA_BITS},
+    machine::devices::Sense,
+    media::{
+        bcd::{self, DATA_BITS},
+        tape::{Record, Tape},
+    },
+    snapshot::stored_as,
 };
 
 /// In sense byte 0: the frames did not come to a whole number of bytes.
@@ -105,4 +109,15 @@ fn regroup(groups: &[u8], from: u32, to: u32) -> Vec<u8> {
     }
     regrouped.extend((count > 0).then_some((bits << (to - count) & mask) as u8));
     regrouped
+}
+
+stored_as!(Mode as u8, |mode| mode.0, |code| Mode::set_by(Command(code)));
+
+/// `tape` as a seven-track drive would have written it, in the mode with which it begins.
+pub(crate) fn on_seven_tracks(tape: Tape) -> Tape {
+    let record = |record| match record {
+        Record::Block(data) => Record::Block(Mode::default().write(&data)),
+        other => other,
+    };
+    tape.records.into_iter().map(record).collect()
 }

@@ -1,0 +1,140 @@
+//! One entry of `[device]`.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+use toml::{
+    Spanned,
+    de::{DeTable, DeValue},
+};
+
+use crate::{
+    arch::{DeviceAddress, ebcdic::CodePage},
+    experiment::{layers::Layers, operator::ActionKeys},
+    machine::devices::DeviceType,
+    media::text::Encoding,
+    results::Diagnostic,
+};
+
+/// The keys that mean the same on every type of device that has them.
+#[derive(Clone, Deserialize)]
+#[serde(expecting = "a table such as { type = \"2400\" }")]
+pub(crate) struct MediumKeys {
+    #[serde(rename = "type")]
+    kind: Option<Spanned<String>>,
+    pub(crate) file: Option<Spanned<String>>,
+    pub(crate) format: Option<Spanned<String>>,
+    pub(crate) write: Option<Spanned<bool>>,
+    pub(crate) save_to: Option<Spanned<String>>,
+    pub(crate) empty: Option<Spanned<bool>>,
+    pub(crate) protect: Option<Spanned<bool>>,
+    pub(crate) encoding: Option<Encoding>,
+    pub(crate) code_page: Option<CodePage>,
+}
+
+#[derive(Clone)]
+pub(crate) struct DeviceTable<'a> {
+    pub(crate) medium: MediumKeys,
+    /// The whole table, from which the device reads its own settings.
+    pub(crate) keys: Spanned<DeValue<'a>>,
+}
+
+fn is_true(key: &Option<Spanned<bool>>) -> bool {
+    key.as_ref().is_some_and(|value| *value.get_ref())
+}
+
+impl<'a> DeviceTable<'a> {
+    pub(crate) fn read(layers: &Layers, keys: Spanned<DeValue<'a>>) -> Result<Self, Diagnostic> {
+        Ok(Self { medium: layers.read(keys.clone(), &[])?, keys })
+    }
+
+    /// Takes `[device]` out of the merged layers.
+    pub(crate) fn take_all(
+        layers: &Layers,
+        merged: &mut DeTable<'a>,
+    ) -> Result<BTreeMap<DeviceAddress, Self>, Diagnostic> {
+        let Some(all) = merged.remove("device") else { return Ok(BTreeMap::new()) };
+        let misshapen =
+            || layers.error(all.span(), "write the devices as a table, headed `[device]`");
+        let entries = all.get_ref().as_table().ok_or_else(misshapen)?.iter();
+        let read = entries.map(|(address, keys)| {
+            Ok((
+                address.get_ref().parse().map_err(Diagnostic::error)?,
+                Self::read(layers, keys.clone())?,
+            ))
+        });
+        read.collect()
+    }
+
+    /// The same device with the medium that an operator's step describes.
+    pub(crate) fn with_medium(self, step: &ActionKeys) -> Self {
+        let (file, format) = (step.file.clone(), step.format.clone());
+        let (protect, write) = (step.protect.clone(), step.write.clone());
+        Self { medium: MediumKeys { file, format, protect, write, ..self.medium }, ..self }
+    }
+
+    /// The same, with leave to write its file or without.
+    pub(crate) fn with_leave(mut self, may_write: bool) -> Self {
+        self.medium.write = may_write.then(|| Spanned::new(0..0, true));
+        self
+    }
+
+    pub(crate) fn is_written(&self) -> bool {
+        is_true(&self.medium.write)
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        is_true(&self.medium.empty)
+    }
+
+    /// The row that `type` names, provided that it has each of the other keys.
+    pub(crate) fn device_type(&self, layers: &Layers) -> Result<&'static DeviceType, Diagnostic> {
+        let keys = self.keys.get_ref().as_table().into_iter().flat_map(DeTable::keys);
+        let MediumKeys { kind, write, protect, .. } = &self.medium;
+        let mut given: Vec<_> = keys.map(|key| (key.get_ref().as_ref(), key.span())).collect();
+        given.extend(write.iter().map(|value| ("write", value.span())));
+        given.extend(protect.iter().map(|value| ("protect", value.span())));
+        let mut known = vec!["type"];
+        let row = kind.as_ref().and_then(|name| DeviceType::named(name.get_ref()));
+        known.extend(
+            row.map_or(DeviceType::ALL, std::slice::from_ref).iter().flat_map(DeviceType::keys),
+        );
+        let stray = given.into_iter().find(|(key, _)| !known.contains(key));
+        let (span, error) = match (kind, row, stray) {
+            (_, Some(row), None) => return Ok(row),
+            (_, Some(row), Some((key, span)))
+                if DeviceType::ALL.iter().any(|other| other.keys().contains(&key)) =>
+            {
+                let error = Diagnostic::error(format!("a {} has no `{key}`", row.name));
+                (
+                    span,
+                    error.help(format!(
+                        "it is {}, and its keys are: {}",
+                        row.description,
+                        known.join(", ")
+                    )),
+                )
+            }
+            (_, Some(_), Some((key, span))) => (span, Diagnostic::unknown("key", key, &known)),
+            (Some(name), None, _) => {
+                let names: Vec<_> = DeviceType::ALL.iter().map(|row| row.name).collect();
+                (name.span(), Diagnostic::unknown("device type", name.get_ref(), &names))
+            }
+            (None, _, Some((key, span))) => (span, Diagnostic::unknown("key", key, &["type"])),
+            (None, ..) => (self.keys.span(), Diagnostic::error("the key `type` is missing")),
+        };
+        Err(layers.locate(span, error))
+    }
+
+    /// The file that it names, unless a later layer has emptied the drive.
+    pub(crate) fn own_file(&self, layers: &Layers) -> Result<Option<&Spanned<String>>, Diagnostic> {
+        let MediumKeys { file, empty, .. } = &self.medium;
+        let (Some(file), Some(empty), true) = (file, empty, self.is_empty()) else {
+            return Ok(file.as_ref());
+        };
+        if layers.are_in_one_file(&file.span(), &empty.span()) {
+            return Err(layers.error(empty.span(), "a drive with a `file` is not empty"));
+        }
+        Ok((file.span().start > empty.span().start).then_some(file))
+    }
+}
