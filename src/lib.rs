@@ -52,11 +52,10 @@ pub use arch::{
 };
 pub use asm::{Assembly, Symbols};
 pub use cli::command_line;
-pub use machine::channel::tap::{DeviceEvent, Readiness, Reply};
 
 pub use experiment::{Builder, Experiment, Measure, Outcome, Registry, Run, Summary, Until};
-pub use machine::cpu::timing::Model;
-pub use machine::{Engine, Events, Pending, Processor};
+
+pub use machine::{DeviceEvent, Engine, Events, Model, Pending, Processor, Readiness, Reply};
 pub use monitor::{
     Charge, Context, Delivery, Disposition, Guest, Host, Linkages, MonitorKind, Program, Routine,
     Ruling, Setup, TimeBase,

@@ -65,6 +65,15 @@ impl FromStr for Address {
     }
 }
 
+/// An address, with what it is an address of.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Location {
+    /// Of storage itself, as channels and interruptions use it.
+    Real(Address),
+    /// As the program that is running sees it: in the PSW, a register or a symbol.
+    Virtual(Address),
+}
+
 /// A protection key, 0 to 15.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[repr(transparent)]

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::{Address, InstructionText, Opcode, Psw};
+use super::{Address, InstructionText};
 
 /// For each architecture, the codes that it added. A code of three digits has its last in bits
 /// 12-15. One of four has its last two in the second byte, or after E3, EB, EC and ED in the sixth.
@@ -60,22 +60,6 @@ impl Later {
             })
         };
         find(&format!("{}{rest}", &digits[..2])).or_else(|| find(&digits[..2]))
-    }
-
-    /// The cause of the operation exception whose old PSW is `old`, if it is a later instruction.
-    pub(crate) fn behind(old: &Psw, storage: &[u8], gpr: &[u32; 16]) -> Option<Self> {
-        let at = |address: Address| storage.get(address.index()..).map(InstructionText::new);
-        let mut address = old.address.minus(2 * usize::from(old.length_code));
-        let mut text = at(address)?;
-        if text.opcode() == Opcode::EX {
-            let (base, displacement) = text.first_address();
-            let registers = [base, text.r2()].into_iter().filter(|&number| number != 0);
-            address =
-                Address::new(registers.fold(displacement, |sum, it| sum.wrapping_add(gpr[it])));
-            text = at(address)?;
-        }
-        // A guest that has lost its way takes millions of exceptions on cleared storage.
-        (text.opcode().0 != 0).then(|| Self::new(address, text)).flatten()
     }
 }
 

@@ -16,8 +16,8 @@ mod stored;
 pub(crate) mod table;
 mod time;
 
-pub(crate) use address::parse_hex;
 pub use address::{Address, DeviceAddress, Key};
+pub(crate) use address::{Location, parse_hex};
 pub use instruction::{InstructionText, Opcode};
 pub use interruption::{Interruption, InterruptionClass, ProgramException};
 pub use io::{Ccw, CcwFlags, ChannelStatus, Command, Csw, Phase, UnitStatus};

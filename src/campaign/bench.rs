@@ -15,7 +15,10 @@ use super::{
     space::{Case, Space},
     workers::Work,
 };
-use crate::{DeviceAddress, Diagnostic, Engine, Host, Registry, Run, Time, Until, analysis::Fault};
+use crate::{
+    DeviceAddress, Diagnostic, Engine, Host, Registry, Run, Time, Until, analysis::Fault,
+    monitor::ProgramId,
+};
 
 /// What is asked of the workers.
 #[derive(Debug, Serialize, Deserialize)]
@@ -60,12 +63,6 @@ pub(super) struct Bench {
     carried: (Run, Time),
 }
 
-/// A host that drops the programs' records.
-pub(crate) fn quiet_host(engine: Engine) -> Result<Host<'static>, Diagnostic> {
-    // The sink has no size, so nothing is leaked.
-    Host::new(engine, Box::leak(Box::new(())))
-}
-
 impl Bench {
     /// A bench for cases that start no sooner than `earliest` stands.
     pub(super) fn new(
@@ -89,7 +86,7 @@ impl Bench {
     }
 
     /// The case's run at its start, and the place of its fault among the programs.
-    fn arm(&mut self, case: Case) -> Result<(Run, usize), Diagnostic> {
+    fn arm(&mut self, case: Case) -> Result<(Run, ProgramId), Diagnostic> {
         let (start, (carried, paused)) = (self.brief.space.start(case), &mut self.carried);
         if start < std::mem::replace(paused, start) {
             *carried = self.earliest.clone();
@@ -99,7 +96,7 @@ impl Bench {
         self.brief.space.arm(case, &mut run).map(|subject| (run, subject))
     }
 
-    fn finish(&mut self, case: Case) -> Result<(Run, usize), Diagnostic> {
+    fn finish(&mut self, case: Case) -> Result<(Run, ProgramId), Diagnostic> {
         let (mut run, subject) = self.arm(case)?;
         run.finish(&mut self.host);
         Ok((run, subject))
@@ -151,7 +148,7 @@ impl Work for Bench {
         Ok(Self::new(
             plan.brief,
             engine,
-            quiet_host(engine)?,
+            Host::quiet(engine)?,
             Run::from_bytes(&plan.state, registry)?,
         ))
     }

@@ -6,7 +6,9 @@ use serde::{Deserialize, Serialize};
 use toml::Table;
 
 use super::{Campaign, Case, Length, bench::Brief, space::Space};
-use crate::{Diagnostic, Program, Run, Time, analysis::Interrupt, results::Verdict};
+use crate::{
+    Diagnostic, Program, Run, Time, analysis::Interrupt, monitor::ProgramId, results::Verdict,
+};
 
 /// The cases, by their places in the campaign, with what judges them.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -38,12 +40,12 @@ impl Cases {
     }
 
     /// Loads the case's fault into a run that is paused at the case's start, or has not begun.
-    /// Returns its place among the run's programs.
-    pub(crate) fn arm(&self, index: usize, run: &mut Run) -> Result<usize, Diagnostic> {
+    ///
+    pub(crate) fn arm(&self, index: usize, run: &mut Run) -> Result<ProgramId, Diagnostic> {
         self.brief.space.arm(self.brief.cases[index], run)
     }
 
-    pub(crate) fn verdict(&self, run: &Run, subject: usize) -> Verdict {
+    pub(crate) fn verdict(&self, run: &Run, subject: ProgramId) -> Verdict {
         self.brief.judge.judge(run, subject).verdict
     }
 

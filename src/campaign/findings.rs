@@ -7,7 +7,7 @@ use super::{
     judge::{Ending, Judgement},
     space::{Aim, Case},
 };
-use crate::{Address, DeviceAddress, machine::devices::DeviceError, results::Verdict};
+use crate::{Address, DeviceAddress, machine::DeviceError, results::Verdict};
 
 /// The longest instruction.
 const NEXT_DOOR: u32 = 6;

@@ -18,10 +18,6 @@ use std::{collections::BTreeMap, path::Path, sync::Arc};
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_128_with_seed};
 
-pub(crate) use self::{
-    bench::quiet_host, cases::Cases, findings::Finding, judge::Judgement, space::Case,
-    workers::Transport,
-};
 use self::{
     bench::{Bench, Brief, Judged, Plan},
     journal::Journal,
@@ -29,9 +25,13 @@ use self::{
     policy::Named,
     space::Space,
 };
+pub(crate) use self::{
+    cases::Cases, findings::Finding, judge::Judgement, space::Case, workers::Transport,
+};
 use crate::{
     Diagnostic, Engine, Experiment, Outcome, Registry, Run, Summary, Time, Until,
     experiment::sweep::{Subject, Sweep},
+    monitor::Host,
     results::Verdict,
 };
 
@@ -98,7 +98,7 @@ impl Campaign {
             Diagnostic::error("there is nothing to try: no layer has a [sweep]")
                 .help("an empty one tries each error on the first of each command to each device")
         })?;
-        let (mut host, mut run) = (bench::quiet_host(engine)?, experiment.start());
+        let (mut host, mut run) = (Host::quiet(engine)?, experiment.start());
         let survey = scout::survey(&mut run, &sweep.subject, &mut host, watch)?;
         let fault_free = run.summary();
         if fault_free.outcome != Outcome::Passed {

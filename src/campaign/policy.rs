@@ -9,7 +9,7 @@ use super::{
 use crate::{
     analysis::Cause,
     experiment::sweep::{Subject, Sweep},
-    machine::devices::DeviceError,
+    machine::DeviceError,
     results::Verdict,
 };
 

@@ -9,12 +9,11 @@ use std::collections::BTreeSet;
 
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::bench::quiet_host;
 use crate::{
-    Address, Command, DeviceAddress, Diagnostic, Engine, Host, InstructionText, InterruptionClass,
-    Opcode, Psw, Run, Time, Until,
-    arch::low_storage,
-    machine::cpu::tally::{Count, NO_JUMP},
+    Address, Command, DeviceAddress, Diagnostic, Engine, Host, InterruptionClass, Opcode, Run,
+    Time, Until,
+    arch::{Location, low_storage},
+    machine::{Count, LastInterruption, NO_JUMP},
 };
 
 /// How many instructions of a reaction are followed, and how many in search of the caller.
@@ -33,12 +32,12 @@ impl Trodden {
     /// Counts what `run` executes while `work` carries it forward.
     fn by(run: &mut Run, host: &mut Host<'_>, work: impl FnOnce(&mut Run, &mut Host<'_>)) -> Self {
         let size = run.storage().len() as u32;
-        run.system.machine.cpu.begin_tally(0..size);
+        run.system.machine.begin_tally(0..size);
         work(run, host);
         run.system.settle_tally(host);
         let mut trodden = Self::default();
-        let tally = run.system.machine.cpu.end_tally();
-        for Count { key, .. } in tally.iter().flat_map(|it| &it.counts).filter(|it| it.times > 0) {
+        let tally = run.system.machine.end_tally();
+        for Count { key, .. } in tally.iter().filter(|it| it.times > 0) {
             trodden.halfwords.extend((key.start..key.end).step_by(2));
             trodden
                 .jumps
@@ -57,8 +56,8 @@ pub(super) struct Tracker {
 impl Tracker {
     /// `fault_free` is carried to its end, to learn the usual code.
     pub(super) fn new(mut fault_free: Run, engine: Engine) -> Result<Self, Diagnostic> {
-        let usual = Trodden::by(&mut fault_free, &mut quiet_host(engine)?, Run::finish);
-        Ok(Self { usual, host: quiet_host(Engine::Interpreter)? })
+        let usual = Trodden::by(&mut fault_free, &mut Host::quiet(engine)?, Run::finish);
+        Ok(Self { usual, host: Host::quiet(Engine::Interpreter)? })
     }
 
     /// A hash of the route of `run`, which is paused where its fault on `device` has first fired.
@@ -93,7 +92,7 @@ impl Tracker {
         let (mut has_seen, mut has_tested, mut depth) = (false, false, 0);
         for _ in 0..LONGEST_SEARCH {
             let (before, count) = (run.psw(), run.instructions());
-            let opcode = text_at(&run, before.address).opcode();
+            let opcode = run.system.machine.instruction_at(before.address).opcode();
             if before.problem_state
                 || opcode == Opcode::SIO && !is_to_sense(&run)
                 || run.advance(&mut self.host, Until::Instructions(count + 1))
@@ -121,23 +120,21 @@ impl Tracker {
     }
 }
 
-fn text_at(run: &Run, address: Address) -> InstructionText {
-    InstructionText::new(run.storage().get(address.index()..).unwrap_or_default())
-}
-
 /// Whether the channel program that the CAW names begins with sense.
 fn is_to_sense(run: &Run) -> bool {
-    let caw = &run.storage()[low_storage::CAW.index()..];
-    let first = u32::from_be_bytes([0, caw[1], caw[2], caw[3]]);
-    run.storage().get(first as usize).is_some_and(|&code| Command(code) == Command::SENSE)
+    let machine = &run.system.machine;
+    let caw = u32::from_be_bytes(
+        machine.read_array(Location::Real(low_storage::CAW)).unwrap_or_default(),
+    );
+    machine.read_array(Location::Real(Address::new(caw))) == Some([Command::SENSE.0])
 }
 
 /// Carries `run` to where the routine that takes the device's status returns to, or else to the
 /// next SIO. None if the guest leaves supervisor state or waits before either.
 fn first_caller(run: &mut Run, host: &mut Host<'_>, device: DeviceAddress) -> Option<Address> {
     let is_told = |run: &Run, address: Address| {
-        let text = text_at(run, address);
-        let operand = run.system.machine.cpu.address_of(text.first_address());
+        let text = run.system.machine.instruction_at(address);
+        let operand = run.system.machine.operand_address(text);
         text.opcode().is_io()
             && run.psw().condition_code % 2 == 1
             && DeviceAddress::new(operand.get() as u16) == device
@@ -145,7 +142,7 @@ fn first_caller(run: &mut Run, host: &mut Host<'_>, device: DeviceAddress) -> Op
     let (mut has_status, mut calls) = (is_told(run, run.psw().address.minus(4)), Vec::new());
     for _ in 0..LONGEST_SEARCH {
         let (before, count) = (run.psw(), run.instructions());
-        let text = text_at(run, before.address);
+        let text = run.system.machine.instruction_at(before.address);
         if has_status && (before.problem_state || before.wait) {
             return None;
         } else if has_status && text.opcode() == Opcode::SIO {
@@ -154,9 +151,8 @@ fn first_caller(run: &mut Run, host: &mut Host<'_>, device: DeviceAddress) -> Op
             return None;
         }
         let (next, after) = (before.address.plus(text.opcode().length()), run.psw().address);
-        match run.system.machine.last_interruption.filter(|&(.., at)| at >= count) {
-            Some((class, old, _)) => {
-                let code = Psw::from_bits(old).interruption_code;
+        match run.system.machine.last_interruption().filter(|last| last.instructions >= count) {
+            Some(LastInterruption { class, code, .. }) => {
                 has_status |= class == InterruptionClass::Io && code == device.get();
             }
             None if !has_status => has_status = is_told(run, before.address),

@@ -13,7 +13,7 @@ use crate::{
     Phase, Program, Run, Setup, Time, Until,
     analysis::Cause,
     experiment::sweep::Subject,
-    machine::devices::{DeviceClass, Drive},
+    machine::{DeviceClass, Drive},
 };
 
 /// A slice is at least this long, and otherwise this share of the run so far. So a case repeats

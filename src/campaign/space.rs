@@ -17,7 +17,8 @@ use crate::{
     Address, Command, DeviceAddress, Diagnostic, Phase, Run, Time,
     analysis::{Cause, Commands, Fault, FaultSettings, Interrupt},
     experiment::sweep::{CaseKeys, Numbers, Positions, Subject, Sweep},
-    machine::devices::{Device, DeviceClass, DeviceError},
+    machine::{Device, DeviceClass, DeviceError},
+    monitor::ProgramId,
 };
 
 /// An operation that is made to fail, or a boundary at which an interruption is delivered.
@@ -353,15 +354,15 @@ impl Space {
     }
 
     /// Loads the case's fault into a fault-free run that is paused at the case's start, or has not
-    /// begun. Returns its place among the run's programs.
-    pub(super) fn arm(&self, case: Case, run: &mut Run) -> Result<usize, Diagnostic> {
+    /// begun.
+    pub(super) fn arm(&self, case: Case, run: &mut Run) -> Result<ProgramId, Diagnostic> {
         match self.targets[case.target].aim {
             Aim::Operation(device, command) => {
-                run.load_subject(Fault::new(self.fault(case, device, command))?)
+                run.add(Fault::new(self.fault(case, device, command))?)
             }
             Aim::Boundary(address, cause) => {
                 let visits = if run.instructions() == 0 { 0 } else { self.departure(case).1 };
-                run.load_subject(Interrupt::new(cause, address, case.nth, visits))
+                run.add(Interrupt::new(cause, address, case.nth, visits))
             }
         }
     }

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::{
     CcwFlags, Command, DeviceEvent, Phase,
     analysis::FaultSettings,
-    machine::devices::{Device, DeviceError},
+    machine::{Device, DeviceError},
 };
 
 /// No error needs more bytes than this to move.

@@ -67,9 +67,11 @@ fn run_into(folder: Option<&Folder>, arguments: &Arguments, registry: Registry) 
     let mut debugger = Debugger::new(experiment, options.engine, memory)?;
     // A layer that is a pipe has been read already, and is no finding.
     let mut layers = files.iter().filter(|file| file.is_file()).flat_map(|file| text::read(file));
-    let finding = layers.find_map(|layer| repeat::program_of(&layer));
-    finding.iter().for_each(|program| debugger.single_out(program));
-    let opening = match at.as_deref().or(finding.map(|_| "fault")) {
+    let is_finding = layers.any(|layer| layer.starts_with(repeat::HEADING));
+    if is_finding {
+        debugger.single_out_last_fault();
+    }
+    let opening = match at.as_deref().or(is_finding.then_some("fault")) {
         Some(when) => format!("goto {when}"),
         None => "where".into(),
     };

@@ -9,8 +9,8 @@ use super::{
 use crate::{
     arch::{Command, DeviceAddress, Phase, Time, UnitStatus},
     experiment::{Experiment, Registry, Run},
-    machine::{channel::tap::DeviceEvent, devices::Sense},
-    monitor::{Context, Linkages, Program, Setup},
+    machine::{DeviceEvent, Sense},
+    monitor::{Context, Linkages, MonitorKind, Program, Setup},
     report::terminal,
     results::{Diagnostic, Table},
 };
@@ -64,7 +64,7 @@ fn run_into(out: Option<&Folder>, options: &GuestOptions, registry: Registry) ->
 
     let faultless = options.build(system.clone())?;
     let mut reference = faultless.start();
-    let status = if reference.system.monitor.is_some() {
+    let status = if reference.system.monitor.kind() != MonitorKind::None {
         let layer = format!("[[program]]\nname = {:?}", Recovery::NAME);
         let faulty = system.file(folder.path().join("tape-fault.toml")).text("demo.toml", layer);
         Driver::quiet(options.engine).finish(&mut reference, None)?;

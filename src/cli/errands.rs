@@ -61,7 +61,7 @@ pub(super) fn run(
 
 fn devices(run: &Run) -> Table {
     let mut table = Table::new("Devices", &["Device", "Type", "State"]);
-    for unit in run.system.machine.channels.units() {
+    for unit in run.system.machine.units() {
         let state = if unit.is_ready() { "ready" } else { "not ready" };
         let words = [unit.address.to_string(), unit.device.kind().into(), state.into()];
         table.rows.push(words.map(Cell::Text).into());

@@ -10,7 +10,7 @@ use super::{
 use crate::{
     arch::DeviceAddress,
     experiment::{Builder, Experiment, Registry},
-    machine::{Engine, cpu::timing::Model},
+    machine::{Engine, Model},
     monitor::{MonitorKind, TimeBase},
     results::Diagnostic,
 };

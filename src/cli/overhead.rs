@@ -49,7 +49,7 @@ pub(super) fn measure(
 ) -> Status {
     let mut modified = experiment.start_on(TimeBase::Modified)?;
     let mut real = experiment.start_on(TimeBase::Real)?;
-    let probe = real.system.resident.as_ref().and_then(|it| it.probe(&real.system.machine));
+    let probe = real.system.monitor.resident().and_then(|it| it.probe(&real.system.machine));
     let files: &[&str] = if probe.is_some() { &[OVERHEAD, CHARGES] } else { &[OVERHEAD] };
     let mut results =
         folder.map(|folder| Results::prepare(folder, experiment, files)).transpose()?;

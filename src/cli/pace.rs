@@ -18,12 +18,12 @@ impl Pace {
     const MOST_LAG: Duration = Duration::from_millis(250);
 
     pub(super) fn new(run: &Run) -> Self {
-        Self { clock: run.system.machine.cpu.now, due: Instant::now() }
+        Self { clock: run.system.machine.now(), due: Instant::now() }
     }
 
     /// Sleeps until the host's clock has gone as far as the machine's.
     pub(super) fn keep(&mut self, run: &Run) {
-        let (clock, now) = (run.system.machine.cpu.now, Instant::now());
+        let (clock, now) = (run.system.machine.now(), Instant::now());
         if now > self.due + Self::MOST_LAG {
             self.due = now;
         }

@@ -22,6 +22,7 @@ use crate::{
     },
     experiment::Source,
     media::file,
+    monitor::MonitorKind,
     report::terminal,
     results::{Cell, Table},
 };
@@ -148,7 +149,11 @@ impl Subject {
 
     /// Refuses tests in which no test-analysis program can run.
     pub(super) fn require_monitor(&self, command: &str) -> Result<(), Diagnostic> {
-        if self.tests.iter().any(|test| test.experiment.start().system.monitor.is_none()) {
+        if self
+            .tests
+            .iter()
+            .any(|test| test.experiment.start().system.monitor.kind() == MonitorKind::None)
+        {
             let cause = format!("`vigil360 {command}` needs the host monitor");
             return Err(Diagnostic::error(cause).help("use `--monitor host`"));
         }

@@ -13,7 +13,7 @@ use crate::{
         flow::Sequence,
         trials::Suite,
     },
-    machine::cpu::tally::{Count, NO_JUMP, SEQUENCE_LIMIT},
+    machine::{Count, NO_JUMP, SEQUENCE_LIMIT},
     results::Cell,
 };
 
@@ -27,14 +27,14 @@ pub(crate) struct Counts {
 impl Counts {
     /// Takes the tally of a run, which its host has settled.
     pub(crate) fn take(run: &mut Run, code: &Code) -> Result<Self, Diagnostic> {
-        let tally = run.system.machine.cpu.end_tally().expect("the run was given a tally");
-        if tally.counts.len() >= SEQUENCE_LIMIT {
+        let tally = run.system.machine.end_tally();
+        if tally.len() >= SEQUENCE_LIMIT {
             let limit = Cell::Count(SEQUENCE_LIMIT as u64);
             let cause = format!("a run passes the limit of {limit} different linear sequences");
             return Err(Diagnostic::error(cause).help("give a smaller `--range`"));
         }
         let mut counts = Self::default();
-        for count @ Count { key, .. } in &tally.counts {
+        for count @ Count { key, .. } in &tally {
             let (start, end) = (Address::new(key.start), Address::new(key.end));
             let target = (key.target != NO_JUMP).then(|| Address::new(key.target));
             if count.times == 0 || !start.is_aligned(2) || !code.contains(start) {

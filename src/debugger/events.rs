@@ -7,9 +7,9 @@ use const_hex::encode_upper as hex;
 use super::{Debugger, Reply, listing::text_in, operands::Words};
 use crate::{
     arch::{Address, Interruption, InterruptionClass, Psw},
-    debugger::history::{Event, Hit, Trigger},
+    debugger::history::{Cause, Hit, Trigger},
     experiment::Run,
-    machine::storage::{Sight, Writer},
+    machine::{Event, Writer},
     results::{Cell, Entry},
 };
 
@@ -18,7 +18,7 @@ const SHOWN: usize = 16;
 
 fn writer(hit: &Hit) -> Option<Writer> {
     match hit.event {
-        Event::Sight(Sight::Store { writer, .. }) => Some(writer),
+        Cause::Machine(Event::Store { writer, .. }) => Some(writer),
         _ => None,
     }
 }
@@ -61,23 +61,23 @@ impl Debugger {
         Ok(lines)
     }
 
-    fn describe_event(&self, event: &Event) -> Option<String> {
+    fn describe_event(&self, event: &Cause) -> Option<String> {
         let symbols = self.run().symbols();
         Some(match event {
-            Event::Sight(Sight::Started) => "loading is complete".into(),
-            Event::Sight(Sight::Interruption(interruption, old)) => {
+            Cause::Machine(Event::Started) => "loading is complete".into(),
+            Cause::Machine(Event::Interruption(interruption, old)) => {
                 self.describe_interruption(interruption, old)
             }
-            Event::Sight(Sight::Command { device, ccw, address }) => format!(
+            Cause::Machine(Event::Command { device, ccw, address }) => format!(
                 "device {device} is given {}, by the CCW at {}",
                 self.describe_ccw(ccw, Some(*device)),
                 symbols.describe(*address)
             ),
-            Event::Sight(Sight::Status { device, unit, channel, sense }) => {
+            Cause::Machine(Event::Status { device, unit, channel, sense }) => {
                 let status = unit.words(*channel, ", ");
                 format!("device {device} presents {status}; its sense is {}", hex(sense))
             }
-            Event::Record(record) => match &record.entry {
+            Cause::Record(record) => match &record.entry {
                 Entry::Fault { device: Some(device), what } => {
                     format!("a fault fires: {what} on device {device}")
                 }
@@ -116,7 +116,7 @@ impl Debugger {
     fn describe_change(&self, hits: &[Hit], field: &Trigger, before: &Run) -> String {
         let change = match (field, &hits[0].event) {
             (Trigger::Store(span), _) => self.describe_stores(hits, span, before),
-            (_, Event::Register { number, old, new }) => {
+            (_, Cause::Register { number, old, new }) => {
                 format!("R{number} goes from {old:08X} to {new:08X}")
             }
             _ => unreachable!("a change is to storage or a register"),
@@ -150,7 +150,9 @@ impl Debugger {
     fn describe_stores(&self, hits: &[Hit], span: &Range<usize>, before: &Run) -> String {
         let mut bytes = BTreeMap::new();
         for hit in hits {
-            let Event::Sight(Sight::Store { address, old, new, .. }) = &hit.event else { continue };
+            let Cause::Machine(Event::Store { address, old, new, .. }) = &hit.event else {
+                continue;
+            };
             let stored = (address.index()..).zip(old.iter().zip(new));
             for (index, (&old, &new)) in stored.filter(|(index, _)| span.contains(index)) {
                 bytes.entry(index).or_insert((old, new)).1 = new;

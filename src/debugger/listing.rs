@@ -9,9 +9,9 @@ use crate::{
         instruction::{Format, Traits},
     },
     asm::{Kind, disassemble},
-    debugger::history::{Event, Goal, Trigger},
+    debugger::history::{Cause, Goal, Trigger},
     experiment::Run,
-    machine::storage::Sight,
+    machine::Event,
     results::Cell,
 };
 
@@ -23,7 +23,7 @@ const MOST_ROWS: u64 = 100_000;
 const ROWS_BEFORE: usize = 4;
 
 pub(super) fn text_in(run: &Run, address: Address) -> InstructionText {
-    InstructionText::new(run.storage().get(address.index()..).unwrap_or_default())
+    run.system.machine.instruction_at(address)
 }
 
 fn halfwords(bytes: &[u8]) -> String {
@@ -159,7 +159,7 @@ impl Debugger {
                     (Cell::Count(before.instructions).to_string(), before.next);
                 rows.push(format!("{number:>width$}{}", &self.row(address, text, "")[1..]));
             }
-            if let Event::Sight(Sight::Interruption(interruption, old)) = &hit.event {
+            if let Cause::Machine(Event::Interruption(interruption, old)) = &hit.event {
                 rows.push(format!(
                     "{:width$}  -- {}",
                     "",

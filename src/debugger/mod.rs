@@ -14,13 +14,15 @@ mod views;
 
 pub(crate) use self::commands::completer;
 use self::{
-    history::{Attendant, History, Interrupted, Stop},
+    history::{Attendant, History, Interrupted, Stop, Trigger},
     operands::Words,
     sources::Sources,
 };
 use crate::{
+    analysis::Interrupt,
     experiment::{Experiment, Run},
     machine::Engine,
+    monitor::ProgramId,
     results::{Diagnostic, Sink},
 };
 
@@ -62,8 +64,8 @@ pub(crate) struct Debugger {
     stops: Vec<(Stop, String)>,
     /// How many stops have ever been set.
     numbered: u64,
-    /// The place among the programs of the one that a campaign's finding has added.
-    finding: Option<usize>,
+    /// The program that a campaign's finding has added.
+    finding: Option<ProgramId>,
     has_quit: bool,
 }
 
@@ -90,9 +92,15 @@ impl Debugger {
         self.history.attendant = attendant;
     }
 
-    /// Makes `goto fault` mean the last program of this name, and no other fault.
-    pub(crate) fn single_out(&mut self, program: &str) {
-        self.finding = self.run().system.programs().iter().rposition(|it| it.name == program);
+    /// Makes `goto fault` mean the last fault that was loaded, and no other.
+    pub(crate) fn single_out_last_fault(&mut self) {
+        self.finding = self.run().last_injector();
+    }
+
+    fn fault_trigger(&self, only: Option<ProgramId>) -> Trigger {
+        let programs = (0..).map(ProgramId).zip(self.run().system.programs());
+        let races = programs.filter(|(_, program)| program.is::<Interrupt>());
+        Trigger::Fault { only, races: races.map(|(id, _)| id).collect() }
     }
 
     pub(crate) fn run(&self) -> &Run {

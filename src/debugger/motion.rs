@@ -124,7 +124,7 @@ impl Debugger {
             "start" => Goal::of(self.history.beginning()),
             "end" => Goal::END,
             "fault" => {
-                let hits = self.history.go_to_first(&[Trigger::Fault(self.finding).into()])?;
+                let hits = self.history.go_to_first(&[self.fault_trigger(self.finding).into()])?;
                 if hits.is_empty() {
                     return Err(Diagnostic::error("no fault fires in this run").into());
                 }

@@ -4,9 +4,9 @@ use std::{cmp::Ordering, ops::Range, sync::Arc};
 
 use super::{Debugger, Failure};
 use crate::{
-    arch::{Address, ebcdic::CodePage},
+    arch::{Address, Location, ebcdic::CodePage},
     debugger::history::{Condition, Trigger},
-    machine::cpu::Cpu,
+    machine::Machine,
     results::Diagnostic,
 };
 
@@ -209,16 +209,22 @@ impl Debugger {
         let left = left.trim();
         if let Some(number) = register(left, 'R') {
             let value = self.value(right, 4)? as i32;
-            let order = move |cpu: &Cpu| (cpu.gpr[number] as i32).cmp(&value);
-            return Ok(Arc::new(move |cpu| orderings.contains(&order(cpu))));
+            let order = move |machine: &Machine| (machine.gpr()[number] as i32).cmp(&value);
+            return Ok(Arc::new(move |machine| orderings.contains(&order(machine))));
         }
         if left.eq_ignore_ascii_case("cc") {
             let code = number(right, 3)? as u8;
-            return Ok(Arc::new(move |cpu| orderings.contains(&cpu.psw.condition_code.cmp(&code))));
+            return Ok(Arc::new(move |machine| {
+                orderings.contains(&machine.psw().condition_code.cmp(&code))
+            }));
         }
         let bytes = self.bytes_for(left, right)?;
-        let span = self.span(self.address(left)?, bytes.len())?;
-        Ok(Arc::new(move |cpu| orderings.contains(&cpu.storage.bytes()[span.clone()].cmp(&bytes))))
+        let address = self.address(left)?;
+        self.span(address, bytes.len())?;
+        let start = Location::Virtual(address);
+        Ok(Arc::new(move |machine| {
+            orderings.contains(&(*machine.read(start, bytes.len())).cmp(&bytes))
+        }))
     }
 
     /// The bytes of `value`. Bare digits fill a symbol's halfword or fullword from the right.

@@ -77,7 +77,7 @@ impl Debugger {
             "external" => of(InterruptionClass::External, None),
             "machine-check" => of(InterruptionClass::MachineCheck, None),
             "interruption" => Trigger::Interruption(None, None),
-            "fault" => Trigger::Fault(None),
+            "fault" => self.fault_trigger(None),
             "note" => Trigger::Note,
             _ => {
                 let near = nearest(event, EVENTS).unwrap_or_default();
@@ -90,9 +90,9 @@ impl Debugger {
 
     /// A device that the machine has.
     pub(super) fn device(&self, word: &str) -> Result<DeviceAddress, Failure> {
-        let (device, channels) = (word.parse()?, &self.run().system.machine.channels);
-        channels.unit(device).map(|_| device).ok_or_else(|| {
-            let all: Vec<_> = channels.units().iter().map(|it| it.address.to_string()).collect();
+        let (device, machine) = (word.parse()?, &self.run().system.machine);
+        machine.unit(device).map(|_| device).ok_or_else(|| {
+            let all: Vec<_> = machine.units().iter().map(|it| it.address.to_string()).collect();
             let all = if all.is_empty() { "none".into() } else { all.join(", ") };
             Diagnostic::error(format!("there is no device {device}; the machine has {all}")).into()
         })

@@ -5,7 +5,9 @@ use const_hex::encode_upper as hex;
 use super::{Debugger, Reply, operands::Words};
 use crate::{
     analysis::Commands,
-    arch::{Address, Ccw, CcwFlags, Csw, DeviceAddress, Psw, ebcdic::CodePage, low_storage},
+    arch::{
+        Address, Ccw, CcwFlags, Csw, DeviceAddress, Location, Psw, ebcdic::CodePage, low_storage,
+    },
     results::{Cell, Diagnostic},
 };
 
@@ -62,7 +64,7 @@ impl Debugger {
         words.end()?;
         let (run, psw) = (self.run(), self.run().psw());
         let general = run.gpr().iter().enumerate().map(|(n, word)| format!("R{n:<2} {word:08X}"));
-        let floating = run.system.machine.cpu.fpr.iter().enumerate();
+        let floating = run.system.machine.fpr().iter().enumerate();
         let floating = floating.map(|(index, bits)| format!("F{:<2} {bits:016X}      ", 2 * index));
         let (general, floating): (Vec<_>, Vec<_>) = (general.collect(), floating.collect());
         let rows = general.chunks(4).chain(floating.chunks(2)).map(|row| row.join("  "));
@@ -71,8 +73,9 @@ impl Debugger {
 
     pub(super) fn display(&mut self, words: Words<'_>) -> Reply {
         let (span, run) = (self.area(words, USUAL_BYTES)?, self.run());
-        let rows =
-            span.clone().step_by(BYTES_IN_A_ROW).zip(run.storage()[span].chunks(BYTES_IN_A_ROW));
+        let start = Location::Virtual(Address::new(span.start as u32));
+        let bytes = run.system.machine.read(start, span.len());
+        let rows = span.step_by(BYTES_IN_A_ROW).zip(bytes.chunks(BYTES_IN_A_ROW));
         let rows = rows.map(|(start, bytes)| {
             let address = Address::new(start as u32);
             let digits = bytes.chunks(4).map(hex).collect::<Vec<_>>().join(" ");
@@ -86,7 +89,7 @@ impl Debugger {
     }
 
     pub(super) fn describe_ccw(&self, ccw: &Ccw, device: Option<DeviceAddress>) -> String {
-        let unit = device.and_then(|device| self.run().system.machine.channels.unit(device));
+        let unit = device.and_then(|device| self.run().system.machine.unit(device));
         let kind = unit.map_or("", |unit| unit.device.kind());
         let Ccw { command, address, flags, count } = *ccw;
         let (what, address) = (
@@ -103,11 +106,14 @@ impl Debugger {
     }
 
     pub(super) fn channel(&mut self, mut words: Words<'_>) -> Reply {
-        let (storage, symbols) = (&self.run().system.machine.cpu.storage, self.run().symbols());
+        let (machine, symbols) = (&self.run().system.machine, self.run().symbols());
+        let doubleword = |address| {
+            u64::from_be_bytes(machine.read_array(Location::Real(address)).unwrap_or_default())
+        };
         let given = words.next().map(|word| self.address(word)).transpose()?;
         words.end()?;
-        let caw = u32::from_be_bytes(storage.read(low_storage::CAW));
-        let csw = Csw::from_bits(u64::from_be_bytes(storage.read(low_storage::CSW)));
+        let caw = (doubleword(low_storage::CAW) >> 32) as u32;
+        let csw = Csw::from_bits(doubleword(low_storage::CSW));
         let status = Some(csw.unit.words(csw.channel, ", ")).filter(|words| !words.is_empty());
         let mut lines = vec![
             format!(
@@ -124,7 +130,7 @@ impl Debugger {
         let (mut address, mut seen) = (given.unwrap_or(Address::new(caw)), Vec::new());
         while !seen.contains(&address) && seen.len() < MOST_CCWS && self.span(address, 8).is_ok() {
             seen.push(address);
-            let ccw = Ccw::from_bits(u64::from_be_bytes(storage.read(address)));
+            let ccw = Ccw::from_bits(doubleword(address));
             lines.push(format!(
                 "CCW {}: {}",
                 symbols.describe(address),

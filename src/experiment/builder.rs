@@ -24,17 +24,9 @@ use super::{
 use crate::{
     analysis::Census,
     arch::{DeviceAddress, Psw, Time},
-    machine::{
-        Machine,
-        channel::Channels,
-        cpu::{
-            Cpu,
-            timing::{Model, Timing},
-        },
-        storage::Storage,
-    },
+    machine::{Machine, Model, Timing},
     media::library::Origin,
-    monitor::{Ledger, Loaded, Monitor, MonitorKind, Program, Setup, System, TimeBase},
+    monitor::{Ledger, Loaded, Monitor, MonitorKind, MonitorState, Setup, System, TimeBase},
     results::Diagnostic,
 };
 
@@ -257,7 +249,7 @@ impl Builder {
             }
             None => model.cycle(),
         };
-        let mut storage = Storage::new(file.storage.0);
+        let mut storage = vec![0; file.storage.0];
         file.load.iter().try_for_each(|table| mounter.load(table.get_ref(), &mut storage))?;
         let devices = tables.iter().map(|(&address, table)| {
             let (attached, mut table) = (self.attached.get(&address), table.clone());
@@ -266,16 +258,14 @@ impl Builder {
             }
             Ok((address, mounter.device(address, &table, attached.map(PathBuf::as_path))?))
         });
-        let mut channels = Channels::new(devices.collect::<Result<_, Diagnostic>>()?);
-        channels.admit_media(|address| {
+        let (devices, timing) =
+            (devices.collect::<Result<_, Diagnostic>>()?, Timing::new(model, cycle));
+        let mut machine = Machine::new(timing, storage, devices, file.timer.unwrap_or(true));
+        machine.admit_media(|address| {
             let own = || tables[&address].medium.file.as_ref().map(|it| layers.path(it));
             self.attached.get(&address).cloned().or_else(own).as_deref().map(Origin::of)
         });
-        let mut machine = Machine::new(
-            Cpu::new(storage, Timing::new(model, cycle)),
-            channels,
-            file.timer.unwrap_or(true),
-        );
+
         let (symbols, inputs) = (&mounter.labels, &RefCell::default());
         let setup = Setup { machine: &machine, folder: "".as_ref(), symbols, inputs };
         for (&address, path) in &self.attached {
@@ -323,23 +313,24 @@ impl Builder {
     ) -> Result<System, Diagnostic> {
         let charges = file.charges_us.iter().map(|(&routine, cost)| (routine, cost.0)).collect();
         let kind = self.monitor.unwrap_or(file.monitor);
-        let mut base = self.time_base.unwrap_or(file.time_base);
-        let resident = if kind == MonitorKind::Resident {
-            // All its time passes on the machine's clock, whatever it then does to hide that.
-            Some(mounter.resident(file, &machine, std::mem::replace(&mut base, TimeBase::Real))?)
-        } else {
-            mounter.refuse_resident_programs(file).map(|()| None)?
-        };
-        let monitor = (kind != MonitorKind::None)
-            .then(|| Monitor::new(Ledger::new(base, &machine.cpu.timing, &charges)));
-        let mut system = System { machine, monitor, resident: resident.map(Box::new) };
-        if kind == MonitorKind::Host
-            && file.census != Some(false)
-            && programs.iter().all(|table| table.name.get_ref() != Census::NAME)
-        {
-            system.load(Loaded::new(Census::default()))?;
+        let base = self.time_base.unwrap_or(file.time_base);
+        if kind != MonitorKind::Resident {
+            mounter.refuse_resident_programs(file)?;
         }
+        let (monitor, base) = match kind {
+            MonitorKind::None => (Monitor::None, TimeBase::Modified),
+            MonitorKind::Host => (Monitor::Host, base),
+            // All its time passes on the machine's clock, whatever it then does to hide that.
+            MonitorKind::Resident => {
+                (Monitor::Resident(mounter.resident(file, &machine, base)?.into()), TimeBase::Real)
+            }
+        };
+        let state = MonitorState::new(Ledger::new(base, machine.timing(), &charges));
+        let mut system = System { machine, monitor, state };
         self.registry.load_all(programs, &mut system, mounter)?;
+        if kind == MonitorKind::Host && file.census != Some(false) {
+            system.load_by_default(Loaded::new(Census::default()));
+        }
         Ok(system)
     }
 }

@@ -5,9 +5,10 @@ use const_hex::encode_upper as hex;
 use super::{Run, run::LONGEST_STALL};
 use crate::{
     arch::{
-        Address, DeviceAddress, InstructionText, InterruptionClass, ProgramException, Psw, Time,
+        Address, DeviceAddress, InstructionText, InterruptionClass, Location, ProgramException,
+        Psw, Time,
     },
-    machine::Loading,
+    machine::{LastInterruption, Loading},
     media::library::Medium,
 };
 
@@ -71,7 +72,7 @@ impl Run {
 
     /// A sentence on each tape that the guest could not read for a reason in its file.
     fn unreadable_tapes(&self) -> impl Iterator<Item = String> {
-        self.system.machine.channels.media().all().flat_map(|Medium { drive, usage, .. }| {
+        self.system.machine.media().all().flat_map(|Medium { drive, usage, .. }| {
             let blank = usage.was_read_blank.then(|| {
                 format!(
                     "The guest read a blank tape on {drive}, which has not even a tape mark, and \
@@ -91,7 +92,7 @@ impl Run {
 
     /// A sentence on the first and the last instruction of a later architecture that were tried.
     pub(crate) fn later_instructions(&self) -> impl Iterator<Item = String> {
-        self.system.machine.later.iter().map(|later| {
+        self.system.machine.later_instructions().iter().map(|later| {
             format!(
                 "{later} at {}{} took an operation exception: it is an instruction of {}, which \
                  System/360 lacks.",
@@ -146,7 +147,7 @@ impl Run {
                 self.describe_last_interruption(),
                 Some(format!(
                     "Locations 0 to 7, where some systems leave the reason, hold {}.",
-                    hex(&self.storage()[..8])
+                    hex(self.system.machine.ipl_psw().bits().to_be_bytes())
                 )),
                 self.operator.unfinished().filter(|_| self.operator.has_ipl_to_come()),
             ],
@@ -199,13 +200,10 @@ impl Run {
 
     /// The interruption that loaded the current PSW, if one did.
     fn describe_last_interruption(&self) -> Option<String> {
-        let (class, old, _) = self
-            .system
-            .machine
-            .last_interruption
-            .filter(|(.., count)| *count == self.instructions())?;
+        let last = self.system.machine.last_interruption();
+        let LastInterruption { class, code, old, .. } =
+            last.filter(|last| last.instructions == self.instructions())?;
         let old = Psw::from_bits(old);
-        let code = old.interruption_code;
         let cause = match class {
             InterruptionClass::Program => format!(
                 "{} exception{}",
@@ -225,20 +223,15 @@ impl Run {
     /// The instruction that an old PSW has just passed.
     fn describe_culprit(&self, old: &Psw) -> String {
         let address = old.address.minus(2 * usize::from(old.length_code));
-        match self
-            .storage()
-            .get(address.index()..)
-            .filter(|bytes| !bytes.is_empty() && address.is_aligned(2))
-        {
-            Some(bytes) => {
-                format!(" at {address}{}, `{}`", self.aside(address), InstructionText::new(bytes))
-            }
-            None => format!(" on fetching an instruction from {address}"),
+        let bytes = self.system.machine.read(Location::Virtual(address), 6);
+        if bytes.is_empty() || !address.is_aligned(2) {
+            return format!(" on fetching an instruction from {address}");
         }
+        format!(" at {address}{}, `{}`", self.aside(address), InstructionText::new(&bytes))
     }
 
     fn describe_load_failure(&self) -> String {
-        let Some(Loading::Failed { device, csw, sense }) = &self.system.machine.loading else {
+        let Some(Loading::Failed { device, csw, sense }) = self.system.machine.loading() else {
             return String::new();
         };
         let status = csw.unit.words(csw.channel, ", ");

@@ -3,7 +3,7 @@
 use super::{ending::Ending, layers::Layers, lookout::Lookout, schema::UntilTable};
 use crate::{
     arch::DeviceAddress,
-    machine::{Machine, devices::DeviceClass},
+    machine::{DeviceClass, Machine},
     results::Diagnostic,
 };
 
@@ -33,7 +33,7 @@ impl Goal {
             self.console = Some(Lookout::new(&text.get_ref().0, machine));
         }
         if let Some(text) = &until.printout {
-            let printers = machine.channels.units().iter().filter_map(|unit| {
+            let printers = machine.units().iter().filter_map(|unit| {
                 let paper = unit.device.paper().filter(|_| unit.class == DeviceClass::Printer)?;
                 let (text, mark) = (text.get_ref().0.clone(), paper.len());
                 Some((unit.address, Lookout { text, mark }))
@@ -52,7 +52,7 @@ impl Goal {
             return Some(Ending::Console);
         }
         let is_printed = self.printers.iter_mut().any(|(printer, lookout)| {
-            let paper = machine.channels.unit(*printer).and_then(|unit| unit.device.paper());
+            let paper = machine.unit(*printer).and_then(|unit| unit.device.paper());
             paper.is_some_and(|paper| lookout.has_seen_in(paper))
         });
         is_printed.then_some(Ending::Printout)

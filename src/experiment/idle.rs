@@ -8,7 +8,7 @@
 use super::schema::IdleTable;
 use crate::{
     arch::{Psw, Time},
-    machine::{Machine, storage::Storage},
+    machine::{Machine, last_timer_step_before},
 };
 
 const STRETCH: Time = Time::from_secs(1);
@@ -44,19 +44,19 @@ impl Idleness {
 
     /// Looks at the machine, if it is time to. True if it is, and the guest is idle.
     pub(super) fn look(&mut self, machine: &mut Machine, process_time: Time) -> bool {
-        let now = machine.cpu.now;
+        let now = machine.now();
         if now < self.next_look {
             return false;
         }
         let (then, waited) = self.last_look;
-        let (is_waiting, waited) = (machine.cpu.psw.wait, machine.waited - waited);
+        let (is_waiting, waited) = (machine.psw().wait, machine.waited() - waited);
         let has_worked = (now - then - waited) * 10 > self.stretch;
         // A look may land in the timer's handler, and with a regular timer so may every later one.
         if !is_waiting && !has_worked && waited > Time::ZERO && self.at_rest_since.is_some() {
             self.next_look = now + Time::from_nanos(self.stretch.nanos() / 16);
             return false;
         }
-        self.last_look = (now, machine.waited);
+        self.last_look = (now, machine.waited());
         // A monitor's time is no part of the stretch.
         let lead = now - process_time;
         let monitors = lead - std::mem::replace(&mut self.lead, lead).min(lead);
@@ -77,7 +77,7 @@ impl Idleness {
     /// A moment within a stretch from `now`, just before the timer steps. Looks that came exactly
     /// a second apart could each find the guest in its timer's handler, and never at rest.
     fn look_after(&self, now: Time) -> Time {
-        let lull = Storage::last_timer_step_before(now + self.stretch) - Time::from_millis(1);
+        let lull = last_timer_step_before(now + self.stretch) - Time::from_millis(1);
         if lull > now { lull } else { now + self.stretch }
     }
 
@@ -88,20 +88,16 @@ impl Idleness {
 
     /// Whether the timer will interrupt an idle guest soon enough to be worth waiting for.
     pub(super) fn awaits_timer(&self, machine: &Machine) -> bool {
-        let storage = &machine.cpu.storage;
-        machine.cpu.psw.system_mask & Psw::EXTERNAL_MASK != 0
-            && self.at_rest_since.is_some_and(|since| {
-                storage.timer_request().unwrap_or_else(|| storage.timer_expiry())
-                    <= since + self.patience
-            })
+        machine.psw().system_mask & Psw::EXTERNAL_MASK != 0
+            && self.at_rest_since.is_some_and(|since| machine.timer_due() <= since + self.patience)
     }
 }
 
 fn resting_since(machine: &mut Machine) -> Option<Time> {
-    let psw = machine.cpu.psw;
+    let psw = *machine.psw();
     if psw.wait {
-        return Some(machine.psw_since);
+        return Some(machine.psw_since());
     }
     let round = machine.find_loop()?;
-    (psw.system_mask != 0 || !round.privileged.is_empty()).then_some(machine.cpu.now)
+    (psw.system_mask != 0 || !round.privileged.is_empty()).then_some(machine.now())
 }

@@ -14,7 +14,7 @@ use super::{
     operator::{Action, ActionKeys},
     schema::{FORMAT, LONGEST_RUN},
 };
-use crate::{arch::Time, machine::channel::Handling, results::Diagnostic};
+use crate::{arch::Time, machine::Handling, results::Diagnostic};
 
 impl Experiment {
     /// The action that `keys` ask for in `run`, and what the user should know about its files.
@@ -49,9 +49,9 @@ impl Experiment {
         let keep = self.keeps.iter().find(|keep| keep.origin() == Some(origin))?;
         // A medium that the guest has written on is moved, and not copied.
         let medium = run.medium_of(keep).filter(|it| it.drive != *drive && !it.usage.is_changed)?;
-        let (other, channels) = (medium.drive, &run.system.machine.channels);
+        let (other, machine) = (medium.drive, &run.system.machine);
         let is_in_use =
-            channels.media().on(other)?.id == medium.id && channels.unit(other)?.is_ready();
+            machine.media().on(other)?.id == medium.id && machine.unit(other)?.is_ready();
         let cause =
             format!("is still on {other} too, and can keep what only one of the drives writes");
         let warning = Diagnostic::warning(cause).in_file(&keep.path);

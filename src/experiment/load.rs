@@ -6,7 +6,6 @@ use super::{mount::Mounter, schema::LoadTable};
 use crate::{
     arch::Address,
     asm::Symbols,
-    machine::storage::Storage,
     media::{
         elf::{self, Executable},
         file, foreign,
@@ -20,11 +19,7 @@ const SIZE_LIMIT: u64 = 256 << 20;
 
 impl Mounter<'_> {
     /// Puts a core image, an object deck, an ELF file or a source into storage.
-    pub(super) fn load(
-        &mut self,
-        table: &LoadTable,
-        storage: &mut Storage,
-    ) -> Result<(), Diagnostic> {
+    pub(super) fn load(&mut self, table: &LoadTable, storage: &mut [u8]) -> Result<(), Diagnostic> {
         let path = self.layers.path(&table.file);
         if table.is_source(&path) {
             return self.load_source(table, storage);
@@ -86,7 +81,7 @@ impl Mounter<'_> {
         &mut self,
         program: &Executable<'_>,
         at: Option<Address>,
-        storage: &mut Storage,
+        storage: &mut [u8],
     ) -> Result<(), Diagnostic> {
         let origin = origin(program);
         if let Some(at) = at.filter(|at| ![0, origin].contains(&at.get())) {
@@ -110,15 +105,20 @@ fn is_object_deck(path: &Path, bytes: &[u8]) -> bool {
 }
 
 /// Fills `length` bytes from `at` with `bytes`, and then zeros.
-fn place(storage: &mut Storage, at: u32, length: usize, bytes: &[u8]) -> Result<(), Diagnostic> {
-    let size = storage.bytes().len();
+pub(super) fn place(
+    storage: &mut [u8],
+    at: u32,
+    length: usize,
+    bytes: &[u8],
+) -> Result<(), Diagnostic> {
+    let size = storage.len();
     if (at as usize).saturating_add(length) > size {
         let cause = format!("{length} bytes at {at:06X} do not fit in {}K of storage", size >> 10);
         return Err(Diagnostic::error(cause));
     }
-    let mut padded = bytes.to_vec();
-    padded.resize(length, 0);
-    storage.write(Address::new(at), &padded);
+    let field = &mut storage[at as usize..][..length];
+    let padded = bytes.iter().chain(std::iter::repeat(&0));
+    field.iter_mut().zip(padded).for_each(|(byte, new)| *byte = *new);
     Ok(())
 }
 

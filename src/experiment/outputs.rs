@@ -12,11 +12,7 @@ use bytes::Bytes;
 use super::Run;
 use crate::{
     arch::{DeviceAddress, ebcdic::CodePage},
-    machine::{
-        Machine,
-        channel::Unit,
-        devices::{Device, DeviceClass, Drive},
-    },
+    machine::{Device, DeviceClass, Drive, Machine, Unit},
     media::{
         deck::{self, DeckFormat},
         file::{self, Stamp},
@@ -105,7 +101,7 @@ impl Keeping {
     ) -> Result<Self, Diagnostic> {
         let refuse =
             |cause: &str| Err(Diagnostic::error(format!("device {device} {cause}")).in_file(path));
-        let Some(Unit { class, device, .. }) = machine.channels.unit(device) else {
+        let Some(Unit { class, device, .. }) = machine.unit(device) else {
             return refuse("is not in [device]");
         };
         match (class, TapeFormat::of_path(path)) {
@@ -181,8 +177,8 @@ impl Keep {
             Keeping::Cards(..) | Keeping::Paper => return Ok(Self { role: Role::Output, ..keep }),
         };
         let empty = || Diagnostic::error(format!("drive {device} is empty")).in_file(path);
-        let medium = machine.channels.media().on(device).ok_or_else(empty)?;
-        let origin = machine.channels.library_mut().single_out(medium.id.ok_or_else(empty)?, path);
+        let medium = machine.media().on(device).ok_or_else(empty)?;
+        let origin = machine.assign_file(medium.id.ok_or_else(empty)?, path);
         keep.check_kind(path)?;
         let mut found = None;
         if Stamp::of(path).is_some_and(|it| it.length > 0) {
@@ -220,19 +216,19 @@ impl Keep {
     /// What goes to this file and to those numbered after it: each reel or pack that the guest has
     /// written on, or else the one that is mounted. None stands for a device's paper or cards.
     pub(super) fn items(&self, run: &Run) -> Vec<Option<Medium>> {
-        let channels = &run.system.machine.channels;
+        let machine = &run.system.machine;
         let media: Vec<_> = match (self.origin(), self.keeping) {
             (_, Keeping::Cards(..) | Keeping::Paper) => return vec![None],
-            (Some(origin), _) => channels.media().of_file(origin).into_iter().collect(),
+            (Some(origin), _) => machine.media().of_file(origin).into_iter().collect(),
             (None, _) => {
                 let mut ids = Vec::new();
                 for medium in
-                    channels.media().history_of(self.device).filter(|it| it.usage.is_changed)
+                    machine.media().history_of(self.device).filter(|it| it.usage.is_changed)
                 {
                     ids.extend(medium.id.filter(|id| !ids.contains(id)));
                 }
-                let mounted = channels.media().on(self.device).filter(|_| ids.is_empty());
-                ids.into_iter().filter_map(|id| channels.media().get(id)).chain(mounted).collect()
+                let mounted = machine.media().on(self.device).filter(|_| ids.is_empty());
+                ids.into_iter().filter_map(|id| machine.media().get(id)).chain(mounted).collect()
             }
         };
         media.into_iter().map(Some).collect()
@@ -277,12 +273,12 @@ impl Keep {
 
 impl Run {
     pub(crate) fn device(&self, address: DeviceAddress) -> Option<&dyn Device> {
-        self.system.machine.channels.unit(address).map(|unit| &*unit.device)
+        self.system.machine.unit(address).map(|unit| &*unit.device)
     }
 
     /// The medium whose own file `keep` is, if the run has had it.
     pub(crate) fn medium_of(&self, keep: &Keep) -> Option<Medium> {
-        self.system.machine.channels.media().of_file(keep.origin()?)
+        self.system.machine.media().of_file(keep.origin()?)
     }
 
     /// The paper of the operator's console, with what the operator typed.

@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::{Experiment, Run, Summary};
 use crate::{
     analysis::Census,
-    monitor::{Measured, Program, System, TimeBase},
+    monitor::{Loaded, Measured, Monitor, System, TimeBase},
     results::Diagnostic,
 };
 
@@ -42,19 +42,23 @@ impl Experiment {
     /// monitor, faults get the host's, which the guest cannot see.
     pub(crate) fn start_bare(&self) -> Option<Run> {
         let mut run = self.start();
-        let was_resident = run.system.resident.take().is_some();
-        let monitor = run.system.monitor.as_mut()?;
-        if monitor.programs.iter().all(|program| program.name == Census::NAME) {
-            run.system.monitor = None;
-        } else {
-            monitor.ledger.base = was_resident.then_some(TimeBase::Modified)?;
-        }
+        let System { monitor, state, .. } = &mut run.system;
+        *monitor = match monitor {
+            Monitor::None => return None,
+            _ if state.programs.iter().all(Loaded::is::<Census>) => {
+                state.programs.clear();
+                Monitor::None
+            }
+            Monitor::Host => return None,
+            Monitor::Resident(_) => Monitor::Host,
+        };
+        state.ledger.base = TimeBase::Modified;
         Some(run)
     }
 
     /// Whether the guest may depend on a resident program, as it does on one for pseudo SVCs.
     pub(crate) fn has_resident_programs(&self) -> bool {
-        self.start.system.resident.as_ref().is_some_and(|resident| resident.has_programs())
+        self.start.system.monitor.resident().is_some_and(|resident| resident.has_programs())
     }
 
     pub(crate) fn time_base(&self) -> TimeBase {
@@ -65,10 +69,10 @@ impl Experiment {
     pub(crate) fn start_on(&self, base: TimeBase) -> Result<Run, Diagnostic> {
         let mut run = self.start();
         match &mut run.system {
-            System { resident: Some(resident), machine, .. } => {
+            System { monitor: Monitor::Resident(resident), machine, .. } => {
                 **resident = resident.on_base(machine, base)?
             }
-            System { monitor: Some(monitor), .. } => monitor.ledger.base = base,
+            System { monitor: Monitor::Host, state, .. } => state.ledger.base = base,
             _ => {
                 let cause = "`overhead` compares the bare machine with a monitor, and the monitor is `none`";
                 return Err(Diagnostic::error(cause).help("use `--monitor host`"));

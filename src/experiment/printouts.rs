@@ -5,10 +5,7 @@ use std::collections::BTreeMap;
 use super::Run;
 use crate::{
     arch::DeviceAddress,
-    machine::{
-        channel::Unit,
-        devices::{Device, DeviceClass},
-    },
+    machine::{Device, DeviceClass, Unit},
     media::deck::COLUMNS,
 };
 
@@ -39,7 +36,7 @@ impl Run {
     /// What has come to the end of each of those files since `progress` was last given.
     pub(crate) fn additions(&self, progress: &mut Progress) -> Vec<(String, Vec<u8>)> {
         let mut files = Vec::new();
-        for unit in self.system.machine.channels.units() {
+        for unit in self.system.machine.units() {
             let mark = progress.0.entry(unit.address).or_default();
             let Some(fresh) = made_since(&*unit.device, *mark) else { continue };
             let (before, mut rest) = (*mark, &fresh[..]);

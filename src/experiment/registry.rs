@@ -28,25 +28,28 @@ pub struct Registry(BTreeMap<&'static str, Makers>);
 #[derive(Clone, Copy)]
 struct Makers {
     load: fn(&Layers, Spanned<DeValue<'_>>, &Setup<'_>) -> Result<Loaded, Diagnostic>,
-    restore: fn(&str) -> serde_json::Result<Loaded>,
+    /// It is built in, and would measure or change the resident monitor along with the guest.
+    needs_host_monitor: bool,
+    restore: fn(&str, u32) -> serde_json::Result<Loaded>,
 }
 
 impl Default for Registry {
     fn default() -> Self {
-        Self(BTreeMap::new())
+        let mut registry = Self(BTreeMap::new())
             .with::<Census>()
             .with::<Trace>()
             .with::<Region>()
             .with::<PseudoSvc>()
             .with::<Phases>()
             .with::<Profile>()
-            .with::<Fault>()
             .with::<Interrupt>()
             .with::<Network>()
             .with::<StandIn>()
             .with::<CarryOn>()
             .with::<Rules>()
-            .with::<Script>()
+            .with::<Script>();
+        registry.0.values_mut().for_each(|makers| makers.needs_host_monitor = true);
+        registry.with::<Fault>()
     }
 }
 
@@ -58,9 +61,15 @@ impl Registry {
             load: |layers, settings, setup| {
                 P::load(layers.read(settings, &COMMON_KEYS)?, setup).map(Loaded::new)
             },
-            restore: |data| match serde_json::from_str::<P>(data)? {
-                program if program.is_sound() => Ok(Loaded::new(program)),
-                _ => Err(serde::de::Error::custom("no run could have left it so")),
+            needs_host_monitor: false,
+            restore: |data, format| {
+                let mut program: P = serde_json::from_str(data)?;
+                program.migrate(format);
+                if program.is_sound() {
+                    Ok(Loaded::new(program))
+                } else {
+                    Err(serde::de::Error::custom("no run could have left it so"))
+                }
             },
         };
         self.0.insert(P::NAME, makers);
@@ -83,10 +92,8 @@ impl Registry {
         let (layers, symbols, inputs) = (mounter.layers, &mounter.labels, &RefCell::default());
         for table in tables {
             let (span, name) = (table.name.span(), table.name.get_ref().as_str());
-            if system.resident.is_some()
-                && name != Fault::NAME
-                && Self::default().0.contains_key(name)
-            {
+            let needs_host = self.0.get(name).is_some_and(|makers| makers.needs_host_monitor);
+            if needs_host && system.monitor.resident().is_some() {
                 return Err(layers.locate(span, System::needs_host_monitor(name)));
             }
             let setup = Setup { machine: &system.machine, folder: "".as_ref(), symbols, inputs };
@@ -120,8 +127,12 @@ impl Registry {
         Ok(loaded)
     }
 
-    pub(super) fn restore(&self, Saved { name, cost, data }: Saved) -> Result<Loaded, Diagnostic> {
-        let mut loaded = (self.makers(&name)?.restore)(&data).map_err(|cause| {
+    pub(super) fn restore(
+        &self,
+        Saved { name, cost, data }: Saved,
+        format: u32,
+    ) -> Result<Loaded, Diagnostic> {
+        let mut loaded = (self.makers(&name)?.restore)(&data, format).map_err(|cause| {
             Diagnostic::error(format!("the program `{name}` cannot read its saved data: {cause}"))
         })?;
         loaded.cost = cost;
@@ -165,8 +176,8 @@ impl<'a> ProgramTable<'a> {
                 let DeValue::Table(mut settings) = item.into_inner() else {
                     return Err(misshapen(span));
                 };
-                let name = if key == Fault::NAME {
-                    Spanned::new(span.clone(), key.to_owned())
+                let name = if key == "fault" {
+                    Spanned::new(span.clone(), Fault::NAME.to_owned())
                 } else {
                     layers.read(
                         settings.remove("name").ok_or_else(|| {

@@ -14,7 +14,7 @@ use crate::{
     arch::{Address, Psw, Time},
     asm::Symbols,
     machine::Loading,
-    monitor::{Bounds, Host, Loaded, Pause, Program, System},
+    monitor::{Bounds, Host, Loaded, Pause, Program, ProgramId, System},
     results::Diagnostic,
 };
 
@@ -156,7 +156,7 @@ impl Run {
         observer: Observer<'_>,
     ) -> bool {
         let mut pause = Pause::Bound;
-        self.system.machine.channels.watches_printers = !self.goal.printers.is_empty();
+        self.system.machine.watch_printers(!self.goal.printers.is_empty());
         while self.ending.is_none() {
             let left = self.awaited.take().filter(|_| !self.is_attended);
             self.ending =
@@ -169,7 +169,7 @@ impl Run {
                 self.ending = error.or(self.ending);
             }
             // No time passes at a halt, so all that the operator does there is done at one go.
-            let has_arrived = self.system.machine.cpu.now >= clock
+            let has_arrived = self.system.machine.now() >= clock
                 || self.process_time() >= time
                 || self.instructions() >= instructions;
             if self.ending.or(self.awaited).is_some() || (has_arrived && pause != Pause::Halted) {
@@ -213,20 +213,20 @@ impl Run {
         {
             return Some(ending);
         }
-        let (now, is_looking) = (machine.cpu.now, machine.cpu.now >= self.idleness.next_look);
-        let is_disabled = machine.loading.is_none() && machine.cpu.psw.is_disabled_wait();
+        let (now, is_looking) = (machine.now(), machine.now() >= self.idleness.next_look);
+        let is_disabled = machine.loading().is_none() && machine.psw().is_disabled_wait();
         // The channels may finish after a disabled wait, but an endless chain cannot keep the run alive.
         if pause == Pause::Halted
-            || (is_disabled && is_looking && machine.psw_since + self.idleness.patience <= now)
+            || (is_disabled && is_looking && machine.psw_since() + self.idleness.patience <= now)
         {
             let has_acted = self.let_operator_act(host, Repose::Stopped, observer);
             return self.operator.ending().or((!has_acted).then(|| self.halt()));
         }
         let is_stalled = is_looking
             && self.terms.instruction_limit != u64::MAX
-            && (machine.cpu.psw.wait || machine.loading.is_some())
-            && machine.psw_since + LONGEST_STALL <= now
-            && machine.channels.is_running();
+            && (machine.psw().wait || machine.loading().is_some())
+            && machine.psw_since() + LONGEST_STALL <= now
+            && machine.is_io_running();
         let is_idle = self.idleness.look(machine, process_time);
         if !self.let_operator_act(host, if is_idle { Repose::Idle } else { Repose::None }, observer)
             && is_idle
@@ -254,7 +254,7 @@ impl Run {
         let mut has_acted = false;
         while let Some(Errand { task }) = self.operator.act_next(&mut self.system, host, repose) {
             (has_acted, repose) = (true, Repose::None);
-            self.idleness.restart(self.system.machine.cpu.now);
+            self.idleness.restart(self.system.machine.now());
             if let Some(task) = &task {
                 observer(Moment::Errand(self, task));
             }
@@ -263,7 +263,7 @@ impl Run {
     }
 
     fn halt(&self) -> Ending {
-        match self.system.machine.loading {
+        match self.system.machine.loading() {
             Some(Loading::Failed { .. }) => Ending::LoadFailed,
             _ if self.operator.has_ipl_to_come() => Ending::DisabledWait,
             _ if self.terms.wait_code == Some(self.psw().address) => Ending::WaitCode,
@@ -283,7 +283,16 @@ impl Run {
 
     /// Loads a program after those that the experiment has loaded.
     pub fn load<P: Program>(&mut self, program: P) -> Result<(), Diagnostic> {
+        self.add(program).map(drop)
+    }
+
+    /// As [`Self::load`], with a handle for the program.
+    pub(crate) fn add<P: Program>(&mut self, program: P) -> Result<ProgramId, Diagnostic> {
         self.system.load(Loaded::new(program))
+    }
+
+    pub(crate) fn program_at<P: Program>(&self, id: ProgramId) -> Option<&P> {
+        self.system.programs().get(id.0)?.downcast()
     }
 
     /// The first loaded program of type `P`.
@@ -293,7 +302,7 @@ impl Run {
 
     /// How many instructions the guest has executed.
     pub fn instructions(&self) -> u64 {
-        self.system.machine.cpu.instructions
+        self.system.machine.instructions()
     }
 
     /// The guest's own time: its instructions and its waits.
@@ -308,12 +317,12 @@ impl Run {
 
     /// The PSW, as the guest believes it to be.
     pub fn psw(&self) -> Psw {
-        self.system.machine.cpu.psw
+        *self.system.machine.psw()
     }
 
     /// The general registers.
     pub fn gpr(&self) -> &[u32; 16] {
-        &self.system.machine.cpu.gpr
+        self.system.machine.gpr()
     }
 
     /// `address` as a label and an offset, if it lies in a source that the experiment names.
@@ -326,9 +335,9 @@ impl Run {
         &self.terms.labels
     }
 
-    /// All of storage.
+    /// All of storage, by real address.
     pub fn storage(&self) -> &[u8] {
-        self.system.machine.cpu.storage.bytes()
+        self.system.machine.real_storage()
     }
 
     /// The XXH3-128 hash of all that the guest can see or has made, in hexadecimal.

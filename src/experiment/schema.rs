@@ -14,7 +14,7 @@ use super::{
 use crate::{
     arch::{Address, DeviceAddress, InMicros, InSeconds, Time, ebcdic::CodePage},
     asm::{self, SourceFormat},
-    machine::{cpu::timing::Model, storage},
+    machine::{Model, valid_size},
     media::text::Encoding,
     monitor::{MonitorKind, Routine, TimeBase},
 };
@@ -150,7 +150,7 @@ impl TryFrom<String> for StorageSize {
             .ok()
             .zip(scale)
             .map_or(0, |(count, scale)| count.saturating_mul(scale));
-        storage::valid_size(bytes).map(Self).map_err(|rule| {
+        valid_size(bytes).map(Self).map_err(|rule| {
             format!("`{text}` will not do: {rule}, written as in \"64K\" or \"1M\"")
         })
     }

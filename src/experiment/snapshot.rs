@@ -7,9 +7,8 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::{Experiment, Registry, Run};
 use crate::{
-    analysis::Fault,
     media::{file, text},
-    monitor::{Loaded, Program, Saved},
+    monitor::{Loaded, Saved},
     results::Diagnostic,
     snapshot::{Damage, Input, Stored},
 };
@@ -65,11 +64,8 @@ impl Run {
         if !input.is_used_up() {
             return Err(impossible(Damage("length")));
         }
-        for mut saved in programs {
-            if input.format() == 1 && saved.name == Fault::NAME {
-                saved.data = Fault::from_format_1(&saved.data).map_err(impossible)?;
-            }
-            run.system.load(registry.restore(saved)?)?;
+        for saved in programs {
+            run.system.load(registry.restore(saved, input.format())?)?;
         }
         if run.system.has_its_programs() { Ok(run) } else { Err(impossible(Damage("Monitor"))) }
     }

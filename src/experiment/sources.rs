@@ -7,13 +7,13 @@ use std::{
 
 use super::{
     layers::Layers,
+    load,
     mount::Mounter,
     schema::{File, LoadTable},
 };
 use crate::{
     arch::{Address, ebcdic::CodePage},
     asm::{self, Assembly, Draft, Options, Segment, SourceFormat},
-    machine::storage::Storage,
     media::text::Encoding,
     results::Diagnostic,
 };
@@ -110,7 +110,7 @@ impl Mounter<'_> {
     pub(super) fn load_source(
         &mut self,
         table: &LoadTable,
-        storage: &mut Storage,
+        storage: &mut [u8],
     ) -> Result<(), Diagnostic> {
         let path = self.layers.path(&table.file);
         let assembly = self
@@ -126,13 +126,9 @@ impl Mounter<'_> {
                 .error(table.file.span(), cause)
                 .help("leave `at` out, or change its START"));
         }
-        let size = storage.bytes().len() >> 10;
         for Segment { address, bytes } in assembly.segments() {
-            storage.try_write(*address, bytes).map_err(|_| {
-                let cause =
-                    format!("{} bytes at {address} do not fit in {size}K of storage", bytes.len());
-                self.layers.error(table.file.span(), cause)
-            })?;
+            load::place(storage, address.get(), bytes.len(), bytes)
+                .map_err(|error| self.layers.locate(table.file.span(), error))?;
         }
         self.entry = assembly.entry().or(self.entry);
         self.place(assembly, None);

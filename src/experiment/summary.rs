@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 use super::{Run, ending::Ending};
 use crate::{
     arch::Time,
-    machine::{Events, cpu::timing::Model},
-    monitor::{Charge, Measured, MonitorKind, TimeBase},
+    machine::{Events, Model},
+    monitor::{Charge, Measured, Monitor, MonitorKind, TimeBase},
     results::{Check, Report, Statistics, Table},
 };
 
@@ -147,10 +147,9 @@ impl Run {
 
     /// The results so far. A run that has not ended counts as interrupted.
     pub fn summary(&self) -> Summary {
-        let (machine, ledger) =
-            (&self.system.machine, self.system.monitor.as_ref().map(|monitor| &monitor.ledger));
-        let resident = self.system.resident.as_deref();
-        let found = resident.into_iter().flat_map(|it| it.reports(machine.cpu.timing.cycle()));
+        let (machine, ledger) = (&self.system.machine, &self.system.state.ledger);
+        let resident = self.system.monitor.resident();
+        let found = resident.into_iter().flat_map(|it| it.reports(machine.timing().cycle()));
         let names = self.system.programs().iter().map(|program| program.name);
         let (names, reports): (Vec<_>, Vec<_>) = found.chain(names.zip(self.reports())).unzip();
         let measured = resident.map(|resident| resident.measured());
@@ -191,24 +190,25 @@ impl Run {
             format: Summary::FORMAT,
             outcome,
             message: [vec![self.describe(ending)], failures, unfired.clone()].concat().join("\n"),
-            model: machine.cpu.timing.model(),
-            cycle_ns: machine.cpu.timing.cycle(),
-            monitor: self.system.monitor_kind(),
+            model: machine.timing().model(),
+            cycle_ns: machine.timing().cycle(),
+            monitor: self.system.monitor.kind(),
             time_base: self.system.time_base(),
             instructions: self.instructions(),
             process_ns: self.process_time(),
-            wait_ns: machine.waited,
+            wait_ns: machine.waited(),
             elapsed_ns: self.elapsed_time(),
             psw: format!("{:016X}", self.psw().bits()),
             gpr: self.gpr().iter().map(|word| format!("{word:08X}")).collect(),
             digest: self.digest(),
-            events: machine.events,
+            events: machine.events(),
             charges: match &measured {
                 Some(measured) => measured.charges(),
-                None => ledger.map(|ledger| ledger.charges.to_vec()).unwrap_or_default(),
+                None if matches!(self.system.monitor, Monitor::None) => Vec::new(),
+                None => ledger.charges.to_vec(),
             },
             resident: measured,
-            program_cost_ns: ledger.map(|ledger| ledger.spent).unwrap_or_default(),
+            program_cost_ns: ledger.spent,
             checks,
             unfired,
             measures,

@@ -5,10 +5,10 @@ use std::sync::Arc;
 use super::{Experiment, Run, ending::Ending, summary::measures};
 use crate::{
     analysis::{Census, Fault, Interrupt},
-    arch::{Address, Command, DeviceAddress, Time},
-    machine::devices::Device,
+    arch::{Command, DeviceAddress, Time},
+    machine::Device,
     media::library::Contents,
-    monitor::Program,
+    monitor::ProgramId,
     results::{Check, Diagnostic},
 };
 
@@ -31,8 +31,7 @@ pub(crate) enum Stop {
 impl Experiment {
     /// A warning for one run of an experiment whose only faults are those of its `[sweep]`.
     pub(crate) fn unused_sweep(&self) -> Option<Diagnostic> {
-        let mut names = self.start.system.programs().iter().map(|program| program.name);
-        let has_fault = names.any(|name| [Fault::NAME, Interrupt::NAME].contains(&name));
+        let has_fault = self.start.last_injector().is_some();
         (self.sweep.is_some() && !has_fault).then(|| {
             Diagnostic::warning("this is one run, with none of the faults in [sweep]")
                 .help("`vigil360 campaign` tries them")
@@ -67,24 +66,24 @@ impl Run {
 
     /// Takes out a census that costs the guest nothing, from a run that has not begun.
     pub(crate) fn drop_census(&mut self) {
-        if let Some(monitor) = &mut self.system.monitor {
-            monitor.programs.retain(|it| it.name != Census::NAME || it.cost != Time::ZERO);
-        }
+        self.system
+            .state
+            .programs
+            .retain(|program| !program.is::<Census>() || program.cost != Time::ZERO);
     }
 
-    /// Loads the program that makes a case's fault, and returns its place among the run's programs.
-    pub(crate) fn load_subject(&mut self, program: impl Program) -> Result<usize, Diagnostic> {
-        let place = self.system.programs().len();
-        self.load(program).map(|()| place)
+    /// The last program that injects an error or an interruption.
+    pub(crate) fn last_injector(&self) -> Option<ProgramId> {
+        self.system
+            .programs()
+            .iter()
+            .rposition(|program| program.is::<Fault>() || program.is::<Interrupt>())
+            .map(ProgramId)
     }
 
-    pub(crate) fn program_at<P: Program>(&self, place: usize) -> Option<&P> {
-        self.system.programs().get(place)?.downcast()
-    }
-
-    /// Why the program at `place` has not made its fault, unless it has.
-    pub(crate) fn unfired(&self, place: usize) -> Option<String> {
-        let program = self.system.programs().get(place)?;
+    /// Why the program `id` has not made its fault, unless it has.
+    pub(crate) fn unfired(&self, id: ProgramId) -> Option<String> {
+        let program = self.system.programs().get(id.0)?;
         match program.downcast::<Fault>() {
             Some(fault) => fault.unfired(),
             None => program.report(self.process_time()).unfired.pop(),
@@ -98,10 +97,11 @@ impl Run {
             return Vec::new();
         }
         let is_all = wanted.is_some();
-        let programs = self.system.programs().iter().filter(|program| {
-            is_all
-                || (program.downcast::<Fault>().is_none() && program.downcast::<Census>().is_none())
-        });
+        let programs = self
+            .system
+            .programs()
+            .iter()
+            .filter(|program| is_all || !(program.is::<Fault>() || program.is::<Census>()));
         let reports: Vec<_> = programs.map(|program| program.report(self.process_time())).collect();
         let measures = if is_all { measures(&reports) } else { Vec::new() };
         let expectations = self.terms.expectations.iter().filter(|it| is_all || !it.is_on_time());
@@ -111,34 +111,28 @@ impl Run {
     }
 
     pub(crate) fn devices(&self) -> impl Iterator<Item = (DeviceAddress, &dyn Device)> {
-        self.system.machine.channels.units().iter().map(|unit| (unit.address, &*unit.device))
+        self.system.machine.units().iter().map(|unit| (unit.address, &*unit.device))
     }
 
     /// Each reel and pack: its drive with how many that has had before it, and whether the guest
     /// has written on it.
     pub(crate) fn media(&self) -> impl Iterator<Item = ((DeviceAddress, usize), Contents, bool)> {
         self.devices().flat_map(|(address, _)| {
-            let media =
-                self.system.machine.channels.media().results_of(address).into_iter().enumerate();
+            let media = self.system.machine.media().results_of(address).into_iter().enumerate();
             media.map(move |(nth, it)| ((address, nth), it.contents, it.usage.is_changed))
         })
     }
 
     /// How often each device has been given each command.
     pub(crate) fn command_counts(&self) -> impl Iterator<Item = ((DeviceAddress, Command), u64)> {
-        self.system.machine.channels.units().iter().flat_map(|unit| {
+        self.system.machine.units().iter().flat_map(|unit| {
             unit.counts().iter().map(|(&command, &count)| ((unit.address, command), count))
         })
     }
 
-    /// Each program interruption in supervisor state, by the old PSW's address and code.
-    pub(crate) fn supervisor_checks(&self) -> impl Iterator<Item = (Address, u16)> {
-        self.system.machine.supervisor_checks.iter().copied()
-    }
-
     /// Whether a fault has stopped `device`, or left a command of it hanging.
     pub(crate) fn is_down(&self, device: DeviceAddress) -> bool {
-        self.system.machine.channels.unit(device).is_some_and(|unit| unit.is_down())
+        self.system.machine.unit(device).is_some_and(|unit| unit.is_down())
     }
 
     pub(crate) fn is_reading_console(&self) -> bool {
@@ -147,7 +141,7 @@ impl Run {
 
     pub(crate) fn has_long_been_quiet(&self) -> bool {
         let machine = &self.system.machine;
-        machine.quiet_since().is_some_and(|since| since + LONG_QUIET <= machine.cpu.now)
+        machine.quiet_since().is_some_and(|since| since + LONG_QUIET <= machine.now())
     }
 
     /// Whether the CPU is in a loop that changes nothing.

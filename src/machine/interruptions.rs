@@ -2,11 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Exit, Machine, Traps};
-use crate::{
-    arch::{Address, Interruption, InterruptionClass, Psw, Time, low_storage},
-    machine::storage::{Sight, Writer},
-};
+use super::{Exit, Intercepts, Machine};
+use crate::arch::{Interruption, InterruptionClass, Psw, Time};
 
 /// How many of each event the guest has had.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -44,6 +41,17 @@ impl Pending {
     pub(super) const fn new(interruption: Interruption, since: Time) -> Self {
         Self { interruption, since, is_presented: false }
     }
+}
+
+/// The last interruption that the guest has had.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct LastInterruption {
+    pub(crate) class: InterruptionClass,
+    pub(crate) code: u16,
+    /// The PSW that it stored.
+    pub(crate) old: u64,
+    /// The count of instructions then.
+    pub(crate) instructions: u64,
 }
 
 /// Machine check, then program and supervisor call, then external, then I/O.
@@ -153,10 +161,10 @@ impl Machine {
         Some(Pending::new(Interruption::io(device, csw), since))
     }
 
-    /// Hands an interruption to the caller if it traps them, and to the guest if not.
+    /// Hands an interruption to the caller if they are intercepted, and to the guest if not.
     #[inline]
-    pub(super) fn offer(&mut self, exit: Exit, traps: Traps) -> Option<Exit> {
-        if traps == Traps::On {
+    pub(super) fn offer(&mut self, exit: Exit) -> Option<Exit> {
+        if self.cpu.intercepts.contains(Intercepts::INTERRUPTIONS) {
             return Some(exit);
         }
         let pending = self.take_interruption(exit)?;
@@ -167,29 +175,22 @@ impl Machine {
     /// Stores the old PSW and any CSW, and loads the new PSW. Returns the old one.
     #[inline(always)]
     pub(crate) fn deliver(&mut self, interruption: &Interruption) -> u64 {
-        let &Interruption { class, code, length_code, csw } = interruption;
-        let cpu = &mut self.cpu;
-        let old = Psw { interruption_code: code, length_code, ..cpu.psw }.bits();
-        let writer = Writer::Interruption(class);
-        cpu.storage.watch.note(|| Sight::Interruption(*interruption, Psw::from_bits(old)));
-        cpu.storage.write_as(writer, class.old_psw(), &old.to_be_bytes());
-        if let Some(csw) = csw {
-            cpu.storage.write_as(writer, low_storage::CSW, &csw.bits().to_be_bytes());
-        }
-        cpu.psw = Psw::from_bits(u64::from_be_bytes(cpu.storage.read(class.new_psw())));
-        cpu.note_interruption(Address::new(old as u32));
-        cpu.charge(cpu.timing.interruption(class));
-        self.count_interruption(class, old);
+        let old = self.cpu.interrupt(interruption);
+        self.count_interruption(interruption, old);
         old
     }
 
-    /// Notes that the guest has had an interruption, which stored the PSW `old`.
+    /// Notes that the guest has had `interruption`, which stored the PSW `old`.
     #[inline(always)]
-    pub(crate) fn count_interruption(&mut self, class: InterruptionClass, old: u64) {
-        let (cpu, code) = (&self.cpu, (old >> 32) as u16);
-        self.psw_since = cpu.now;
-        self.last_interruption = Some((class, old, cpu.instructions));
-        self.trail = mix(mix(self.trail, cpu.instructions), (class as u64) << 16 | u64::from(code));
+    pub(super) fn count_interruption(
+        &mut self,
+        &Interruption { class, code, .. }: &Interruption,
+        old: u64,
+    ) {
+        let instructions = self.cpu.instructions;
+        self.psw_since = self.cpu.now;
+        self.last_interruption = Some(LastInterruption { class, code, old, instructions });
+        self.trail = mix(mix(self.trail, instructions), (class as u64) << 16 | u64::from(code));
         *match class {
             InterruptionClass::External => &mut self.events.external,
             InterruptionClass::Svc => &mut self.events.svc,
@@ -198,14 +199,14 @@ impl Machine {
             InterruptionClass::Io => &mut self.events.io,
         } += 1;
         if class == InterruptionClass::Program {
-            self.note_program_check(Psw::from_bits(old));
+            self.note_program_check(Psw::from_bits(old), code);
         }
     }
 
     #[cold]
-    fn note_program_check(&mut self, old: Psw) {
+    fn note_program_check(&mut self, old: Psw, code: u16) {
         if !old.problem_state {
-            self.supervisor_checks.insert((old.address, old.interruption_code));
+            self.supervisor_checks.insert((old.address, code));
         }
     }
 }

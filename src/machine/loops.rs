@@ -6,9 +6,9 @@
 //! as they are, and ends in the state in which it began, then every round until the next event is
 //! the same round. Those can be counted instead of executed, and the result is the same to the bit.
 
-use super::{Deadline, Machine};
+use super::{Deadline, Machine, cpu::Cpu, storage::Marks};
 use crate::{
-    arch::{Opcode, Time},
+    arch::{Opcode, Psw, Time},
     machine::cpu::Stop,
     results::Executed,
 };
@@ -35,11 +35,11 @@ impl Machine {
     pub(crate) fn find_loop(&mut self) -> Option<Round> {
         self.cpu.storage.settle(self.cpu.now);
         let (requests, any_presented) = self.requests();
-        if self.loading.is_some() || any_presented || self.cpu.storage.watch.has_stores() {
+        if self.loading.is_some() || any_presented || self.cpu.storage.watch.has_linked_store {
             return None;
         }
         let channels = &self.channels;
-        self.cpu.rehearse(|cpu| {
+        let rehearse = |cpu: &mut Cpu| {
             let (start, began) = ((cpu.gpr, cpu.fpr, cpu.psw), cpu.now);
             let mut round = Round::default();
             for _ in 0..LONGEST_ROUND {
@@ -47,7 +47,7 @@ impl Machine {
                 let is_plain = !psw.wait
                     && psw.system_mask & requests == 0
                     && psw.problem_state == start.2.problem_state;
-                if !is_plain || cpu.storage.watch.is_linked(psw.address) {
+                if !is_plain || cpu.storage.watch.is_marked(psw.address, Marks::LINKED_ADDRESS) {
                     return None;
                 }
                 let address = psw.address;
@@ -79,15 +79,15 @@ impl Machine {
                 }
             }
             None
-        })
+        };
+        self.cpu.unintercepted(|cpu| cpu.rehearse(rehearse))
     }
 
     /// Counts off as many rounds as end before `deadline` and before anything else can happen, each
     /// `extra` longer than it was rehearsed. Returns how many.
     pub(crate) fn skip(&mut self, round: &Round, extra: Time, deadline: Deadline) -> u64 {
         // The timer counts even if it is masked now: a round may open the mask.
-        let horizon =
-            deadline.time.min(self.channels.next_event()).min(self.cpu.storage.timer_expiry());
+        let horizon = deadline.time.min(self.next_event_time(Psw::EXTERNAL_MASK));
         let period = round.duration + extra;
         let by_time = (horizon - self.cpu.now).nanos().saturating_sub(1) / period.nanos();
         let rounds = by_time

@@ -1,43 +1,67 @@
 //! A complete System/360: storage, CPU and channels on one clock. It knows nothing above it.
+//!
+//! Its parts are private. `inspect` is what anybody may read, `control` is what operators and tools
+//! may do, `traps` is what a monitor does at an [`Exit`], and `event` is what it tells of itself.
 
-pub(crate) mod channel;
-pub(crate) mod cpu;
-pub(crate) mod devices;
+mod channel;
+mod control;
+mod cpu;
+mod devices;
 #[cfg(test)]
 mod differential;
 mod digest;
 mod engine;
+mod event;
+mod inspect;
 mod interruptions;
 #[cfg(translator)]
 mod jit;
 mod loops;
 mod modified;
-mod probe;
 mod processor;
 mod shuttle;
-pub(crate) mod storage;
+mod storage;
 mod stored;
+mod traps;
+
+use std::collections::BTreeMap;
 
 use imbl::OrdSet;
 
-use self::{channel::Unit, devices::DeviceClass};
+use self::{channel::Channels, cpu::Cpu, storage::Storage};
 pub use self::{
+    channel::tap::{DeviceEvent, Readiness, Reply},
+    cpu::timing::Model,
     engine::Engine,
     interruptions::{Events, Pending},
     processor::Processor,
 };
-pub(crate) use self::{engine::Executor, modified::Leave, shuttle::Trip};
-use crate::{
-    arch::{
-        Address, ChannelStatus, Csw, DeviceAddress, InterruptionClass, Opcode, ProgramException,
-        Psw, Time, UnitStatus, later::Later, low_storage,
+pub(crate) use self::{
+    channel::{
+        Handling, Media, Unit,
+        tap::{Interest, Tap},
     },
-    machine::{
-        channel::{Channels, Handling, tap::Tap},
-        cpu::{Cpu, Stop},
-        storage::{Sight, Writer},
+    cpu::{
+        Intercepts, Stop,
+        modified::{CONTROL_AREA, MONITOR_STORAGE, Modification},
+        tally::{Count, NO_JUMP, SEQUENCE_LIMIT},
+        timing::Timing,
     },
-    media::transcript::Transcript,
+    devices::{
+        Attachment, Device, DeviceClass, DeviceError, DeviceType, Drive, Failure, Harm, Sense,
+        on_seven_tracks,
+    },
+    engine::Executor,
+    event::{Event, Writer},
+    interruptions::LastInterruption,
+    loops::Round,
+    modified::Leave,
+    shuttle::Trip,
+    storage::{BLOCK, last_timer_step_before, valid_size},
+};
+use crate::arch::{
+    Address, ChannelStatus, Csw, DeviceAddress, InterruptionClass, Psw, Time, UnitStatus,
+    later::Later, low_storage,
 };
 
 /// Where a run of the machine stops: at the first instruction boundary at or after either bound.
@@ -47,11 +71,10 @@ pub(crate) struct Deadline {
     pub(crate) instructions: u64,
 }
 
-/// Whether privileged instructions in problem state, and interruptions, are handed to the caller.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Traps {
-    Off,
-    On,
+impl Deadline {
+    pub(crate) fn is_reached(self, machine: &Machine) -> bool {
+        machine.cpu.now >= self.time || machine.cpu.instructions >= self.instructions
+    }
 }
 
 /// Why the machine stopped. Stopping changes nothing: a run in many slices equals a run in one.
@@ -67,11 +90,10 @@ pub(crate) enum Exit {
     Polling,
     /// Loading is complete, and the caller is to [`Machine::start`] the CPU.
     Loaded,
-    /// The next instruction is at a marked address.
+    /// A program is linked to the next instruction.
     Address,
-    /// Marked bytes have been stored into.
-    Stored,
-    /// The next instruction is privileged: see [`Cpu::trap`].
+
+    /// The next instruction is privileged: see [`Machine::trap`].
     Privileged,
     /// The last instruction has caused an interruption, which the caller is to deliver.
     Caused(InterruptionClass, u8),
@@ -95,40 +117,44 @@ pub(crate) enum Loading {
 
 #[derive(Clone, Debug)]
 pub(crate) struct Machine {
-    pub(crate) cpu: Cpu,
-    pub(crate) channels: Channels,
+    cpu: Cpu,
+    channels: Channels,
     /// The CPU does not run while this is set.
-    pub(crate) loading: Option<Loading>,
-    pub(crate) events: Events,
+    loading: Option<Loading>,
+    events: Events,
     /// All the time that the CPU has spent waiting or being loaded.
-    pub(crate) waited: Time,
+    waited: Time,
     /// When the PSW was last replaced. In a wait, that is when the wait began.
-    pub(crate) psw_since: Time,
+    psw_since: Time,
     /// The interval timer is switched on.
-    pub(crate) has_timer: bool,
+    has_timer: bool,
     /// Since when the interrupt key's interruption has been pending.
     interrupt_key: Option<Time>,
     /// Interruptions that no part of the machine made, each pending from its own time.
     presented: Vec<Pending>,
-    /// The class of the last interruption, the PSW that it stored, and the instruction count then.
-    pub(crate) last_interruption: Option<(InterruptionClass, u64, u64)>,
+    last_interruption: Option<LastInterruption>,
     /// The first instruction of a later architecture that was tried, and the last if there are more.
-    pub(crate) later: Vec<Later>,
+    later: Vec<Later>,
     /// Each program interruption in supervisor state, by the old PSW's address and code. A snapshot
     /// does not hold them.
-    pub(crate) supervisor_checks: OrdSet<(Address, u16)>,
+    supervisor_checks: OrdSet<(Address, u16)>,
     /// A running hash of every interruption delivered.
     trail: u64,
     /// How many I/O instructions in a row have changed nothing. It only prompts a search for a loop.
     idle_polls: u32,
-    probe: probe::Probe,
 }
 
 impl Machine {
-    pub(crate) fn new(cpu: Cpu, channels: Channels, has_timer: bool) -> Self {
+    /// `storage` has a size that has passed [`valid_size`].
+    pub(crate) fn new(
+        timing: Timing,
+        storage: Vec<u8>,
+        devices: BTreeMap<DeviceAddress, Box<dyn Device>>,
+        has_timer: bool,
+    ) -> Self {
         Self {
-            cpu,
-            channels,
+            cpu: Cpu::new(Storage::new(storage), timing),
+            channels: Channels::new(devices),
             loading: None,
             events: Events::default(),
             waited: Time::ZERO,
@@ -141,7 +167,6 @@ impl Machine {
             supervisor_checks: OrdSet::new(),
             trail: 0,
             idle_polls: 0,
-            probe: Default::default(),
         }
     }
 
@@ -149,50 +174,11 @@ impl Machine {
     pub(crate) fn start(&mut self, psw: Psw) {
         let left = self.cpu.psw.address;
         (self.cpu.psw, self.psw_since, self.loading) = (psw, self.cpu.now, None);
-        self.cpu.storage.watch.note(|| Sight::Started);
+        self.cpu.storage.watch.note(|| Event::Started);
         self.cpu.note_interruption(left);
         if self.has_timer {
             self.cpu.storage.start_timer(self.cpu.now);
         }
-    }
-
-    /// The PSW at location 0, with which IPL starts the CPU.
-    pub(crate) fn ipl_psw(&self) -> Psw {
-        Psw::from_bits(u64::from_be_bytes(self.cpu.storage.read(low_storage::IPL_PSW)))
-    }
-
-    /// Presses LOAD, which begins with a system reset. Storage, its keys and the registers stay as
-    /// they are. The timer stands still until loading is complete.
-    pub(crate) fn ipl(&mut self, device: DeviceAddress) {
-        self.reset(Loading::Requested(device));
-    }
-
-    /// Presses PSW RESTART: the same reset, and then the PSW at location 0. A System/360 stores no
-    /// old PSW for it.
-    pub(crate) fn restart(&mut self) {
-        self.reset(Loading::Restarting);
-    }
-
-    fn reset(&mut self, then: Loading) {
-        self.cpu.storage.settle(self.cpu.now);
-        self.cpu.storage.stop_timer();
-        self.channels.reset(&mut self.cpu.storage, self.cpu.now);
-        self.presented.clear();
-        let left = std::mem::take(&mut self.cpu.psw).address;
-        self.cpu.note_interruption(left);
-        self.psw_since = self.cpu.now;
-        (self.interrupt_key, self.last_interruption, self.idle_polls) = (None, None, 0);
-        self.loading = Some(then);
-    }
-
-    /// The operator's console: the one with the lowest address.
-    pub(crate) fn console(&self) -> Option<&Unit> {
-        self.channels.units().iter().find(|unit| unit.class == DeviceClass::Console)
-    }
-
-    /// What the guest has written on that console, without what the operator has typed.
-    pub(crate) fn console_messages(&self) -> Option<&Transcript> {
-        self.console()?.device.messages()
     }
 
     /// Runs until there is something to report.
@@ -200,7 +186,6 @@ impl Machine {
     pub(crate) fn run(
         &mut self,
         deadline: Deadline,
-        traps: Traps,
         tap: &mut impl Tap,
         executor: &mut Executor,
     ) -> Exit {
@@ -211,9 +196,8 @@ impl Machine {
             {
                 return exit;
             }
-            self.show_boundary();
-            if self.cpu.storage.watch.has_stores() {
-                return Exit::Stored;
+            if self.publish(Event::Boundary, tap) {
+                continue;
             }
             if self.channels.take_console_stirred() {
                 return Exit::Console;
@@ -227,21 +211,18 @@ impl Machine {
                 return Exit::Halted;
             }
             let deadline = Deadline { time: deadline.time.min(tap.alarm()), ..deadline };
-            if self.cpu.now >= deadline.time || self.cpu.instructions >= deadline.instructions {
+            if deadline.is_reached(self) {
                 return Exit::Deadline;
             }
             let exit = if is_running && self.has_request() {
-                self.offer(Exit::Requested, traps)
+                self.offer(Exit::Requested)
             } else if is_running && !self.cpu.psw.wait {
-                let mut until = self.next_event().min(deadline.time);
-                if deadline.instructions != u64::MAX {
-                    let remaining = deadline.instructions - self.cpu.instructions;
-                    until = until.min(self.cpu.now + self.cpu.timing.quickest() * remaining);
-                }
+                let until =
+                    self.next_event_time(self.cpu.psw.system_mask).min(self.time_of(deadline));
                 let stop = executor.run(&mut self.cpu, until);
-                self.complete(stop, traps, tap)
+                self.complete(stop, tap)
             } else {
-                let until = self.next_event().min(deadline.time);
+                let until = self.next_event_time(self.cpu.psw.system_mask).min(deadline.time);
                 self.waited += until - self.cpu.now;
                 self.cpu.now = until;
                 None
@@ -263,23 +244,25 @@ impl Machine {
         }
     }
 
-    /// The next moment at which something can change under the CPU.
+    /// The next moment at which something can change under a CPU that has this `system_mask`.
     #[inline]
-    fn next_event(&self) -> Time {
-        let timer = if self.cpu.psw.system_mask & Psw::EXTERNAL_MASK == 0 {
-            Time::NEVER
-        } else {
-            self.cpu.storage.timer_expiry()
-        };
-        if self.presented.is_empty() {
-            return self.channels.next_event().min(timer);
+    fn next_event_time(&self, system_mask: u8) -> Time {
+        let mut time = self.channels.next_event();
+        if system_mask & Psw::EXTERNAL_MASK != 0 {
+            time = time.min(self.cpu.storage.timer_expiry());
         }
-        let presented = self
-            .presented
-            .iter()
-            .map(|pending| pending.since)
-            .filter(|since| *since > self.cpu.now);
-        presented.fold(self.channels.next_event().min(timer), Time::min)
+        let presented = self.presented.iter().map(|pending| pending.since);
+        presented.filter(|since| *since > self.cpu.now).fold(time, Time::min)
+    }
+
+    /// A time by which a CPU that is running cannot have passed `deadline`.
+    #[inline]
+    fn time_of(&self, deadline: Deadline) -> Time {
+        if deadline.instructions == u64::MAX {
+            return deadline.time;
+        }
+        let remaining = deadline.instructions.saturating_sub(self.cpu.instructions);
+        deadline.time.min(self.cpu.now + self.cpu.timing.quickest() * remaining)
     }
 
     /// Takes loading as far as it can go now.
@@ -304,107 +287,5 @@ impl Machine {
             self.loading = Some(Loading::Failed { device, csw, sense });
         }
         matches!(self.loading, Some(Loading::Failed { .. })).then_some(Exit::Halted)
-    }
-
-    /// Does the machine's part of the instruction at which the CPU stopped.
-    #[inline(always)]
-    pub(crate) fn complete(&mut self, stop: Stop, traps: Traps, tap: &mut dyn Tap) -> Option<Exit> {
-        let (class, code) = match stop {
-            Stop::Deadline | Stop::SetMask => return None,
-            Stop::Address => return self.reach_mark(traps, tap),
-            Stop::LoadedPsw => {
-                self.events.lpsw += 1;
-                self.psw_since = self.cpu.now;
-                return None;
-            }
-            Stop::Io(opcode, device) => return self.io_instruction(opcode, device, tap),
-            Stop::Privileged if traps == Traps::On => return Some(Exit::Privileged),
-            Stop::Privileged => return self.refuse(traps),
-            Stop::Exception(exception) => {
-                if exception == ProgramException::Operation {
-                    self.note_later();
-                }
-                (InterruptionClass::Program, exception as u8)
-            }
-            Stop::SupervisorCall(number) => (InterruptionClass::Svc, number),
-        };
-        self.offer(Exit::Caused(class, code), traps)
-    }
-
-    #[cold]
-    fn note_later(&mut self) {
-        let Cpu { psw, storage, gpr, .. } = &self.cpu;
-        let old = Psw { length_code: self.cpu.length_code(), ..*psw };
-        let later = Later::behind(&old, storage.bytes(), gpr);
-        if let Some(later) = later.filter(|later| self.later.first() != Some(later)) {
-            self.later.truncate(1);
-            self.later.push(later);
-        }
-    }
-
-    /// Lets the trapped instruction end as the architecture says: in a program interruption.
-    pub(crate) fn refuse(&mut self, traps: Traps) -> Option<Exit> {
-        self.cpu.refuse(self.cpu.trap());
-        self.offer(
-            Exit::Caused(InterruptionClass::Program, ProgramException::PrivilegedOperation as u8),
-            traps,
-        )
-    }
-
-    fn io_instruction(
-        &mut self,
-        opcode: Opcode,
-        device: DeviceAddress,
-        tap: &mut dyn Tap,
-    ) -> Option<Exit> {
-        self.events.io_instruction += 1;
-        self.catch_up(tap);
-        let unchanged = self.channels.poll(opcode, device);
-        let answer = unchanged.unwrap_or_else(|| {
-            self.channels.execute(opcode, device, &mut self.cpu.storage, tap, self.cpu.now)
-        });
-        self.cpu.psw.condition_code = answer.condition_code();
-        answer.stored(|address, bytes| self.cpu.storage.write(address, bytes));
-        self.idle_polls = if unchanged.is_some() { self.idle_polls.saturating_add(1) } else { 0 };
-        // A loop that counts its rounds never repeats exactly, so the searches thin out.
-        (self.idle_polls > 2 && self.idle_polls.is_power_of_two()).then_some(Exit::Polling)
-    }
-
-    /// Whether the last I/O instruction started or cleared anything, and did not merely ask.
-    pub(crate) fn has_changed_channels(&self) -> bool {
-        self.idle_polls == 0
-    }
-
-    /// Types a line on the operator's console, if it is waiting for one.
-    pub(crate) fn type_line(&mut self, line: &str, tap: &mut dyn Tap) {
-        if let Some(&Unit { address, .. }) = self.console() {
-            self.channels.type_line(address, line, &mut self.cpu.storage, tap, self.cpu.now);
-        }
-    }
-
-    pub(crate) fn is_reading_console(&self) -> bool {
-        self.console().is_some_and(|unit| self.channels.is_awaiting(unit.address))
-    }
-
-    pub(crate) fn press_request(&mut self) {
-        if let Some(&Unit { address, .. }) = self.console() {
-            self.channels.raise(address, UnitStatus::ATTENTION, self.cpu.now);
-        }
-    }
-
-    /// Does `handling` to a device, as soon as that is free.
-    pub(crate) fn handle(&mut self, device: DeviceAddress, handling: Handling) {
-        self.channels.handle(device, handling, self.cpu.now);
-    }
-
-    pub(crate) fn press_interrupt(&mut self) {
-        self.interrupt_key.get_or_insert(self.cpu.now);
-    }
-
-    /// Since when no I/O has been under way, and no interruption has been on its way.
-    pub(crate) fn quiet_since(&self) -> Option<Time> {
-        let is_expecting = self.loading.is_some()
-            || self.presented.iter().any(|pending| pending.since > self.cpu.now);
-        self.channels.quiet_since().filter(|_| !is_expecting)
     }
 }

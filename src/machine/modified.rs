@@ -1,21 +1,20 @@
 //! The modified machine in monitor mode: interruptions by way of the relocated control area, and
-//! the execution of the monitor. See [`crate::machine::cpu::modified`].
+//! the execution of the monitor. See [`super::cpu::modified`].
 
 use std::collections::BTreeMap;
 
-use super::{Deadline, Executor, Exit, Machine, Pending, Traps, devices::TapeDrive};
+use super::{
+    Deadline, Event, Executor, Exit, Intercepts, Loading, Machine, Pending, Unit, Writer,
+    devices::TapeDrive,
+};
 use crate::{
-    arch::{DeviceAddress, Interruption, InterruptionClass, Psw, Time, low_storage},
+    arch::{Csw, DeviceAddress, Interruption, InterruptionClass, Opcode, Psw, Time, low_storage},
     machine::{
-        channel::{
-            Channels,
-            tap::{NoTap, Tap},
-        },
+        channel::tap::{NoTap, Tap},
         cpu::{
             Cpu, Stop,
             modified::{MONITOR_STORAGE, Modification},
         },
-        storage::Storage,
     },
     media::tape::Tape,
 };
@@ -41,14 +40,12 @@ impl Machine {
     pub(crate) fn load_monitor(&self, tape: Tape) -> Modification {
         let (limit, address) = (self.cpu.storage.bytes().len(), DeviceAddress::new(0x100));
         let drive = Box::new(TapeDrive::with_reel(tape));
-        let mut machine = Self::new(
-            Cpu::new(Storage::new(limit + MONITOR_STORAGE), self.cpu.timing.clone()),
-            Channels::new(BTreeMap::from([(address, drive as _)])),
-            false,
-        );
+        let (timing, storage) = (self.cpu.timing.clone(), vec![0; limit + MONITOR_STORAGE]);
+        let mut machine =
+            Self::new(timing, storage, BTreeMap::from([(address, drive as _)]), false);
         machine.ipl(address);
         let never = Deadline { time: Time::NEVER, instructions: u64::MAX };
-        machine.run(never, Traps::Off, &mut NoTap, &mut Executor::Interpreter);
+        machine.run(never, &mut NoTap, &mut Executor::Interpreter);
         let storage = machine.cpu.storage.bytes().last_chunk().expect("it was made so large");
         Modification::new(*storage)
     }
@@ -73,13 +70,62 @@ impl Machine {
     fn exchange(
         &mut self,
         modification: &mut Modification,
-        &Interruption { class, code, length_code, .. }: &Interruption,
+        interruption: &Interruption,
         [old, new]: [usize; 2],
     ) {
-        let psw = Psw { interruption_code: code, length_code, ..self.cpu.psw };
-        modification.set_control(old, &psw.bits().to_be_bytes());
-        self.cpu.psw = modification.control_psw(new);
-        self.cpu.charge(self.cpu.timing.interruption(class));
+        let psw = self.cpu.swap_psw(interruption, u64::from_be_bytes(modification.control(new)));
+        modification.set_control(old, &psw.to_be_bytes());
+    }
+
+    /// Takes over any loading that has been asked for, which the monitor does itself.
+    pub(crate) fn take_loading(&mut self) -> Option<Loading> {
+        self.cpu.storage.stop_timer();
+        self.loading.take()
+    }
+
+    /// The monitor's loading of the guest from `device` has ended with `csw`.
+    pub(crate) fn fail_loading(&mut self, device: DeviceAddress, csw: Csw) {
+        let sense = self.channels.unit(device).map(Unit::sense).unwrap_or_default();
+        self.loading = Some(Loading::Failed { device, csw, sense });
+    }
+
+    /// The monitor has carried out `opcode` or `reflected` an interruption, for a guest whose PSW was
+    /// `before`. Keeps the records as if the guest had done that itself.
+    pub(crate) fn note_return(
+        &mut self,
+        before: Psw,
+        opcode: Option<Opcode>,
+        reflected: Option<InterruptionClass>,
+    ) {
+        let cpu = &mut self.cpu;
+        let stored = |at| u64::from_be_bytes(cpu.storage.read(at));
+        let old = reflected.map(|class| (class, Psw::from_bits(stored(class.old_psw()))));
+        let csw = Csw::from_bits(stored(low_storage::CSW));
+        match opcode {
+            _ if reflected == Some(InterruptionClass::Program) => {}
+            Some(Opcode::LPSW) => {
+                self.events.lpsw += 1;
+                self.psw_since = cpu.now;
+                cpu.count_psw_load(before.address, old.map_or(cpu.psw, |(_, old)| old).address);
+            }
+            _ if reflected.is_some() => {}
+            opcode => {
+                self.events.io_instruction += u64::from(opcode.is_some_and(Opcode::is_io));
+                cpu.note_diversion(before.address);
+                // The guest has loaded no PSW, so it would still have these from the last.
+                cpu.psw.interruption_code = before.interruption_code;
+                cpu.psw.length_code = before.length_code;
+            }
+        }
+        let Some((class, old)) = old else { return };
+        let interruption = Interruption {
+            length_code: old.length_code,
+            csw: (class == InterruptionClass::Io).then_some(csw),
+            ..Interruption::new(class, old.interruption_code)
+        };
+        cpu.storage.watch.note(|| Event::Interruption(interruption, old));
+        cpu.note_interruption(old.address);
+        self.count_interruption(&interruption, old.bits());
     }
 
     /// Executes the monitor, and returns how many instructions that took. Neither they, nor its
@@ -91,7 +137,8 @@ impl Machine {
         tap: &mut dyn Tap,
     ) -> (Leave, u64) {
         let (events, instructions) = (self.events, self.cpu.instructions);
-        let (tally, sights) = (self.cpu.tally.take(), self.cpu.storage.watch.sights_so_far());
+        let (tally, logged) = (self.cpu.tally.take(), self.cpu.storage.watch.events.len());
+        self.cpu.intercepts.remove(Intercepts::PRIVILEGED);
         let leave = loop {
             self.catch_up(tap);
             match self.cpu.psw {
@@ -100,15 +147,15 @@ impl Machine {
                 _ if self.cpu.now >= deadline => break Leave::Deadline,
                 _ => {}
             }
-            let until = self.next_event().min(deadline);
+            let until = self.next_event_time(self.cpu.psw.system_mask).min(deadline);
             let exit = match self.cpu.modified(modification, |cpu| cpu.run(until)) {
                 Stop::LoadedPsw => None,
                 // A mark is the guest's, even if the monitor should execute what it marks.
                 Stop::Address => {
                     let stop = self.cpu.modified(modification, Cpu::step);
-                    self.complete(stop, Traps::On, tap)
+                    self.complete(stop, tap)
                 }
-                stop => self.complete(stop, Traps::On, tap),
+                stop => self.complete(stop, tap),
             };
             if let Some(exit @ Exit::Caused(..)) = exit
                 && let Some(pending) = self.take_interruption(exit)
@@ -117,7 +164,12 @@ impl Machine {
             }
         };
         (self.events, self.cpu.tally) = (events, tally);
-        self.cpu.storage.watch.blame_monitor(sights);
+        self.cpu.intercepts.insert(Intercepts::PRIVILEGED);
+        for event in self.cpu.storage.watch.events.iter_mut().skip(logged) {
+            if let Event::Store { writer: writer @ Writer::Instruction, .. } = event {
+                *writer = Writer::Monitor;
+            }
+        }
         (leave, std::mem::replace(&mut self.cpu.instructions, instructions) - instructions)
     }
 }

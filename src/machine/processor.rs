@@ -2,16 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use super::{Deadline, Engine, Executor, Exit, Machine, Traps};
+use super::{Deadline, Engine, Executor, Intercepts, Machine, Writer};
 use crate::{
     arch::{Address, Interruption, Psw, Time},
     machine::{
-        channel::{Channels, tap::NoTap},
-        cpu::{
-            Cpu,
-            timing::{Model, Timing},
-        },
-        storage::{self, Storage},
+        channel::tap::NoTap,
+        cpu::timing::{Model, Timing},
+        storage,
     },
     results::Diagnostic,
 };
@@ -40,11 +37,10 @@ impl Processor {
     /// A processor with `storage` bytes, all zero.
     pub fn new(model: Model, storage: usize, engine: Engine) -> Result<Self, Diagnostic> {
         let size = storage::valid_size(storage).map_err(Diagnostic::error)?;
-        let cpu = Cpu::new(Storage::new(size), Timing::new(model, model.cycle()));
-        Ok(Self {
-            machine: Machine::new(cpu, Channels::new(BTreeMap::new()), false),
-            executor: Executor::new(engine)?,
-        })
+        let timing = Timing::new(model, model.cycle());
+        let mut machine = Machine::new(timing, vec![0; size], BTreeMap::new(), false);
+        machine.intercept(Intercepts::INTERRUPTIONS);
+        Ok(Self { machine, executor: Executor::new(engine)? })
     }
 
     /// Executes one instruction, unless the CPU is waiting, and takes any interruption that it causes.
@@ -54,10 +50,7 @@ impl Processor {
             return None;
         }
         let deadline = Deadline { time: Time::NEVER, instructions: machine.cpu.instructions + 1 };
-        let exit = match machine.run(deadline, Traps::On, &mut NoTap, &mut self.executor) {
-            Exit::Privileged => machine.refuse(Traps::On)?,
-            exit => exit,
-        };
+        let exit = machine.run(deadline, &mut NoTap, &mut self.executor);
         let pending = machine.take_interruption(exit)?;
         machine.deliver(&pending.interruption);
         Some(pending.interruption)
@@ -95,7 +88,11 @@ impl Processor {
 
     /// Stores `bytes`, whatever the keys.
     pub fn write(&mut self, address: Address, bytes: &[u8]) -> Result<(), Diagnostic> {
-        self.machine.cpu.storage.try_write(address, bytes).map_err(|_| beyond_storage(address))
+        self.machine
+            .cpu
+            .storage
+            .try_write(Writer::Program, address, bytes)
+            .map_err(|_| beyond_storage(address))
     }
 
     /// Each block's storage key as ISK shows it: the key in the high four bits, then the

@@ -3,7 +3,7 @@
 //! An SVC, LPSW or SSM changes only the PSW and the old PSW. Until the next event, all else that
 //! [`Machine::run`] looks at stays as it was, so a guest that traps without pause is spared that.
 
-use super::{Deadline, Executor, Machine, Traps};
+use super::{Deadline, Executor, Machine};
 use crate::{
     arch::{Interruption, InterruptionClass, Opcode, Psw, Time},
     machine::{channel::tap::NoTap, cpu::Stop},
@@ -24,28 +24,8 @@ pub(crate) struct Trip {
 }
 
 impl Machine {
-    /// Calls `guest` in problem state. Nothing that can be executed there changes the state, so
-    /// what the guest believed before, it believes afterwards.
-    #[inline(always)]
-    pub(crate) fn deprivileged<T>(&mut self, guest: impl FnOnce(&mut Self) -> T) -> T {
-        let believed = std::mem::replace(&mut self.cpu.psw.problem_state, true);
-        let result = guest(self);
-        self.cpu.psw.problem_state = believed;
-        result
-    }
-
-    /// A time before which nothing can happen but what the CPU does, whatever its masks.
-    fn calm_until(&self, deadline: Deadline) -> Time {
-        if !self.presented.is_empty() || self.probe.is_attached() {
-            return Time::ZERO;
-        }
-        let remaining = deadline.instructions.saturating_sub(self.cpu.instructions);
-        let last = deadline.time.min(self.cpu.now + self.cpu.timing.quickest() * remaining);
-        last.min(self.channels.next_event()).min(self.cpu.storage.timer_expiry())
-    }
-
     /// Delivers the supervisor call for which [`Self::run`] has just returned, and goes on running
-    /// the guest deprivileged, with each SVC, LPSW and SSM carried out as it stands. Gives the first
+    /// the guest, with each SVC, LPSW and SSM carried out as it stands. Gives the first
     /// other stop, for the caller to complete.
     #[inline(never)]
     pub(crate) fn shuttle(
@@ -55,7 +35,11 @@ impl Machine {
         executor: &mut Executor,
         trip: &mut Trip,
     ) -> Stop {
-        let (until, requests) = (self.calm_until(deadline), self.requests().0);
+        // The timer counts even if it is masked now, since the masks are going to change.
+        let until = self.next_event_time(Psw::EXTERNAL_MASK).min(self.time_of(deadline));
+        let (requests, any_presented) = self.requests();
+        let until =
+            if any_presented || self.cpu.storage.watch.is_observed { Time::ZERO } else { until };
         let mut stop = Stop::SupervisorCall(number);
         trip.switches.clear();
         (trip.calls, trip.loads, trip.masks) = (0, 0, 0);
@@ -67,12 +51,12 @@ impl Machine {
             if cpu.now >= until
                 || cpu.psw.wait
                 || cpu.psw.system_mask & requests != 0
-                || cpu.storage.watch.has_stores()
+                || cpu.storage.watch.has_linked_store
                 || trip.switches.len() == MOST_SWITCHES
             {
                 return Stop::Deadline;
             }
-            stop = self.deprivileged(|machine| executor.run(&mut machine.cpu, until));
+            stop = executor.run(&mut self.cpu, until);
         }
     }
 
@@ -95,7 +79,7 @@ impl Machine {
             Stop::Privileged if trap.text.opcode() == Opcode::LPSW => {
                 trip.loads += 1;
                 match self.cpu.perform(trap, trap.text) {
-                    Stop::LoadedPsw => self.complete(Stop::LoadedPsw, Traps::On, &mut NoTap),
+                    Stop::LoadedPsw => self.complete(Stop::LoadedPsw, &mut NoTap),
                     refusal => return Err(refusal),
                 };
                 None

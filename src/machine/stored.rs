@@ -1,10 +1,10 @@
 //! The machine in a snapshot.
 
-use super::{Events, Loading, Machine, Pending};
+use super::{Events, LastInterruption, Loading, Machine, Pending};
 use crate::{
-    arch::{Csw, DeviceAddress, Interruption, InterruptionClass, Time, later::Later},
+    arch::{Csw, DeviceAddress, Interruption, InterruptionClass, Psw, Time, later::Later},
     machine::{channel::Channels, cpu::Cpu},
-    snapshot::{choice, is_count, record},
+    snapshot::{choice, is_count, record, stored_as},
 };
 
 /// The channels are never further behind the clock than a few of the dearest hooks can put them. If
@@ -20,13 +20,13 @@ record! {
         has_timer: bool,
         interrupt_key: Option<Time>,
         presented: Vec<Pending>,
-        last_interruption: Option<(InterruptionClass, u64, u64)>,
+        last_interruption: Option<LastInterruption>,
         trail: u64,
         later: Vec<Later>,
         cpu: Cpu,
         channels: Channels,
     }
-    unsaved { idle_polls: 0, probe: Default::default(), supervisor_checks: Default::default() }
+    unsaved { idle_polls: 0,  supervisor_checks: Default::default() }
     check |it| it.waited.max(it.psw_since) <= it.cpu.now
         && it.cpu.now <= it.channels.next_event() + MOST_ARREARS
         && match it.loading {
@@ -58,5 +58,13 @@ record! {
         io_instruction: u64 where is_count,
     }
 }
+
+stored_as!(
+    LastInterruption as (InterruptionClass, u64, u64),
+    |last| (last.class, last.old, last.instructions),
+    |(class, old, instructions)| {
+        Some(Self { class, code: Psw::from_bits(old).interruption_code, old, instructions })
+    }
+);
 
 record! { Pending { interruption: Interruption, since: Time, is_presented: bool } }

@@ -1,6 +1,7 @@
 //! What a program can see and do: when it is loaded, at a device, and with the CPU stopped.
 
 use std::{
+    borrow::Cow,
     cell::RefCell,
     ops::{Deref, DerefMut},
     path::{Path, PathBuf},
@@ -9,14 +10,11 @@ use std::{
 use super::ledger::{Delivery, Ledger};
 use crate::{
     arch::{
-        Address, DeviceAddress, EventQueue, InstructionText, Interruption, Psw, Time, UnitStatus,
-        ebcdic::CodePage,
+        Address, DeviceAddress, EventQueue, InstructionText, Interruption, Location, Psw, Time,
+        UnitStatus, ebcdic::CodePage,
     },
     asm::Symbols,
-    machine::{
-        Machine,
-        channel::tap::{Readiness, Reply},
-    },
+    machine::{Machine, Readiness, Reply, Writer},
     media::text,
     results::{Diagnostic, Entry, Record, Sink},
 };
@@ -35,7 +33,7 @@ pub struct Setup<'a> {
 impl Setup<'_> {
     /// Each device's address and type, such as `"2400"`.
     pub fn devices(&self) -> impl Iterator<Item = (DeviceAddress, &'static str)> {
-        self.machine.channels.units().iter().map(|unit| (unit.address, unit.device.kind()))
+        self.machine.units().iter().map(|unit| (unit.address, unit.device.kind()))
     }
 
     /// The type of the device at `address`, or an error that lists the devices there are.
@@ -50,7 +48,7 @@ impl Setup<'_> {
 
     /// What an instruction takes on this model, but for any part that depends on its data.
     pub fn instruction_time(&self, text: InstructionText) -> Time {
-        Time::from_nanos(self.machine.cpu.timing.fixed(text).max(0) as u64)
+        Time::from_nanos(self.machine.timing().fixed(text).max(0) as u64)
     }
 
     /// Where a path in the program's settings leads.
@@ -92,7 +90,7 @@ impl Setup<'_> {
 
     /// How many bytes of storage the machine has.
     pub fn storage_size(&self) -> usize {
-        self.machine.cpu.storage.bytes().len()
+        self.machine.real_storage().len()
     }
 }
 
@@ -202,43 +200,43 @@ impl Guest<'_> {
     /// The PSW.
     #[inline]
     pub fn psw(&self) -> &Psw {
-        &self.machine.cpu.psw
+        self.machine.psw()
     }
 
     /// The PSW, to change.
     pub fn psw_mut(&mut self) -> &mut Psw {
-        &mut self.machine.cpu.psw
+        self.machine.psw_mut()
     }
 
     /// The general registers.
     pub fn gpr(&self) -> &[u32; 16] {
-        &self.machine.cpu.gpr
+        self.machine.gpr()
     }
 
     /// The general registers, to change.
     pub fn gpr_mut(&mut self) -> &mut [u32; 16] {
-        &mut self.machine.cpu.gpr
+        self.machine.gpr_mut()
     }
 
     /// Floating-point registers 0, 2, 4 and 6.
     pub fn fpr(&self) -> &[u64; 4] {
-        &self.machine.cpu.fpr
+        self.machine.fpr()
     }
 
     /// The floating-point registers, to change.
     pub fn fpr_mut(&mut self) -> &mut [u64; 4] {
-        &mut self.machine.cpu.fpr
+        self.machine.fpr_mut()
     }
 
     /// Whether the CPU is in a wait, or stands still for initial program loading.
     pub fn is_waiting(&self) -> bool {
-        self.machine.cpu.psw.wait || self.machine.loading.is_some()
+        self.machine.psw().wait || self.machine.loading().is_some()
     }
 
     /// How much of process time it has spent so.
     #[inline]
     pub fn wait_time(&self) -> Time {
-        self.machine.waited
+        self.machine.waited()
     }
 
     /// When the guest took its last interruption, and how long that had been pending.
@@ -249,59 +247,77 @@ impl Guest<'_> {
 
     /// How many instructions the guest has executed.
     pub fn instructions(&self) -> u64 {
-        self.machine.cpu.instructions
+        self.machine.instructions()
     }
 
-    /// All of storage.
+    /// All of storage, by real address.
     pub fn storage(&self) -> &[u8] {
-        self.machine.cpu.storage.bytes()
+        self.machine.real_storage()
     }
 
     /// The instruction at `address`, if all of it is in storage. It displays as its disassembly.
     pub fn instruction_at(&self, address: Address) -> Option<InstructionText> {
-        let bytes = self.storage().get(address.index()..)?;
-        let text = InstructionText::new(bytes);
+        let bytes = self.machine.read(Location::Virtual(address), 6);
+        let text = InstructionText::new(&bytes);
         (text.opcode().length() <= bytes.len()).then_some(text)
+    }
+
+    /// The `length` bytes that the guest's instructions find at `address`, if they are in storage.
+    pub fn read(&self, address: Address, length: usize) -> Option<Cow<'_, [u8]>> {
+        Some(self.machine.read(Location::Virtual(address), length))
+            .filter(|bytes| bytes.len() == length)
+    }
+
+    /// If the operation exception whose old PSW is `old` was for an instruction of a later
+    /// architecture: its address, its name, and the name of the architecture.
+    pub fn later_instruction(&self, old: &Psw) -> Option<(Address, String, &'static str)> {
+        self.machine
+            .later_instruction(old)
+            .map(|later| (later.address, later.to_string(), later.architecture))
     }
 
     /// What a printer would show for `length` bytes at `address`, if they are in storage.
     pub fn text_at(&self, address: Address, length: usize) -> Option<String> {
-        let bytes = self.storage().get(address.index()..)?.get(..length)?;
-        Some(bytes.iter().map(|&byte| CodePage::default().graphic(byte)).collect())
+        Some(
+            self.read(address, length)?
+                .iter()
+                .map(|&byte| CodePage::default().graphic(byte))
+                .collect(),
+        )
     }
 
     /// Stores `bytes` whatever the keys, unless they would go beyond storage. No linkage hears of it.
     pub fn write(&mut self, address: Address, bytes: &[u8]) -> bool {
-        self.machine.cpu.storage.unlogged(|storage| storage.try_write(address, bytes)).is_ok()
+        self.machine.write(Writer::Program, Location::Virtual(address), bytes)
     }
 
     /// The address in bits 16-31 of an instruction, as the registers stand. For an I/O instruction
     /// it names the device.
     pub fn operand_address(&self, text: InstructionText) -> Address {
-        self.machine.cpu.address_of(text.first_address())
+        self.machine.operand_address(text)
     }
 
     /// Has `device` present `status` of its own accord, once it is free. An interruption, SIO or
     /// TIO takes it. False if there is no such device.
     pub fn raise(&mut self, device: DeviceAddress, status: UnitStatus) -> bool {
-        self.machine.channels.raise(device, status, self.context.now)
+        self.machine.raise(device, status)
     }
 
     /// Goes on with a command that was left waiting by [`Reply::Await`]. False if none is.
     pub fn reply(&mut self, device: DeviceAddress, reply: Reply) -> bool {
-        self.machine.channels.reply(device, reply, self.context.now)
+        self.machine.reply(device, reply)
     }
 
     /// Stops `device`, or starts it as an operator would, which presents device end. False if there
     /// is no such device.
     pub fn set_readiness(&mut self, device: DeviceAddress, readiness: Readiness) -> bool {
-        self.machine.channels.set_readiness(device, readiness, self.context.now)
+        self.machine.set_readiness(device, readiness)
     }
 
     /// Puts the interruptions of `device` under the mask of the channel of `other`, for a guest that
     /// knows it by that address. False if there is no such device.
     pub fn mask_as(&mut self, device: DeviceAddress, other: DeviceAddress) -> bool {
-        self.machine.channels.mask_as(device, other)
+        self.machine.mask_as(device, other)
     }
 
     /// Invents an interruption, which becomes pending after `delay` and is subject to the masks.

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     arch::{DeviceAddress, InstructionText, InterruptionClass, Opcode, Time},
-    machine::cpu::timing::{Model, Timing},
+    machine::{Model, Timing},
 };
 
 /// Which clock drives the devices and the interval timer.

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::{Context, Disposition, Guest, Linkages, Program, Ruling};
 use crate::{
     arch::{Address, InstructionText, Interruption, Psw, Time},
-    machine::{Pending, channel::tap::DeviceEvent},
+    machine::{DeviceEvent, Pending},
     results::{Executed, Report, Switch},
 };
 
@@ -104,6 +104,10 @@ impl Loaded {
 
     pub(crate) fn downcast<P: Program>(&self) -> Option<&P> {
         (&*self.hooks as &dyn Any).downcast_ref()
+    }
+
+    pub(crate) fn is<P: Program>(&self) -> bool {
+        self.downcast::<P>().is_some()
     }
 
     pub(crate) fn report(&self, now: Time) -> Report {

@@ -1,10 +1,11 @@
-//! The host monitor, above the guest's control program (Keefe, 1968).
+//! The monitor, above the guest's control program (Keefe, 1968).
 //!
-//! The guest runs in problem state whatever it believes, so each of its privileged instructions,
-//! and each interruption, comes here first. Whenever the machine is stopped the PSW holds what the
-//! guest believes, so nothing outside this module sees the difference.
+//! Each of the guest's privileged instructions and interruptions stops the machine and comes here
+//! first. `system` has the one loop that takes those exits, for the host monitor, the resident one or
+//! none.
 
 mod context;
+mod host;
 mod ledger;
 mod linkages;
 mod loaded;
@@ -16,28 +17,27 @@ mod stored;
 mod system;
 mod traps;
 
-use self::programs::Programs;
 pub(crate) use self::{
     context::Request,
+    host::{Observer, Output},
     ledger::Ledger,
     loaded::{Loaded, Saved},
     resident::{Measured, Resident, Source as ResidentSource, Tally},
-    system::{Bounds, Pause, System},
+    system::{Bounds, Monitor, Pause, ProgramId, System},
 };
 pub use self::{
     context::{Context, Guest, Setup},
+    host::Host,
     ledger::{Charge, Delivery, Routine, TimeBase},
     linkages::Linkages,
     program::{Disposition, Program, Ruling},
-    system::{Host, MonitorKind},
+    system::MonitorKind,
 };
-use crate::{
-    arch::{EventQueue, InterruptionClass},
-    machine::{Deadline, Exit, Machine, Traps},
-};
+use crate::{arch::EventQueue, machine::Deadline};
 
+/// The two clocks and the programs. Under no monitor it has no programs and is never charged.
 #[derive(Clone, Debug)]
-pub(crate) struct Monitor {
+pub(crate) struct MonitorState {
     pub(crate) ledger: Ledger,
     /// Saved and restored by name, through a registry that lives above this module.
     pub(crate) programs: Vec<Loaded>,
@@ -51,7 +51,7 @@ pub(crate) struct Monitor {
     request: Option<Request>,
 }
 
-impl Monitor {
+impl MonitorState {
     pub(crate) fn new(ledger: Ledger) -> Self {
         Self {
             ledger,
@@ -69,50 +69,6 @@ impl Monitor {
         Deadline {
             time: bounds.clock.min(bounds.process + self.ledger.clock_lead()),
             instructions: bounds.instructions,
-        }
-    }
-
-    fn run(&mut self, machine: &mut Machine, bounds: Bounds, host: &mut Host<'_>) -> Pause {
-        let mut programs = Programs { monitor: self, sink: host.sink };
-        programs.arm(machine);
-        programs.wake(machine);
-        let mut next = machine.may_be_spinning().then_some(Exit::Polling);
-        let may_shuttle = programs.monitor.may_shuttle();
-        loop {
-            let (deadline, is_fresh) = (programs.monitor.deadline(bounds), next.is_none());
-            let exit = next.take().unwrap_or_else(|| {
-                machine.deprivileged(|machine| {
-                    machine.run(deadline, Traps::On, &mut programs, &mut host.executor)
-                })
-            });
-            match exit {
-                Exit::Caused(InterruptionClass::Svc, number) if may_shuttle && is_fresh => {
-                    let (executor, trip) = (&mut host.executor, &mut host.trip);
-                    next = programs.shuttle(machine, number, deadline, executor, trip);
-                }
-                Exit::Caused(..) | Exit::Requested => programs.interruption(machine, exit),
-                Exit::Privileged => next = programs.privileged(machine),
-                Exit::Address if programs.address(machine) => {
-                    let stop = machine.deprivileged(|machine| machine.cpu.step());
-                    next = machine.complete(stop, Traps::On, &mut programs);
-                }
-                Exit::Stored => programs.stored(machine),
-                Exit::Polling if host.skips_loops => programs.skip_loop(machine, deadline),
-                Exit::Loaded => programs.loaded(machine),
-                Exit::Address | Exit::Polling => {}
-                Exit::Console => {
-                    programs.console(machine);
-                    return Pause::Console;
-                }
-                Exit::Halted => return Pause::Halted,
-                Exit::Deadline
-                    if programs.monitor.alarms.next_time()
-                        <= programs.monitor.ledger.process_time(machine.cpu.now) =>
-                {
-                    programs.wake(machine)
-                }
-                Exit::Deadline => return Pause::Bound,
-            }
         }
     }
 }

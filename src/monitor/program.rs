@@ -5,7 +5,7 @@ use serde::{Serialize, de::DeserializeOwned};
 use super::{Context, Guest, Linkages, Setup};
 use crate::{
     arch::{Address, InstructionText, Interruption, Psw, Time},
-    machine::{Pending, channel::tap::DeviceEvent},
+    machine::{DeviceEvent, Pending},
     results::{Diagnostic, Executed, Report, Switch},
 };
 
@@ -55,6 +55,10 @@ pub trait Program: Clone + Serialize + DeserializeOwned + Send + Sync + 'static 
     fn is_sound(&self) -> bool {
         true
     }
+
+    /// Brings data that was read from a snapshot of this `format` up to date, if its meaning has
+    /// changed since.
+    fn migrate(&mut self, format: u32) {}
 
     /// Where it wants control. Asked when it is loaded or restored, and not in between.
     fn linkages(&self) -> Linkages;

@@ -2,27 +2,23 @@
 
 use std::ops::ControlFlow;
 
-use super::{Context, Guest, Linkages, Monitor, loaded::Hooks};
+use super::{Context, Guest, Linkages, MonitorState, Output, loaded::Hooks};
 use crate::{
-    arch::{DeviceAddress, Phase, Time, UnitStatus},
-    machine::{
-        Machine,
-        channel::tap::{DeviceEvent, Interest, Tap},
-    },
-    results::Sink,
+    arch::{Address, DeviceAddress, Phase, Time, UnitStatus},
+    machine::{DeviceEvent, Event, Interest, Machine, Tap},
 };
 
 /// The monitor with somewhere to send records: all that calling a program takes.
 pub(super) struct Programs<'a> {
-    pub(super) monitor: &'a mut Monitor,
-    pub(super) sink: &'a mut dyn Sink,
+    pub(super) state: &'a mut MonitorState,
+    pub(super) output: Output<'a>,
 }
 
 impl Programs<'_> {
     /// Charges a call of program `index`, and gives its hooks with their context.
     #[inline(always)]
     fn enter(&mut self, index: usize, now: Time) -> (&mut dyn Hooks, Context<'_>) {
-        let Monitor { programs, ledger, alarms, request, .. } = &mut *self.monitor;
+        let MonitorState { programs, ledger, alarms, request, .. } = &mut *self.state;
         let program = &mut programs[index];
         ledger.spend(program.cost);
         (
@@ -34,7 +30,7 @@ impl Programs<'_> {
                 ledger,
                 alarms,
                 request,
-                sink: self.sink,
+                sink: self.output.sink(),
             },
         )
     }
@@ -47,12 +43,10 @@ impl Programs<'_> {
         machine: &mut Machine,
         hook: impl FnOnce(&mut dyn Hooks, &mut Guest<'_>) -> T,
     ) -> T {
-        machine.cpu.storage.settle(machine.cpu.now);
-        let (hooks, context) = self.enter(index, machine.cpu.now);
-        let left = machine.cpu.psw.address;
-        let answer = hook(hooks, &mut Guest { context, machine });
-        machine.cpu.note_diversion(left);
-        answer
+        machine.hand_over(|machine| {
+            let (hooks, context) = self.enter(index, machine.now());
+            hook(hooks, &mut Guest { context, machine })
+        })
     }
 
     /// Calls a hook of each program that is `linked`, until one of them breaks off.
@@ -63,8 +57,8 @@ impl Programs<'_> {
         linked: impl Fn(&Linkages) -> bool,
         mut hook: impl FnMut(&mut dyn Hooks, &mut Guest<'_>) -> ControlFlow<T>,
     ) -> ControlFlow<T> {
-        for index in 0..self.monitor.programs.len() {
-            if linked(&self.monitor.programs[index].linkages) {
+        for index in 0..self.state.programs.len() {
+            if linked(&self.state.programs[index].linkages) {
                 self.call(index, machine, &mut hook)?;
             }
         }
@@ -88,7 +82,7 @@ impl Programs<'_> {
 
 impl Tap for Programs<'_> {
     fn interest(&self, device: DeviceAddress, phase: Phase) -> Interest {
-        let mut linkages = self.monitor.programs.iter().map(|program| &program.linkages);
+        let mut linkages = self.state.programs.iter().map(|program| &program.linkages);
         if linkages.clone().any(|linkages| linkages.wants_device(device, phase)) {
             Interest::Changes
         } else if linkages.any(|linkages| linkages.observes_devices(phase)) {
@@ -99,8 +93,8 @@ impl Tap for Programs<'_> {
     }
 
     fn see(&mut self, now: Time, event: &mut DeviceEvent<'_>) {
-        for index in 0..self.monitor.programs.len() {
-            if self.monitor.programs[index].linkages.wants_device(event.device, event.phase) {
+        for index in 0..self.state.programs.len() {
+            if self.state.programs[index].linkages.wants_device(event.device, event.phase) {
                 let (hooks, mut context) = self.enter(index, now);
                 hooks.on_device(&mut context, event);
             }
@@ -108,8 +102,8 @@ impl Tap for Programs<'_> {
         // What an onlooker sees must not depend on whether another program is linked here.
         let is_checked = event.status.contains(UnitStatus::UNIT_CHECK);
         let withheld = (!is_checked).then(|| std::mem::take(&mut event.sense));
-        for index in 0..self.monitor.programs.len() {
-            if self.monitor.programs[index].linkages.observes_devices(event.phase) {
+        for index in 0..self.state.programs.len() {
+            if self.state.programs[index].linkages.observes_devices(event.phase) {
                 let (hooks, mut context) = self.enter(index, now);
                 hooks.after_device(&mut context, event);
             }
@@ -119,10 +113,39 @@ impl Tap for Programs<'_> {
         }
     }
 
+    fn take_events(&mut self, machine: &mut Machine, events: Vec<Event>) {
+        // For programs, a field that is stored piece by piece is one store.
+        let mut stores: Vec<(Address, usize)> = Vec::new();
+        for event in events {
+            if let Event::Store { address, ref new, is_linked: true, .. } = event {
+                match stores.last_mut() {
+                    Some((start, length)) if start.plus(*length) == address => *length += new.len(),
+                    Some((start, length)) if address.plus(new.len()) == *start => {
+                        (*start, *length) = (address, *length + new.len())
+                    }
+                    _ => stores.push((address, new.len())),
+                }
+            }
+            if let Output::Observer(observer) = &mut self.output {
+                observer.see(machine, event);
+            }
+        }
+        for &(address, length) in &stores {
+            self.tell(
+                machine,
+                |linkages| linkages.wants_store(address, length),
+                |hooks, guest| hooks.on_store(guest, address, length),
+            );
+        }
+        if !stores.is_empty() {
+            self.settle(machine);
+        }
+    }
+
     fn alarm(&self) -> Time {
-        if self.monitor.request.is_some() {
+        if self.state.request.is_some() {
             return Time::ZERO;
         }
-        self.monitor.alarms.next_time() + self.monitor.ledger.clock_lead()
+        self.state.alarms.next_time() + self.state.ledger.clock_lead()
     }
 }

@@ -1,12 +1,12 @@
 //! Supervisor calls, LPSW and SSM in bulk, when no program needs control at each.
 
-use super::{Delivery, Loaded, Monitor, Routine, TimeBase, programs::Programs};
+use super::{Delivery, Loaded, MonitorState, Routine, TimeBase, programs::Programs};
 use crate::{
     arch::{InterruptionClass, Opcode, Time},
-    machine::{Deadline, Executor, Exit, Machine, Traps, Trip, channel::tap::Tap},
+    machine::{Deadline, Executor, Exit, Machine, Tap, Trip},
 };
 
-impl Monitor {
+impl MonitorState {
     /// Whether the charges can wait, and so can all that the programs want to hear.
     pub(super) fn may_shuttle(&self) -> bool {
         let can_wait = |Loaded { linkages, cost, .. }: &Loaded| {
@@ -36,8 +36,8 @@ impl Programs<'_> {
     ) -> Option<Exit> {
         let deadline = Deadline { time: deadline.time.min(self.alarm()), ..deadline };
         let stop = machine.shuttle(number, deadline, executor, trip);
-        let ledger = &mut self.monitor.ledger;
-        ledger.interrupted(None, machine.waited);
+        let ledger = &mut self.state.ledger;
+        ledger.interrupted(None, machine.waited());
         ledger.charge(Routine::Svc, trip.calls);
         ledger.charge(Routine::Lpsw, trip.loads);
         ledger.charge(Routine::OtherPrivileged, trip.masks);
@@ -49,6 +49,6 @@ impl Programs<'_> {
             |linkages| linkages.after_switches,
             |hooks, guest| hooks.after_switches(guest, &trip.switches),
         );
-        machine.deprivileged(|machine| machine.complete(stop, Traps::On, self))
+        machine.complete(stop, self)
     }
 }

@@ -3,26 +3,40 @@
 use std::collections::BTreeMap;
 
 use super::{
-    Charge, Delivery, Ledger, Monitor, Request, Resident, Routine, Saved, System, TimeBase,
+    Charge, Delivery, Ledger, Monitor, MonitorState, Request, Routine, Saved, System, TimeBase,
 };
 use crate::{
     arch::{DeviceAddress, EventQueue, Time, is_moment},
     machine::Machine,
-    snapshot::{choice, is_count, is_place, record},
+    snapshot::{Damage, Input, Stored, choice, is_count, is_place, record, save_option},
 };
 
-record! {
-    System {
-        monitor: Option<Monitor>,
-        machine: Machine,
-        resident: Option<Box<Resident>>,
+impl Stored for System {
+    fn save(&self, out: &mut Vec<u8>) {
+        save_option(Some(&self.state).filter(|_| !matches!(self.monitor, Monitor::None)), out);
+        self.machine.save(out);
+        save_option(self.monitor.resident(), out);
     }
-    check |it| it.monitor.iter().all(|monitor| monitor.ledger.clock_lead() <= it.machine.cpu.now);
+
+    fn restore(input: &mut Input) -> Result<Self, Damage> {
+        let (state, machine, resident): (Option<MonitorState>, Machine, _) = input.take()?;
+        let monitor = match (&state, resident) {
+            (Some(state), _) if state.ledger.clock_lead() > machine.now() => {
+                return Err(Damage("System"));
+            }
+            (Some(_), Some(resident)) => Monitor::Resident(resident),
+            (Some(_), None) => Monitor::Host,
+            (None, _) => Monitor::None,
+        };
+        let unused = || Ledger::new(TimeBase::Modified, machine.timing(), &BTreeMap::new());
+        let state = state.unwrap_or_else(|| MonitorState::new(unused()));
+        Ok(Self { machine, monitor, state })
+    }
 }
 
 // The programs follow the rest of the run, since it takes a registry to restore them.
 record! {
-    Monitor {
+    MonitorState {
         ledger: Ledger,
         started: usize,
         alarms: EventQueue<usize>,
@@ -37,9 +51,8 @@ record! { Request { is_error: bool, message: String } }
 impl System {
     /// Whether each program that the monitor knows by its number has been loaded.
     pub(crate) fn has_its_programs(&self) -> bool {
-        self.monitor.iter().all(|Monitor { programs, started, alarms, .. }| {
-            *started <= programs.len() && alarms.iter().all(|index| index < started)
-        })
+        let MonitorState { programs, started, alarms, .. } = &self.state;
+        *started <= programs.len() && alarms.iter().all(|index| index < started)
     }
 }
 

@@ -1,14 +1,14 @@
 //! A machine, with or without a monitor above it.
 
-use std::{fmt, str::FromStr};
+use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Loaded, Monitor, Request, Resident, TimeBase, programs::Programs};
+use super::{Host, Loaded, MonitorState, Request, Resident, TimeBase, programs::Programs};
 use crate::{
-    arch::{Psw, Time},
-    machine::{Deadline, Engine, Executor, Exit, Machine, Traps, Trip, channel::tap::NoTap},
-    results::{Diagnostic, Sink},
+    arch::{InterruptionClass, Psw, Time},
+    machine::{Deadline, Event, Exit, Intercepts, Machine},
+    results::Diagnostic,
 };
 
 /// What stands above the guest.
@@ -38,60 +38,6 @@ impl FromStr for MonitorKind {
     }
 }
 
-/// The host's side of a run: the engine, and the place where records go. It is never cloned with a
-/// run's state, and no result depends on it.
-pub struct Host<'a> {
-    pub(super) executor: Executor,
-    pub(super) sink: &'a mut dyn Sink,
-    pub(super) skips_loops: bool,
-    /// Kept only for its memory.
-    pub(super) trip: Trip,
-}
-
-impl<'a> Host<'a> {
-    /// A host that executes with `engine` and sends records to `sink`.
-    pub fn new(engine: Engine, sink: &'a mut dyn Sink) -> Result<Self, Diagnostic> {
-        Ok(Self {
-            executor: Executor::new(engine)?,
-            sink,
-            skips_loops: true,
-            trip: Trip::default(),
-        })
-    }
-
-    /// How many instructions this host has run in generated code.
-    pub fn translated_instructions(&self) -> u64 {
-        self.executor.translated_instructions()
-    }
-
-    /// Executes every round of a polling loop instead of counting them off. It is slower, and
-    /// serves to show that the results are the same.
-    #[must_use]
-    pub fn without_loop_skipping(self) -> Self {
-        Self { skips_loops: false, ..self }
-    }
-
-    /// Lends the engine, with all that it has translated, to a host with another sink.
-    pub(crate) fn lend<T>(
-        &mut self,
-        sink: &mut dyn Sink,
-        skips_loops: bool,
-        work: impl FnOnce(&mut Host<'_>) -> T,
-    ) -> T {
-        let executor = std::mem::replace(&mut self.executor, Executor::Interpreter);
-        let mut host = Host { executor, sink, skips_loops, trip: std::mem::take(&mut self.trip) };
-        let result = work(&mut host);
-        (self.executor, self.trip) = (host.executor, host.trip);
-        result
-    }
-}
-
-impl fmt::Debug for Host<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Host").field("executor", &self.executor).finish_non_exhaustive()
-    }
-}
-
 /// A system stops at the first instruction boundary at or after any of these.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Bounds {
@@ -109,68 +55,152 @@ pub(crate) enum Pause {
 }
 
 #[derive(Clone, Debug)]
-pub(crate) struct System {
-    pub(crate) machine: Machine,
-    pub(crate) monitor: Option<Monitor>,
-    /// With this, `monitor` takes no traps, and only keeps the clocks and the faults.
-    pub(crate) resident: Option<Box<Resident>>,
+pub(crate) enum Monitor {
+    None,
+    /// It takes each trap in Rust, and offers it to the programs.
+    Host,
+    /// It takes each trap in System/360 code. The programs get no traps, and so are only faults.
+    Resident(Box<Resident>),
 }
 
+#[derive(Clone, Debug)]
+pub(crate) struct System {
+    pub(crate) machine: Machine,
+    pub(crate) monitor: Monitor,
+    pub(crate) state: MonitorState,
+}
+
+/// Which of a run's programs: the number of those that were loaded before it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct ProgramId(pub(crate) usize);
+
 impl System {
+    /// Runs the machine and takes its exits, until one of them is for the caller.
     pub(crate) fn run(&mut self, bounds: Bounds, host: &mut Host<'_>) -> Pause {
-        let machine = &mut self.machine;
-        if let Some(monitor) = &mut self.monitor {
-            return match &mut self.resident {
-                Some(resident) => resident.run(monitor, machine, bounds, host),
-                None => monitor.run(machine, bounds, host),
-            };
-        }
-        let deadline =
-            Deadline { time: bounds.clock.min(bounds.process), instructions: bounds.instructions };
-        let mut next = machine.may_be_spinning().then_some(Exit::Polling);
+        let Self { machine, monitor, state } = self;
+        let (is_bare, may_batch) = (
+            matches!(monitor, Monitor::None),
+            matches!(monitor, Monitor::Host) && state.may_shuttle(),
+        );
+        machine.intercept(if is_bare { Intercepts::empty() } else { Intercepts::all() });
+        let programs = &mut Programs { state, output: host.output.reborrow() };
+        programs.link(machine);
+        programs.wake(machine);
+        let mut resident = monitor.resident_mut();
+        let is_in_guest = resident.as_mut().is_none_or(|resident| resident.resume(machine));
+        let mut next = (is_in_guest && machine.may_be_spinning()).then_some(Exit::Polling);
         loop {
-            match next.take().unwrap_or_else(|| {
-                machine.run(deadline, Traps::Off, &mut NoTap, &mut host.executor)
-            }) {
-                Exit::Deadline => return Pause::Bound,
-                Exit::Console => return Pause::Console,
-                Exit::Halted => return Pause::Halted,
-                Exit::Loaded => machine.start(machine.ipl_psw()),
-                Exit::Polling => {
-                    if host.skips_loops
-                        && let Some(round) = machine.find_loop()
-                    {
-                        machine.skip(&round, Time::ZERO, deadline);
-                    }
+            if let Some(resident) = &mut resident {
+                next = resident.stay(programs, machine, bounds).or(next);
+            }
+            let bound = programs.state.deadline(bounds);
+            let signal =
+                resident.as_ref().map_or(Time::NEVER, |resident| resident.next_signal(machine));
+            let (deadline, is_fresh) =
+                (Deadline { time: bound.time.min(signal), ..bound }, next.is_none());
+            let exit =
+                next.take().unwrap_or_else(|| machine.run(deadline, programs, &mut host.executor));
+            match (exit, &mut resident) {
+                (Exit::Caused(InterruptionClass::Svc, number), _) if may_batch && is_fresh => {
+                    let (executor, trip) = (&mut host.executor, &mut host.trip);
+                    next = programs.shuttle(machine, number, deadline, executor, trip);
                 }
-                exit => unreachable!("the bare machine made the exit {exit:?}"),
+                (Exit::Caused(..) | Exit::Requested | Exit::Privileged, Some(resident)) => {
+                    resident.trap(programs, machine, exit)
+                }
+                (Exit::Caused(..) | Exit::Requested, None) => programs.interruption(machine, exit),
+                (Exit::Privileged, None) => next = programs.privileged(machine),
+                (Exit::Address, _) if programs.address(machine) => next = machine.step(programs),
+                (Exit::Polling, resident) if host.skips_loops => match machine.find_loop() {
+                    Some(round) if is_bare => _ = machine.skip(&round, Time::ZERO, deadline),
+                    // The resident monitor must be seen to carry out each privileged instruction.
+                    Some(round) if resident.is_none() || round.privileged.is_empty() => {
+                        programs.skip_loop(machine, &round, deadline)
+                    }
+                    _ => {}
+                },
+                (Exit::Address | Exit::Polling, _) => {}
+                (Exit::Loaded, _) => programs.start(machine, machine.ipl_psw()),
+                (Exit::Console, _) => {
+                    programs.console(machine);
+                    return Pause::Console;
+                }
+                (Exit::Halted, _) => return Pause::Halted,
+                (Exit::Deadline, Some(_)) if programs.state.request.is_some() => {
+                    return Pause::Bound;
+                }
+                (Exit::Deadline, _) if programs.is_alarm_due(machine) => programs.wake(machine),
+                (Exit::Deadline, Some(resident))
+                    if !resident.is_visited() && !bound.is_reached(machine) =>
+                {
+                    resident.take_signal(programs, machine)
+                }
+                (Exit::Deadline, _) => return Pause::Bound,
             }
         }
     }
 
-    /// Brings the CPU's tally up to date. It is due before `host` runs any other system.
+    fn with_programs<T>(
+        &mut self,
+        host: &mut Host<'_>,
+        work: impl FnOnce(&mut Machine, &mut Programs<'_>) -> T,
+    ) -> T {
+        work(
+            &mut self.machine,
+            &mut Programs { state: &mut self.state, output: host.output.reborrow() },
+        )
+    }
+
+    /// Shows any observer what has happened since the machine stopped.
+    pub(crate) fn publish(&mut self, host: &mut Host<'_>) {
+        self.with_programs(host, |machine, programs| machine.publish(Event::Boundary, programs));
+    }
+
+    /// Types a line for the console read that is waiting.
+    pub(crate) fn type_line(&mut self, line: &str, host: &mut Host<'_>) {
+        self.with_programs(host, |machine, programs| machine.type_line(line, programs));
+    }
+
+    /// Gives the programs a last look at the guest.
+    pub(crate) fn end(&mut self, host: &mut Host<'_>) {
+        self.with_programs(host, |machine, programs| {
+            programs.tell(machine, |linkages| linkages.end, |hooks, guest| hooks.on_end(guest))
+        });
+    }
+
+    /// Brings the machine's tally up to date. It is due before `host` runs any other system.
     pub(crate) fn settle_tally(&mut self, host: &mut Host<'_>) {
-        host.executor.settle_tally(&mut self.machine.cpu);
+        self.machine.settle_tally(&mut host.executor);
     }
 
     /// Loads a program after those that there are.
-    pub(crate) fn load(&mut self, program: Loaded) -> Result<(), Diagnostic> {
-        let Some(monitor) = &mut self.monitor else {
-            let cause = format!(
-                "`{}` needs a monitor to run under, and the monitor is `none`",
-                program.name
-            );
-            return Err(Diagnostic::error(cause).help("use `--monitor host`"));
-        };
-        if self.resident.is_some() && program.linkages.need_traps() {
-            return Err(Self::needs_host_monitor(program.name));
+    pub(crate) fn load(&mut self, program: Loaded) -> Result<ProgramId, Diagnostic> {
+        match self.monitor {
+            Monitor::None => {
+                let cause = format!(
+                    "`{}` needs a monitor to run under, and the monitor is `none`",
+                    program.name
+                );
+                return Err(Diagnostic::error(cause).help("use `--monitor host`"));
+            }
+            Monitor::Resident(_) if program.linkages.need_traps() => {
+                return Err(Self::needs_host_monitor(program.name));
+            }
+            Monitor::Host | Monitor::Resident(_) => {}
         }
         for &device in &program.linkages.stand_ins {
-            self.machine.channels.attach_stand_in(device);
+            self.machine.attach_stand_in(device);
         }
-        monitor.programs.push(program);
-        self.machine.cpu.storage.watch.is_armed = false;
-        Ok(())
+        self.machine.forget_links();
+        self.state.programs.push(program);
+        Ok(ProgramId(self.state.programs.len() - 1))
+    }
+
+    /// Puts a program first in a run that has not begun, unless one of its name is loaded.
+    pub(crate) fn load_by_default(&mut self, program: Loaded) {
+        if self.programs().iter().all(|loaded| loaded.name != program.name) {
+            self.state.programs.insert(0, program);
+        }
     }
 
     pub(crate) fn needs_host_monitor(program: &str) -> Diagnostic {
@@ -180,76 +210,62 @@ impl System {
         .help("use `--monitor host`, or a program in assembler: see [[resident.program]]")
     }
 
-    pub(crate) fn monitor_kind(&self) -> MonitorKind {
-        match self {
-            Self { monitor: None, .. } => MonitorKind::None,
-            Self { resident: None, .. } => MonitorKind::Host,
-            _ => MonitorKind::Resident,
-        }
-    }
-
     pub(crate) fn time_base(&self) -> TimeBase {
-        let host = self.monitor.as_ref().map(|monitor| monitor.ledger.base);
-        self.resident.as_ref().map(|resident| resident.base).or(host).unwrap_or_default()
+        self.monitor.resident().map_or(self.state.ledger.base, |resident| resident.base)
     }
 
     /// Whether the PSW and the registers are not yet the guest's.
     pub(crate) fn is_loading(&self) -> bool {
-        self.machine.loading.is_some() || self.resident.as_ref().is_some_and(|it| it.is_loading())
+        self.machine.loading().is_some()
+            || self.monitor.resident().is_some_and(Resident::is_loading)
     }
 
     /// Gives the guest another PSW, between two of its instructions.
     pub(crate) fn set_psw(&mut self, psw: Psw) {
-        let machine = &mut self.machine;
-        let left = std::mem::replace(&mut machine.cpu.psw, psw).address;
-        machine.cpu.note_diversion(left);
-        machine.psw_since = machine.cpu.now;
-        self.resident.iter_mut().for_each(|resident| resident.believe(psw));
+        self.machine.set_psw(psw);
+        if let Some(resident) = self.monitor.resident_mut() {
+            resident.believe(psw);
+        }
     }
 
     pub(crate) fn programs(&self) -> &[Loaded] {
-        self.monitor.as_ref().map_or(&[], |monitor| &monitor.programs)
+        &self.state.programs
     }
 
     /// Why the run is to end, if a program has said that it is.
     pub(crate) fn request(&self) -> Option<&Request> {
-        self.monitor.as_ref()?.request.as_ref()
-    }
-
-    /// Gives the programs a last look at the guest.
-    pub(crate) fn end(&mut self, host: &mut Host<'_>) {
-        if let Some(monitor) = &mut self.monitor {
-            Programs { monitor, sink: host.sink }.tell(
-                &mut self.machine,
-                |linkages| linkages.end,
-                |hooks, guest| hooks.on_end(guest),
-            );
-        }
+        self.state.request.as_ref()
     }
 
     /// Whether a program has yet to do something that the guest will notice.
     pub(crate) fn awaits_program(&self) -> bool {
         self.programs().iter().any(|program| program.hooks.has_plans())
-            || self.resident.as_ref().is_some_and(|resident| resident.has_plans())
+            || self.monitor.resident().is_some_and(Resident::has_plans)
     }
 
     pub(crate) fn process_time(&self) -> Time {
-        let now = self.machine.cpu.now;
-        self.monitor.as_ref().map_or(now, |monitor| monitor.ledger.process_time(now))
+        self.state.ledger.process_time(self.machine.now())
     }
 
     pub(crate) fn elapsed_time(&self) -> Time {
-        let now = self.machine.cpu.now;
-        self.monitor.as_ref().map_or(now, |monitor| monitor.ledger.elapsed_time(now))
+        self.state.ledger.elapsed_time(self.machine.now())
+    }
+}
+
+impl Monitor {
+    pub(crate) fn kind(&self) -> MonitorKind {
+        match self {
+            Self::None => MonitorKind::None,
+            Self::Host => MonitorKind::Host,
+            Self::Resident(_) => MonitorKind::Resident,
+        }
     }
 
-    /// Types a line for the console read that is waiting.
-    pub(crate) fn type_line(&mut self, line: &str, host: &mut Host<'_>) {
-        match &mut self.monitor {
-            Some(monitor) => {
-                self.machine.type_line(line, &mut Programs { monitor, sink: host.sink })
-            }
-            None => self.machine.type_line(line, &mut NoTap),
-        }
+    pub(crate) fn resident(&self) -> Option<&Resident> {
+        if let Self::Resident(resident) = self { Some(resident) } else { None }
+    }
+
+    fn resident_mut(&mut self) -> Option<&mut Resident> {
+        if let Self::Resident(resident) = self { Some(resident) } else { None }
     }
 }

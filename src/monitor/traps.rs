@@ -1,21 +1,19 @@
-//! The monitor's routines: what it does at each exit of the machine.
-//!
-//! On entry to each, the PSW has the problem-state bit that the guest believes it has.
+//! The host monitor's routines: what it does at each exit of the machine.
 
 use std::ops::ControlFlow::{self, Break, Continue};
 
 use super::{Delivery, Disposition, Loaded, Ruling, ledger::Routine, programs::Programs};
 use crate::{
     arch::{Opcode, Psw, Time},
-    machine::{Deadline, Exit, Machine, Traps, channel::tap::Tap, cpu::Stop, storage::Marks},
+    machine::{Deadline, Exit, Machine, Round, Stop, Tap},
 };
 
 impl Programs<'_> {
     /// On the real time base, moves the clock by what has been charged.
     #[inline]
-    fn settle(&mut self, machine: &mut Machine) {
-        if self.monitor.ledger.owes() {
-            machine.cpu.now += self.monitor.ledger.settle();
+    pub(super) fn settle(&mut self, machine: &mut Machine) {
+        if self.state.ledger.owes() {
+            machine.pass_time(self.state.ledger.settle());
         }
     }
 
@@ -23,8 +21,8 @@ impl Programs<'_> {
     pub(super) fn interruption(&mut self, machine: &mut Machine, exit: Exit) {
         let Some(mut pending) = machine.take_interruption(exit) else { return };
         let class = pending.interruption.class;
-        let ledger = &mut self.monitor.ledger;
-        ledger.interrupted(pending.interruption.device(), machine.waited);
+        let ledger = &mut self.state.ledger;
+        ledger.interrupted(pending.interruption.device(), machine.waited());
         ledger.charge(Routine::of_interruption(class), 1);
         let fate = self.offer(
             machine,
@@ -39,7 +37,7 @@ impl Programs<'_> {
         let interruption = &pending.interruption;
         match fate {
             Continue(()) => {
-                let (ledger, now) = (&mut self.monitor.ledger, machine.cpu.now);
+                let (ledger, now) = (&mut self.state.ledger, machine.now());
                 ledger.last_delivery =
                     Delivery { taken: ledger.process_time(now), latency: now - pending.since };
                 let old = Psw::from_bits(machine.deliver(interruption));
@@ -50,7 +48,7 @@ impl Programs<'_> {
                 );
                 self.settle(machine);
             }
-            Break(Some(delay)) => machine.present(*interruption, machine.cpu.now + delay),
+            Break(Some(delay)) => machine.present(*interruption, machine.now() + delay),
             Break(None) => {}
         }
     }
@@ -59,12 +57,12 @@ impl Programs<'_> {
     /// the program interruption that it would be on the bare machine.
     #[inline]
     pub(super) fn privileged(&mut self, machine: &mut Machine) -> Option<Exit> {
-        if machine.cpu.psw.problem_state {
-            return machine.refuse(Traps::On);
+        if machine.psw().problem_state {
+            return machine.refuse();
         }
-        let trap = machine.cpu.trap();
-        let (mut text, opcode, address) = (trap.text, trap.text.opcode(), machine.cpu.psw.address);
-        self.monitor.ledger.charge(Routine::of_instruction(opcode), 1);
+        let trap = machine.trap();
+        let (mut text, opcode, address) = (trap.text, trap.text.opcode(), machine.psw().address);
+        self.state.ledger.charge(Routine::of_instruction(opcode), 1);
         let ruling: ControlFlow<()> = self.offer(
             machine,
             |linkages| linkages.on_privileged.contains(opcode),
@@ -75,20 +73,20 @@ impl Programs<'_> {
             },
         );
         self.settle(machine);
-        if machine.cpu.psw.address != address {
-            machine.cpu.forgo();
+        if machine.psw().address != address {
+            machine.forgo();
             return None;
         }
         if ruling.is_break() {
-            machine.cpu.ignore(trap);
+            machine.ignore(trap);
             return None;
         }
-        let stop = machine.cpu.perform(trap, text);
-        let exit = machine.complete(stop, Traps::On, self);
+        let stop = machine.perform(trap, text);
+        let exit = machine.complete(stop, self);
         if let Stop::Io(Opcode::SIO, device) = stop
             && machine.has_changed_channels()
         {
-            self.monitor.ledger.device_started(device);
+            self.state.ledger.device_started(device);
         }
         if !matches!(stop, Stop::Exception(_)) {
             self.tell(
@@ -101,15 +99,15 @@ impl Programs<'_> {
         exit
     }
 
-    /// Starts the CPU when initial program loading is complete.
-    pub(super) fn loaded(&mut self, machine: &mut Machine) {
-        machine.start(machine.ipl_psw());
+    /// Starts the CPU at `psw`, when initial program loading is complete.
+    pub(super) fn start(&mut self, machine: &mut Machine, psw: Psw) {
+        machine.start(psw);
         self.tell(machine, |linkages| linkages.after_ipl, |hooks, guest| hooks.after_ipl(guest));
     }
 
     /// Calls the programs that are linked to the next instruction. True if it is still the next.
     pub(super) fn address(&mut self, machine: &mut Machine) -> bool {
-        let address = machine.cpu.psw.address;
+        let address = machine.psw().address;
         let moved = self.offer(
             machine,
             |linkages| linkages.addresses.binary_search(&address).is_ok(),
@@ -124,28 +122,17 @@ impl Programs<'_> {
         );
         self.settle(machine);
         if moved.is_break() {
-            machine.cpu.forgo();
+            machine.forgo();
         }
-        moved.is_continue() && self.monitor.request.is_none()
-    }
-
-    pub(super) fn stored(&mut self, machine: &mut Machine) {
-        for (address, length) in machine.cpu.storage.watch.take_stores() {
-            self.tell(
-                machine,
-                |linkages| linkages.wants_store(address, length),
-                |hooks, guest| hooks.on_store(guest, address, length),
-            );
-        }
-        self.settle(machine);
+        moved.is_continue() && self.state.request.is_none()
     }
 
     /// Hands on the console lines that have been finished since the last time.
     pub(super) fn console(&mut self, machine: &mut Machine) {
         let Some(messages) = machine.console_messages() else { return };
-        let text = messages.since(self.monitor.console_mark);
+        let text = messages.since(self.state.console_mark);
         let Some(end) = text.rfind('\n') else { return };
-        self.monitor.console_mark += end + 1;
+        self.state.console_mark += end + 1;
         for line in text[..end].split('\n').filter(|line| !line.is_empty()) {
             self.tell(
                 machine,
@@ -157,52 +144,47 @@ impl Programs<'_> {
 
     /// Starts programs that have not had control yet, and rings the alarms that are due.
     pub(super) fn wake(&mut self, machine: &mut Machine) {
-        while self.monitor.started < self.monitor.programs.len() {
-            self.monitor.started += 1;
-            self.call(self.monitor.started - 1, machine, |hooks, guest| hooks.on_start(guest));
+        while self.state.started < self.state.programs.len() {
+            self.state.started += 1;
+            self.call(self.state.started - 1, machine, |hooks, guest| hooks.on_start(guest));
         }
         while let Some((_, index)) =
-            self.monitor.alarms.pop_due(self.monitor.ledger.process_time(machine.cpu.now))
+            self.state.alarms.pop_due(self.state.ledger.process_time(machine.now()))
         {
             self.call(index, machine, |hooks, guest| hooks.on_alarm(guest));
             self.settle(machine);
         }
     }
 
-    /// Marks the linked addresses in storage that has been cloned or restored without its marks.
-    pub(super) fn arm(&self, machine: &mut Machine) {
-        let storage = &mut machine.cpu.storage;
-        if std::mem::replace(&mut storage.watch.is_armed, true) {
-            return;
-        }
-        storage.watch.clear(Marks::ADDRESS | Marks::STORE);
-        for linkages in self.monitor.programs.iter().map(|program| &program.linkages) {
-            linkages.addresses.iter().for_each(|address| {
-                storage.mark(address.index()..address.index() + 1, Marks::ADDRESS)
-            });
-            linkages.stores.iter().for_each(|bytes| {
-                storage.mark(bytes.start().index()..bytes.end().index() + 1, Marks::STORE)
-            });
-        }
-        storage.mark_breakpoints();
+    /// Has the machine mark the addresses and the storage to which programs are linked.
+    pub(super) fn link(&self, machine: &mut Machine) {
+        let linkages = || self.state.programs.iter().map(|program| &program.linkages);
+        let stores = linkages().flat_map(|linkages| &linkages.stores);
+        machine.link(
+            linkages().flat_map(|linkages| &linkages.addresses).copied(),
+            stores.map(|bytes| bytes.start().index()..bytes.end().index() + 1),
+        );
+    }
+
+    pub(super) fn is_alarm_due(&self, machine: &Machine) -> bool {
+        self.state.alarms.next_time() <= self.state.ledger.process_time(machine.now())
     }
 
     /// Jumps over a loop that changes nothing, with its traps charged in bulk, unless a program
     /// must see each of them.
-    pub(super) fn skip_loop(&mut self, machine: &mut Machine, deadline: Deadline) {
-        let Some(round) = machine.find_loop() else { return };
+    pub(super) fn skip_loop(&mut self, machine: &mut Machine, round: &Round, deadline: Deadline) {
         let deadline = Deadline { time: deadline.time.min(self.alarm()), ..deadline };
-        let (ledger, programs) = (&mut self.monitor.ledger, &self.monitor.programs);
+        let (ledger, programs) = (&mut self.state.ledger, &self.state.programs);
         let objects = |program: &Loaded| {
             program.linkages.wants_any_of(&round.privileged)
                 && !(program.cost == Time::ZERO && program.hooks.can_skip(&round.privileged))
         };
-        if self.monitor.request.is_some() || ledger.owes() || programs.iter().any(objects) {
+        if self.state.request.is_some() || ledger.owes() || programs.iter().any(objects) {
             return;
         }
         let routines = || round.privileged.iter().map(|it| Routine::of_instruction(it.opcode));
         let rounds = machine.skip(
-            &round,
+            round,
             routines().map(|routine| ledger.clock_cost(routine)).sum(),
             deadline,
         );

@@ -1,7 +1,7 @@
 //! The means of writing the snapshot schema.
 //!
-//! Each room has a `stored.rs` that gives the layout of its state, with [`record!`] and
-//! [`choice!`]. Those files alone decide the bytes of a snapshot: a struct's fields may be put in
+//! Each folder gives the layout of its state with [`record!`] and [`choice!`], in a `stored.rs` or,
+//! for a device, in its own file. Those alone decide the bytes of a snapshot: a struct's fields may be put in
 //! any order, and an enum's variants too. A field or variant that is added, or whose type changes,
 //! does not compile until it has its place there. `docs/running/snapshots.md` says how to give it one.
 
@@ -9,6 +9,8 @@ mod plain;
 
 use bytes::{Buf, Bytes};
 use serde::de::DeserializeOwned;
+
+pub(crate) use self::plain::save_option;
 
 /// The most memory that the items of a snapshot's lists may take, beside its text and bytes.
 const MOST_MEMORY: usize = 1 << 30;

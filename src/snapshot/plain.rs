@@ -81,10 +81,17 @@ impl Stored for u8 {
     }
 }
 
+/// Saves what is restored as an `Option<T>`.
+pub(crate) fn save_option<T: Stored>(value: Option<&T>, out: &mut Vec<u8>) {
+    value.is_some().save(out);
+    if let Some(value) = value {
+        value.save(out);
+    }
+}
+
 impl<T: Stored> Stored for Option<T> {
     fn save(&self, out: &mut Vec<u8>) {
-        self.is_some().save(out);
-        T::save_all(self.as_slice(), out);
+        save_option(self.as_ref(), out);
     }
 
     fn restore(input: &mut Input) -> Result<Self, Damage> {

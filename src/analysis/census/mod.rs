@@ -14,7 +14,7 @@ use super::timing::states::{State, StateClock, Stretch};
 use crate::{
     Activity, Address, Context, DeviceAddress, DeviceEvent, Diagnostic, Executed, Guest, Histogram,
     InstructionText, Interruption, InterruptionClass, Linkages, Opcode, Phase, Program,
-    ProgramException, Psw, Report, Setup, Switch, Time, UnitStatus, arch::later::Later,
+    ProgramException, Psw, Report, Setup, Switch, Time, UnitStatus,
 };
 
 /// A supervisor that never returns from its interruptions would pile them up without end.
@@ -167,15 +167,16 @@ impl Census {
 
     #[cold]
     fn count_later(&mut self, guest: &Guest<'_>, old: &Psw) {
-        let Some(later) = Later::behind(old, guest.storage(), guest.gpr()) else { return };
-        let (instruction, architecture) = (later.to_string(), later.architecture.to_owned());
+        let Some((first_at, instruction, architecture)) = guest.later_instruction(old) else {
+            return;
+        };
         match self.later.iter_mut().find(|tried| tried.instruction == instruction) {
             Some(tried) => tried.count += 1,
             None => self.later.push(Tried {
                 instruction,
-                architecture,
+                architecture: architecture.into(),
                 count: 1,
-                first_at: later.address,
+                first_at,
             }),
         }
     }

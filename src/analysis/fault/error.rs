@@ -3,7 +3,7 @@
 use super::Settings;
 use crate::{
     CcwFlags, ChannelStatus, DeviceEvent, Phase, Reply, Time, UnitStatus,
-    machine::devices::{DeviceError, Failure, Harm},
+    machine::{DeviceError, Failure, Harm},
     media::pack::DiskModel,
 };
 

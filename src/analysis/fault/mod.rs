@@ -7,7 +7,7 @@ mod operation;
 mod reaction;
 mod report;
 mod settings;
-mod stored;
+
 mod trigger;
 
 use std::collections::{BTreeSet, VecDeque};
@@ -24,7 +24,7 @@ use self::{
 use crate::{
     Address, Command, Context, DeviceAddress, DeviceEvent, Diagnostic, Entry, Guest, Interruption,
     InterruptionClass, Linkages, Phase, Program, Readiness, Report, Setup, Time, UnitStatus,
-    machine::devices::{DeviceError, Sense},
+    machine::{DeviceError, Sense},
     media::pack::DiskModel,
 };
 
@@ -205,6 +205,10 @@ impl Program for Fault {
             settings.fit_to(setup.device(device)?)?;
         }
         Self::new(settings)
+    }
+
+    fn migrate(&mut self, format: u32) {
+        self.settings.migrate(format);
     }
 
     fn linkages(&self) -> Linkages {

@@ -13,7 +13,7 @@ use crate::{
         hex::{Hex, SenseBytes, StatusBytes},
     },
     arch::InSeconds,
-    machine::devices::DeviceError,
+    machine::{DeviceError, Harm},
     media::pack::DiskModel,
 };
 
@@ -68,7 +68,7 @@ pub(crate) struct Damage {
 
 impl Damage {
     /// What a user writes to leave the record good.
-    pub(super) fn harmless() -> Self {
+    fn harmless() -> Self {
         Self { xor: "00".to_owned().try_into().ok(), ..Self::default() }
     }
 
@@ -115,6 +115,18 @@ impl Settings {
     /// Whether the device stops after the error.
     pub(crate) fn has_outage(&self) -> bool {
         self.down_seconds.is_some() || self.stays_down == Some(true)
+    }
+
+    /// In snapshots of format 1, a fault that did not say otherwise came at channel end and left the
+    /// data good. It is given the keys that say so, and goes on as it would have.
+    pub(crate) fn migrate(&mut self, format: u32) {
+        if format > 1 || self.command.is_none() || self.error.only_phase().is_some() {
+            return;
+        }
+        let phase = *self.phase.get_or_insert(Phase::ChannelEnd);
+        if phase != Phase::Start && self.error.usual().harm != Harm::None {
+            self.damage.get_or_insert_with(Damage::harmless);
+        }
     }
 
     /// The keys that have a value.

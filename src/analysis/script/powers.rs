@@ -188,8 +188,7 @@ fn beyond<T>(address: Address, length: usize) -> Answer<T> {
 
 fn read(scene: &mut Scene<'_, '_>, address: &Dynamic, length: usize) -> Answer<Vec<u8>> {
     let address = scene.address(address)?;
-    let start = address.get() as usize;
-    let bytes = scene.guest()?.storage().get(start..start + length);
+    let bytes = scene.guest()?.read(address, length);
     bytes.map_or_else(|| beyond(address, length), |bytes| Ok(bytes.to_vec()))
 }
 

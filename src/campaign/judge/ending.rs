@@ -51,7 +51,10 @@ fn named(run: &Run, address: Address) -> String {
 
 impl NormalEnd {
     pub(super) fn of(run: &Run) -> Self {
-        Self { psw: run.psw().bits(), supervisor_checks: run.supervisor_checks().collect() }
+        Self {
+            psw: run.psw().bits(),
+            supervisor_checks: run.system.machine.supervisor_checks().collect(),
+        }
     }
 
     /// `lacks_a_remark` says that a line which the guest usually types has not come.
@@ -62,7 +65,8 @@ impl NormalEnd {
             false => format!("PSW {psw}, at {}", named(run, psw.address)),
         };
         let is_down = outage.device.is_some_and(|device| run.is_down(device));
-        let crash = run.supervisor_checks().find(|it| !self.supervisor_checks.contains(it));
+        let crash =
+            run.system.machine.supervisor_checks().find(|it| !self.supervisor_checks.contains(it));
         if let Some((address, code)) = crash {
             let name = ProgramException::name_of(code).unwrap_or("unknown");
             let sign = format!("a program check in supervisor state: {name} exception");
@@ -70,7 +74,7 @@ impl NormalEnd {
         }
         match run.stop() {
             Some(Stop::Halted) => {
-                let low = u64::from_be_bytes(*run.storage().first_chunk().unwrap_or(&[0; 8]));
+                let low = run.system.machine.ipl_psw().bits();
                 let sign = format!("a disabled wait with code {}", psw.address);
                 Standstill::Halted(sign, format!("locations 0 to 7 hold {low:016X}"))
             }

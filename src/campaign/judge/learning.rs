@@ -6,7 +6,7 @@ use crate::{
     analysis::{Fault, FaultSettings},
     campaign::{Length, Refusal},
     experiment::Stop,
-    machine::devices::DeviceClass,
+    machine::DeviceClass,
 };
 
 /// How much process time passes between two looks at the terminal.
@@ -69,7 +69,7 @@ impl Trainer<'_> {
         for (start, fault) in probes {
             carried.advance(self.host, Until::ProcessTime(start));
             let mut run = carried.clone();
-            let subject = run.load_subject(Fault::new(fault)?)?;
+            let subject = run.add(Fault::new(fault)?)?;
             self.finish(&mut run)?;
             let judgement = judge.judge(&run, subject);
             let facts = judgement.ending.zip(judgement.result);

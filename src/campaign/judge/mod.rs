@@ -29,7 +29,8 @@ use crate::{
     analysis::{Aftermath, Fault},
     arch::ebcdic::CodePage,
     experiment::{Stop, sweep::Rules},
-    machine::devices::{Device, DeviceClass, DeviceError},
+    machine::{Device, DeviceClass, DeviceError},
+    monitor::ProgramId,
     results::Verdict,
 };
 
@@ -132,7 +133,7 @@ impl Judge {
     }
 
     /// Judges a run that has ended. `subject` is the place among its programs of the case's own.
-    pub(super) fn judge(&self, run: &Run, subject: usize) -> Judgement {
+    pub(super) fn judge(&self, run: &Run, subject: ProgramId) -> Judgement {
         if run.stop() == Some(Stop::Aborted) {
             return Judgement::error(&run.summary().message);
         }
@@ -151,7 +152,11 @@ impl Judge {
     }
 
     /// A line of the fault-free result that `run` has not printed, with its device.
-    pub(super) fn lost_line(&self, run: &Run, subject: usize) -> Option<(DeviceAddress, String)> {
+    pub(super) fn lost_line(
+        &self,
+        run: &Run,
+        subject: ProgramId,
+    ) -> Option<(DeviceAddress, String)> {
         self.compare(run, run.program_at(subject)).lost_line
     }
 

@@ -3,7 +3,7 @@
 use clap::{CommandFactory, Parser, error::ErrorKind};
 use toml::{Table, Value};
 
-use crate::{arch::DeviceAddress, cli::errands, experiment::Run, machine::devices::DeviceClass};
+use crate::{arch::DeviceAddress, cli::errands, experiment::Run, machine::DeviceClass};
 
 const TYPING: &str = "Any other line is typed when the guest next reads the console; so are // \
                       and /& and /*.\nTab completes a command, a device or a file.";
@@ -99,7 +99,7 @@ impl Command {
     fn keys(self, run: &Run) -> Result<Table, String> {
         let at = |key, device: DeviceAddress| table([(key, device.to_string())]);
         let first = |kind: &str, class: DeviceClass| {
-            let unit = run.system.machine.channels.units().iter().find(|unit| unit.class == class);
+            let unit = run.system.machine.units().iter().find(|unit| unit.class == class);
             unit.map(|unit| unit.address).ok_or_else(|| format!("error: there is no {kind}"))
         };
         let with = |mut keys: Table, file: Option<String>, more: Vec<(String, Value)>| {

@@ -3,7 +3,7 @@
 use clap::CommandFactory;
 
 use super::command::{self, Command, at_home};
-use crate::{analysis::Commands, cli::errands, experiment::Run, machine::devices::DeviceError};
+use crate::{analysis::Commands, cli::errands, experiment::Run, machine::DeviceError};
 
 /// The names that are particular to a run.
 pub(super) struct Names {

@@ -14,10 +14,7 @@ use crate::{
     asm,
     cli::folder::Folder,
     experiment::{Experiment, Keep, Run, operator::Action, printouts::Progress},
-    machine::{
-        channel::Handling,
-        devices::{Device, Drive},
-    },
+    machine::{Device, Drive, Handling},
     media::{file, library::Contents, tape},
     results::Diagnostic,
 };

@@ -44,7 +44,7 @@ struct Patch {
 impl Patch {
     fn apply(&mut self, guest: &mut Guest<'_>) {
         let Mutant { address, original, bytes, .. } = &self.mutant;
-        if guest.storage().get(address.index()..).is_some_and(|it| it.starts_with(original)) {
+        if guest.read(*address, original.len()).is_some_and(|found| *found == **original) {
             self.is_applied |= guest.write(*address, bytes);
         }
     }

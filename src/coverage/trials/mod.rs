@@ -17,7 +17,7 @@ use super::{
 };
 use crate::{
     Diagnostic, Engine, Experiment, Host, Outcome, Registry, Run, Summary, Time, Until,
-    campaign::{self, Campaign, Cases, Length, Refusal, Transport, workers},
+    campaign::{Campaign, Cases, Length, Refusal, Transport, workers},
     results::{Cell, Verdict},
 };
 
@@ -156,7 +156,7 @@ impl Crew<'_> {
     ) -> Result<Survey, Diagnostic> {
         let (mut suite, mut gatherer) = (Suite::default(), Gatherer::default());
         let (mut summaries, mut endings) = (Vec::new(), Vec::new());
-        let (mut host, stop) = (campaign::quiet_host(self.engine)?, self.stop);
+        let (mut host, stop) = (Host::quiet(self.engine)?, self.stop);
         for Test { name, experiment } in tests.iter().take_while(|_| !stop()) {
             let (trial, mut run) = (suite.trials.len(), experiment.start());
             suite.add(name, run.clone(), None);
@@ -192,7 +192,7 @@ impl Crew<'_> {
 
     /// Carries `run` to its end with a tally.
     fn count(&mut self, name: &str, run: &mut Run, span: Range<u32>, host: &mut Host<'_>) {
-        run.system.machine.cpu.begin_tally(span);
+        run.system.machine.begin_tally(span);
         while !run.advance(host, Until::ProcessTime(run.process_time() + SLICE)) {
             self.watch(name, run);
         }

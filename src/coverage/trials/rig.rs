@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::{Ending, Suite};
 use crate::{
     Diagnostic, Engine, Host, Registry, Run, Time, Until,
-    campaign::{quiet_host, workers::Work},
+    campaign::workers::Work,
     coverage::{
         Counts,
         code::Code,
@@ -96,7 +96,7 @@ impl Work for Rig {
         let origins = plan.states.iter().map(|state| {
             let mut run = Run::from_bytes(state, registry)?;
             match &*plan.task {
-                Task::Count(code) => run.system.machine.cpu.begin_tally(code.extent()),
+                Task::Count(code) => run.system.machine.begin_tally(code.extent()),
                 Task::Trace(tracer) => run.load(tracer.clone())?,
                 Task::Mutate(_) => {}
             }
@@ -104,7 +104,7 @@ impl Work for Rig {
         });
         let origins = origins.collect::<Result<_, Diagnostic>>()?;
         let host =
-            quiet_host(if plan.is_interpreted { Engine::Interpreter } else { Engine::Auto })?;
+            Host::quiet(if plan.is_interpreted { Engine::Interpreter } else { Engine::Auto })?;
         Ok(Self { plan, host, origins, carried: None })
     }
 

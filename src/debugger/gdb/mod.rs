@@ -27,8 +27,8 @@ use gdbstub::{
 use self::link::Link;
 use super::{Debugger, text};
 use crate::{
-    debugger::history::{Event, Goal, Hit, Interrupted, Stop, Trigger},
-    machine::storage::Sight,
+    debugger::history::{Cause, Goal, Hit, Interrupted, Stop, Trigger},
+    machine::Event,
     results::Diagnostic,
 };
 
@@ -117,7 +117,7 @@ impl Stub<'_> {
         self.debugger.describe(&others).iter().flatten().for_each(|line| (self.remark)(line));
         let store = own.iter().find_map(|hit| {
             match (&hit.event, &self.triggers[(hit.stop - FIRST_NUMBER) as usize]) {
-                (Event::Sight(Sight::Store { address, .. }), Trigger::Store(span)) => {
+                (Cause::Machine(Event::Store { address, .. }), Trigger::Store(span)) => {
                     Some(address.get().max(span.start as u32))
                 }
                 _ => None,

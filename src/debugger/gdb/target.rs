@@ -32,14 +32,14 @@ use super::{
     registers::{Bank, S390},
 };
 use crate::{
-    arch::Address,
+    arch::{Address, Location},
     debugger::history::{Edit, Trigger},
 };
 
 impl Stub<'_> {
     fn bank(&self) -> Bank {
         let run = self.debugger.run();
-        Bank::new(run.psw(), *run.gpr(), run.system.machine.cpu.fpr)
+        Bank::new(run.psw(), *run.gpr(), *run.system.machine.fpr())
     }
 
     /// The address of `length` bytes, if storage has them.
@@ -107,8 +107,13 @@ impl SingleThreadBase for Stub<'_> {
     }
 
     fn read_addrs(&mut self, start: u32, data: &mut [u8]) -> TargetResult<usize, Self> {
-        self.within(start, 1)?;
-        Ok(copy_part(self.debugger.run().storage(), start.into(), data.len(), data))
+        let start = Location::Virtual(self.within(start, 1)?);
+        Ok(copy_part(
+            &self.debugger.run().system.machine.read(start, data.len()),
+            0,
+            data.len(),
+            data,
+        ))
     }
 
     fn write_addrs(&mut self, start: u32, data: &[u8]) -> TargetResult<(), Self> {

@@ -13,7 +13,7 @@ use super::{Moment, Place};
 use crate::{
     arch::Time,
     experiment::Run,
-    machine::storage::BLOCK,
+    machine::BLOCK,
     media::{library::Contents, pack::Pack},
 };
 
@@ -50,7 +50,7 @@ struct Checkpoint {
 
 impl Checkpoint {
     fn packs(&self) -> impl Iterator<Item = Pack> {
-        let media = self.place.run.system.machine.channels.media().all();
+        let media = self.place.run.system.machine.media().all();
         media.filter_map(|medium| match medium.contents {
             Contents::Pack(pack) => Some(pack),
             Contents::Tape(_) => None,
@@ -107,7 +107,7 @@ impl Checkpoints {
         let Checkpoint { place, pages, .. } = &self.list[index];
         let (mut place, mut bytes) = (place.clone(), Vec::with_capacity(pages.len() * BLOCK));
         pages.iter().for_each(|page| bytes.extend_from_slice(&page[..]));
-        place.run.system.machine.cpu.storage.replace_bytes(bytes);
+        place.run.system.machine.replace_storage(bytes);
         place
     }
 
@@ -133,7 +133,7 @@ impl Checkpoints {
         }
         self.taken += 1;
         place.effort = Duration::ZERO;
-        let bytes = place.run.system.machine.cpu.storage.replace_bytes(Vec::new());
+        let bytes = place.run.system.machine.replace_storage(Vec::new());
         let earlier = index.checked_sub(1).map(|index| &self.list[index].pages);
         let mut pages: Vec<Page> = Vec::with_capacity(bytes.len() / BLOCK);
         for (number, page) in bytes.as_chunks().0.iter().enumerate() {
@@ -149,9 +149,9 @@ impl Checkpoints {
             pages,
             moment: place.moment(),
             tracks: 0,
-            written: place.run.system.machine.channels.units().iter().map(|it| it.written).sum(),
+            written: place.run.system.machine.units().iter().map(|it| it.written).sum(),
         };
-        place.run.system.machine.cpu.storage.replace_bytes(bytes);
+        place.run.system.machine.replace_storage(bytes);
         self.list.insert(index, checkpoint);
         self.weigh_tracks(index);
         self.weigh_tracks(index + 1);

@@ -1,9 +1,9 @@
 //! The user's changes, which are inputs of the run like any other.
 
 use crate::{
-    arch::{Address, Psw},
+    arch::{Address, Location, Psw},
     experiment::{Run, operator::Action},
-    machine::storage::Writer,
+    machine::Writer,
 };
 
 #[derive(Clone, Debug)]
@@ -24,12 +24,11 @@ impl Edit {
         run.reopen();
         let machine = &mut run.system.machine;
         match self {
-            Self::Gpr(number, value) => machine.cpu.gpr[*number] = *value,
-            Self::Fpr(index, value) => machine.cpu.fpr[*index] = *value,
+            Self::Gpr(number, value) => machine.gpr_mut()[*number] = *value,
+            Self::Fpr(index, value) => machine.fpr_mut()[*index] = *value,
             Self::Psw(psw) => run.system.set_psw(*psw),
             Self::Storage(address, bytes) => {
-                let storage = &mut machine.cpu.storage;
-                storage.unlogged(|storage| storage.write_as(Writer::Debugger, *address, bytes));
+                _ = machine.write(Writer::Debugger, Location::Virtual(*address), bytes)
             }
             Self::Operator(action) => _ = run.input(action.clone()),
         }

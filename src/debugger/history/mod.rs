@@ -16,13 +16,13 @@ use std::time::{Duration, Instant};
 use self::{checkpoints::Checkpoints, scout::Scout};
 pub(super) use self::{
     edit::Edit,
-    stops::{Condition, Event, Hit, Stop, Trigger},
+    stops::{Cause, Condition, Hit, Stop, Trigger},
 };
 use crate::{
     arch::Time,
     experiment::Run,
     machine::Engine,
-    monitor::{Bounds, Host},
+    monitor::{Bounds, Host, Output},
     results::{Diagnostic, Sink},
 };
 
@@ -81,7 +81,7 @@ pub(super) struct Moment {
 
 impl Moment {
     pub(super) fn of(run: &Run) -> Self {
-        let clock = run.system.machine.cpu.now;
+        let clock = run.system.machine.now();
         Self { clock, process: run.process_time(), instructions: run.instructions() }
     }
 }
@@ -121,8 +121,7 @@ pub(super) struct History {
 impl History {
     /// A history that begins with `run`, and whose checkpoints keep within `memory` bytes.
     pub(super) fn new(mut run: Run, engine: Engine, memory: usize) -> Result<Self, Diagnostic> {
-        // A sink of no size leaks nothing.
-        let mut host = Host::new(engine, Box::leak(Box::new(())))?;
+        let mut host = Host::quiet(engine)?;
         // Whatever is due at once is done at any pause, so it is done at this one.
         run.advance_within(&mut host, Goal::END.bounds(Time::ZERO), &mut |_| {});
         let mut present = Place { run, edits: 0, effort: Duration::ZERO };
@@ -179,20 +178,20 @@ impl History {
         let mut slice = FIRST_SLICE;
         loop {
             self.apply_edits(place);
-            place.run.system.machine.show_boundary();
+            self.host.lend(Output::Observer(scout), false, |host| place.run.system.publish(host));
             let from = place.moment();
-            if scout.gather() || goal.is_reached(from) || place.run.has_ended() {
+            if scout.has_enough() || goal.is_reached(from) || place.run.has_ended() {
                 return Ok(());
             }
             if (self.attendant)(&place.run) {
                 return Err(Interrupted);
             }
             slice = LONGEST_SLICE.min(2 * slice);
-            let stretch = place.run.system.machine.cpu.timing.quickest() * slice;
+            let stretch = place.run.system.machine.timing().quickest() * slice;
             let clock = (from.clock + stretch).min(self.next_edit(place));
             let bounds = scout.narrow(goal.bounds(clock), &place.run);
             let (began, skips_loops) = (Instant::now(), scout.allows_skipping());
-            self.host.lend(scout, skips_loops, |host| {
+            self.host.lend(Output::Observer(scout), skips_loops, |host| {
                 place.run.advance_within(host, bounds, &mut |_| {})
             });
             place.effort += began.elapsed();
@@ -240,7 +239,9 @@ impl History {
                 return place.run;
             }
             let bounds = Goal::Clock(end).bounds(self.next_edit(&place));
-            self.host.lend(sink, true, |host| place.run.advance_within(host, bounds, &mut |_| {}));
+            self.host.lend(Output::Sink(sink), true, |host| {
+                place.run.advance_within(host, bounds, &mut |_| {})
+            });
         }
     }
 

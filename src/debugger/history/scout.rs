@@ -1,21 +1,16 @@
-//! The host's end of a probe: it turns sights into hits, and keeps those that a search wants.
+//! A search's observer: it turns events into hits, and keeps those that the search wants.
 
-use crossbeam::channel::{self, Receiver, Sender};
-
-use super::{Event, Hit, Stop, Trigger};
+use super::stops::{Cause, Hit, Stop, Trigger};
 use crate::{
-    arch::{InstructionText, Time, low_storage},
+    arch::{Time, low_storage},
     experiment::Run,
-    machine::{
-        cpu::Cpu,
-        storage::{ABOVE_TIMER, Sight},
-    },
-    monitor::Bounds,
+    machine::{Event, Machine},
+    monitor::{Bounds, Observer},
     results::{Entry, Record, Sink},
 };
 
 /// Which hits a search keeps.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Default)]
 pub(super) enum Keep {
     /// Those of the first moment at or after this one.
     First(Time),
@@ -25,12 +20,16 @@ pub(super) enum Keep {
     All,
 }
 
-/// The default has no probe, and finds nothing.
+/// The default has no stops, and finds nothing.
 #[derive(Default)]
 pub(super) struct Scout {
-    line: Option<(Sender<Record>, Receiver<Hit>)>,
+    stops: Vec<Stop>,
     keep: Keep,
     pub(super) hits: Vec<Hit>,
+    /// Faults and notes, which get their moment from the next event.
+    records: Vec<Record>,
+    /// The registers that are watched, with the values last seen.
+    registers: Vec<(usize, u32)>,
     /// It must see every round of a loop.
     has_marks: bool,
     /// It must see each step of the timer, which is otherwise made whenever it suits the host.
@@ -39,40 +38,8 @@ pub(super) struct Scout {
     steps: bool,
 }
 
-/// What rides with the machine.
-struct Observer {
-    stops: Vec<Stop>,
-    records: Receiver<Record>,
-    hits: Sender<Hit>,
-    /// The registers that are watched, with the values last seen.
-    registers: Vec<(usize, u32)>,
-}
-
-impl Observer {
-    fn see(&mut self, cpu: &Cpu, sight: Sight) {
-        let changes = self.registers.iter_mut().filter_map(|(number, seen)| {
-            let (number, new) = (*number, cpu.gpr[*number]);
-            let old = std::mem::replace(seen, new);
-            (old != new).then_some(Event::Register { number, old, new })
-        });
-        let records = self.records.try_iter().map(Event::Record);
-        for event in changes.chain(records).chain([Event::Sight(sight)]) {
-            for stop in self.stops.iter().filter(|stop| stop.matches(&event, cpu)) {
-                let bytes = cpu.storage.bytes().get(cpu.psw.address.index()..).unwrap_or_default();
-                let _ = self.hits.send(Hit {
-                    stop: stop.number,
-                    event: event.clone(),
-                    clock: cpu.now,
-                    instructions: cpu.instructions,
-                    next: (cpu.psw.address, InstructionText::new(bytes)),
-                });
-            }
-        }
-    }
-}
-
 impl Scout {
-    /// Puts a probe on `run`, which has not run since it was cloned.
+    /// Begins to observe `run`, which has not run since it was cloned.
     pub(super) fn attach(run: &mut Run, stops: &[Stop], keep: Keep) -> Self {
         let (mut breakpoints, mut spans, mut registers) = (Vec::new(), Vec::new(), Vec::new());
         for stop in stops {
@@ -83,25 +50,16 @@ impl Scout {
                 _ => {}
             }
         }
-        breakpoints.sort();
-        breakpoints.dedup();
         registers.sort();
         registers.dedup();
-        let ((to_probe, records), (to_scout, hits)) = (channel::unbounded(), channel::unbounded());
-        let timer = low_storage::TIMER.index()..ABOVE_TIMER as usize;
-        let steps = !registers.is_empty() || stops.iter().any(|it| it.trigger == Trigger::Boundary);
-        let scout = Self {
-            line: Some((to_probe, hits)),
-            keep,
-            hits: Vec::new(),
-            has_marks: steps || !breakpoints.is_empty() || !spans.is_empty(),
-            watches_timer: spans.iter().any(|it| it.start < timer.end && timer.start < it.end),
-            steps,
-        };
-        let mut observer = Observer { stops: stops.to_vec(), records, hits: to_scout, registers };
-        let observer = Box::new(move |cpu: &Cpu, sight| observer.see(cpu, sight));
-        run.system.machine.attach(observer, breakpoints.into_iter(), spans.into_iter());
-        scout
+        let timer = low_storage::TIMER.index();
+        let watches_timer = spans.iter().any(|span| span.start < timer + 4 && timer < span.end);
+        let steps =
+            !registers.is_empty() || stops.iter().any(|stop| stop.trigger == Trigger::Boundary);
+        let has_marks = steps || !breakpoints.is_empty() || !spans.is_empty();
+        run.system.machine.observe(&breakpoints, spans);
+        let stops = stops.to_vec();
+        Self { stops, keep, registers, has_marks, watches_timer, steps, ..Self::default() }
     }
 
     pub(super) fn allows_skipping(&self) -> bool {
@@ -111,7 +69,7 @@ impl Scout {
     /// The bounds for the next slice of `run`.
     pub(super) fn narrow(&self, mut bounds: Bounds, run: &Run) -> Bounds {
         if self.watches_timer {
-            bounds.clock = bounds.clock.min(run.system.machine.cpu.storage.next_timer_step());
+            bounds.clock = bounds.clock.min(run.system.machine.next_timer_step());
         }
         if self.steps {
             bounds.instructions = bounds.instructions.min(run.instructions() + 1);
@@ -119,39 +77,60 @@ impl Scout {
         bounds
     }
 
-    /// Takes in what the probe has found, and says whether that is enough.
-    pub(super) fn gather(&mut self) -> bool {
-        for hit in self.line.iter().flat_map(|(_, hits)| hits.try_iter()) {
-            let is_wanted = match self.keep {
-                Keep::All => true,
-                Keep::First(from) => {
-                    hit.clock >= from && self.hits.first().is_none_or(|it| it.clock == hit.clock)
-                }
-                Keep::Last(before) => {
-                    let place = hit.place_going_back();
-                    let is_early = place < (before, true);
-                    if is_early && self.hits.first().is_some_and(|it| it.place_going_back() < place)
-                    {
-                        self.hits.clear();
-                    }
-                    is_early && self.hits.first().is_none_or(|it| it.place_going_back() == place)
-                }
-            };
-            if is_wanted {
-                self.hits.push(hit);
-            }
-        }
+    pub(super) fn has_enough(&self) -> bool {
         matches!(self.keep, Keep::First(_)) && !self.hits.is_empty()
     }
 }
 
+impl Keep {
+    fn offer(self, hit: Hit, hits: &mut Vec<Hit>) {
+        let is_wanted = match self {
+            Self::All => true,
+            Self::First(from) => {
+                hit.clock >= from && hits.first().is_none_or(|first| first.clock == hit.clock)
+            }
+            Self::Last(before) => {
+                let (place, kept) =
+                    (hit.place_going_back(), hits.first().map(Hit::place_going_back));
+                let is_early = place < (before, true);
+                if is_early && kept < Some(place) {
+                    hits.clear();
+                }
+                is_early && kept <= Some(place)
+            }
+        };
+        hits.extend(is_wanted.then_some(hit));
+    }
+}
+
+impl Observer for Scout {
+    fn see(&mut self, machine: &Machine, event: Event) {
+        let changes = self.registers.iter_mut().filter_map(|(number, seen)| {
+            let (number, new) = (*number, machine.gpr()[*number]);
+            let old = std::mem::replace(seen, new);
+            (old != new).then_some(Cause::Register { number, old, new })
+        });
+        let records = self.records.drain(..).map(Cause::Record);
+        for event in changes.chain(records).chain([Cause::Machine(event)]) {
+            for stop in self.stops.iter().filter(|stop| stop.matches(&event, machine)) {
+                let address = machine.psw().address;
+                let hit = Hit {
+                    stop: stop.number,
+                    event: event.clone(),
+                    clock: machine.now(),
+                    instructions: machine.instructions(),
+                    next: (address, machine.instruction_at(address)),
+                };
+                self.keep.offer(hit, &mut self.hits);
+            }
+        }
+    }
+}
+
 impl Sink for Scout {
-    /// The probe takes them up at the next boundary, and so learns their moment.
     fn record(&mut self, record: Record) {
-        if let Some((probe, _)) = &self.line
-            && matches!(record.entry, Entry::Fault { .. } | Entry::Note(_))
-        {
-            let _ = probe.send(record);
+        if !self.stops.is_empty() && matches!(record.entry, Entry::Fault { .. } | Entry::Note(_)) {
+            self.records.push(record);
         }
     }
 }

@@ -3,12 +3,11 @@
 use std::{ops::Range, sync::Arc};
 
 use crate::{
-    analysis::Interrupt,
     arch::{
         Address, ChannelStatus, DeviceAddress, InstructionText, InterruptionClass, Time, UnitStatus,
     },
-    machine::{cpu::Cpu, storage::Sight},
-    monitor::Program,
+    machine::{Event, Machine},
+    monitor::ProgramId,
     results::{Entry, Record},
 };
 
@@ -27,14 +26,18 @@ pub(crate) enum Trigger {
     Command(Option<DeviceAddress>),
     /// A device presents unit check, or its channel an error.
     Check(Option<DeviceAddress>),
-    /// A fault fires. It may have to be that of the program with this place among those loaded.
-    Fault(Option<usize>),
+    /// An error is injected, or one of the `races` injects its interruption. It may have to be `only`
+    /// that of one program.
+    Fault {
+        only: Option<ProgramId>,
+        races: Vec<ProgramId>,
+    },
     Note,
     /// Every point at which the run can pause.
     Boundary,
 }
 
-pub(crate) type Condition = Arc<dyn Fn(&Cpu) -> bool + Send + Sync>;
+pub(crate) type Condition = Arc<dyn Fn(&Machine) -> bool + Send + Sync>;
 
 #[derive(Clone)]
 pub(crate) struct Stop {
@@ -51,19 +54,19 @@ impl From<Trigger> for Stop {
 }
 
 impl Stop {
-    pub(super) fn matches(&self, event: &Event, cpu: &Cpu) -> bool {
+    pub(super) fn matches(&self, event: &Cause, machine: &Machine) -> bool {
         let is_triggered = match event {
-            Event::Sight(sight) => self.trigger.matches_sight(sight, cpu),
-            Event::Record(record) => self.trigger.matches_record(record),
-            Event::Register { number, .. } => self.trigger == Trigger::Register(*number),
+            Cause::Machine(event) => self.trigger.matches_event(event, machine),
+            Cause::Record(record) => self.trigger.matches_record(record),
+            Cause::Register { number, .. } => self.trigger == Trigger::Register(*number),
         };
-        is_triggered && self.condition.as_ref().is_none_or(|holds| holds(cpu))
+        is_triggered && self.condition.as_ref().is_none_or(|holds| holds(machine))
     }
 }
 
 #[derive(Clone, Debug)]
-pub(crate) enum Event {
-    Sight(Sight),
+pub(crate) enum Cause {
+    Machine(Event),
     /// A fault or a note.
     Record(Record),
     Register {
@@ -77,7 +80,7 @@ pub(crate) enum Event {
 #[derive(Clone, Debug)]
 pub(crate) struct Hit {
     pub(crate) stop: u64,
-    pub(crate) event: Event,
+    pub(crate) event: Cause,
     pub(crate) clock: Time,
     pub(crate) instructions: u64,
     /// The address in the PSW, and the instruction that was there.
@@ -87,7 +90,7 @@ pub(crate) struct Hit {
 impl Hit {
     /// Whether it is a change to storage or a register.
     pub(crate) fn is_change(&self) -> bool {
-        matches!(self.event, Event::Sight(Sight::Store { .. }) | Event::Register { .. })
+        matches!(self.event, Cause::Machine(Event::Store { .. }) | Cause::Register { .. })
     }
 
     /// Going backward, a change is stopped at before it is made.
@@ -102,29 +105,29 @@ impl Trigger {
         match self {
             Self::Note => is_note,
             // The interruption of a race is announced by a note alone.
-            Self::Fault(source) => {
-                (!is_note || record.program == Interrupt::NAME)
-                    && source.is_none_or(|source| source == record.source)
+            Self::Fault { only, races } => {
+                let source = ProgramId(record.source);
+                (!is_note || races.contains(&source)) && only.is_none_or(|only| only == source)
             }
             _ => false,
         }
     }
 
-    fn matches_sight(&self, sight: &Sight, cpu: &Cpu) -> bool {
-        match (self, sight) {
-            (Self::Boundary, Sight::Boundary) | (Self::Start, Sight::Started) => true,
-            (Self::Address(address), Sight::Address) => *address == cpu.psw.address,
-            (Self::Store(span), Sight::Store { address, new, .. }) => {
+    fn matches_event(&self, event: &Event, machine: &Machine) -> bool {
+        match (self, event) {
+            (Self::Boundary, Event::Boundary) | (Self::Start, Event::Started) => true,
+            (Self::Address(address), Event::Address) => *address == machine.psw().address,
+            (Self::Store(span), Event::Store { address, new, .. }) => {
                 address.index() < span.end && span.start < address.index() + new.len()
             }
-            (Self::Interruption(class, code), Sight::Interruption(interruption, _)) => {
+            (Self::Interruption(class, code), Event::Interruption(interruption, _)) => {
                 class.is_none_or(|class| class == interruption.class)
                     && code.is_none_or(|code| code == interruption.code)
             }
-            (Self::Command(wanted), Sight::Command { device, .. }) => {
+            (Self::Command(wanted), Event::Command { device, .. }) => {
                 wanted.is_none_or(|wanted| wanted == *device)
             }
-            (Self::Check(wanted), Sight::Status { device, unit, channel, .. }) => {
+            (Self::Check(wanted), Event::Status { device, unit, channel, .. }) => {
                 let usual = ChannelStatus::PROGRAM_CONTROLLED | ChannelStatus::INCORRECT_LENGTH;
                 wanted.is_none_or(|wanted| wanted == *device)
                     && (unit.contains(UnitStatus::UNIT_CHECK) || !usual.contains(*channel))

@@ -7,7 +7,7 @@ use super::{Bounds, Expectation, Paper, Place, Statistic, Test, words};
 use crate::{
     arch::{DeviceAddress, InMicros, ebcdic::CodePage},
     experiment::{layers::Layers, schema::Phrase},
-    machine::devices::DeviceClass,
+    machine::DeviceClass,
     monitor::Setup,
     results::Diagnostic,
 };

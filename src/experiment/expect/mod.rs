@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 pub(super) use self::keys::ExpectTable;
 use super::{Run, summary::Measure};
 use crate::{
-    arch::{Address, DeviceAddress, Time, ebcdic::CodePage},
+    arch::{Address, DeviceAddress, Location, Time, ebcdic::CodePage},
     results::{Check, Statistics, nearest},
 };
 
@@ -124,7 +124,9 @@ impl Place {
     fn read(self, run: &Run) -> Vec<u8> {
         match self {
             Self::Register(number) => run.gpr()[number].to_be_bytes().into(),
-            Self::Storage { address, length } => run.storage()[address.index()..][..length].into(),
+            Self::Storage { address, length } => {
+                run.system.machine.read(Location::Real(address), length).into()
+            }
         }
     }
 }

@@ -14,7 +14,7 @@ use super::{
 };
 use crate::{
     arch::{DeviceAddress, ebcdic::CodePage},
-    machine::devices::{DeviceClass, DeviceType},
+    machine::{DeviceClass, DeviceType},
     media::file,
     results::Diagnostic,
 };

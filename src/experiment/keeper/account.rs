@@ -54,7 +54,7 @@ impl Keeper {
         let keeps = self.own_files.iter().map(|it| &it.keep);
         let keeps = keeps.chain(self.copies.iter().map(|it| &it.keep));
         let kept: Vec<_> = keeps.flat_map(|it| it.items(run)).flatten().map(|it| it.id).collect();
-        let media = run.system.machine.channels.media().all();
+        let media = run.system.machine.media().all();
         media.filter(|it| it.usage.is_changed && !kept.contains(&it.id)).collect()
     }
 
@@ -163,7 +163,7 @@ fn any_image(
 
 fn how_to_save(run: &Run, medium: &Medium) -> String {
     let drive = medium.drive;
-    let first = run.system.machine.channels.media().history_of(drive).next();
+    let first = run.system.machine.media().history_of(drive).next();
     let own = match first.is_some_and(|it| it.id == medium.id) {
         true => format!("`--write {drive}=FILE`"),
         false => "`write = true` where it is mounted".to_owned(),
@@ -197,7 +197,7 @@ impl Account {
 impl Run {
     /// Each drive for which a mount or an unload is still waiting, with a sentence that says so.
     pub(crate) fn changes_not_made(&self) -> impl Iterator<Item = (DeviceAddress, String)> {
-        self.system.machine.channels.media().awaiting_change().map(|drive| {
+        self.system.machine.media().awaiting_change().map(|drive| {
             let cause = "it is busy, or the guest has not taken its last status";
             (drive, format!("The medium on {drive} has not been changed: {cause}."))
         })
@@ -205,7 +205,7 @@ impl Run {
 
     /// What to call a medium that came from a file.
     pub(crate) fn name_of(&self, medium: &Medium) -> Option<String> {
-        let origin = self.system.machine.channels.media().origin(medium)?;
+        let origin = self.system.machine.media().origin(medium)?;
         Some(origin.name().map_or_else(|| format!("a {}", medium.contents.noun()), Into::into))
     }
 }

@@ -78,7 +78,7 @@ impl Copies {
 
     /// Whether it is a scratch medium that the guest has not used, or output of no length.
     fn is_blank(&self, run: &Run, medium: Option<&Medium>) -> bool {
-        let media = run.system.machine.channels.media();
+        let media = run.system.machine.media();
         match medium {
             Some(it) => !it.usage.is_changed && media.origin(it).is_none(),
             None => run.device(self.keep.device).and_then(|it| it.output_length()) == Some(0),

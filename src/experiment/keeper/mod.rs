@@ -86,7 +86,7 @@ impl Keeper {
         path: &Path,
     ) -> Result<Vec<Diagnostic>, Diagnostic> {
         let keep = experiment.copy_of(run, device, path)?;
-        let medium = run.system.machine.channels.media().on(device);
+        let medium = run.system.machine.media().on(device);
         let medium = medium.ok_or_else(|| Diagnostic::error(format!("drive {device} is empty")))?;
         let image = keep.image(run, Some(&medium.contents)).map_err(|it| it.in_file(path))?;
         file::replace_with_pieces(path, &image)?;

@@ -13,7 +13,7 @@ use crate::{
         outputs::{Image, Keep, Keeping},
         sources::SourceKeys,
     },
-    machine::devices::{Attachment, Device, DeviceClass, DeviceType, on_seven_tracks},
+    machine::{Attachment, Device, DeviceClass, DeviceType, on_seven_tracks},
     media::{
         deck::{Deck, DeckFormat, TextOptions},
         library::Contents,

@@ -16,7 +16,7 @@ use super::{layers::Layers, operator::Drives, outputs::Keep};
 use crate::{
     arch::{Address, DeviceAddress},
     asm::{self, Symbols},
-    machine::{Machine, devices::Device},
+    machine::{Device, Machine},
     results::Diagnostic,
 };
 

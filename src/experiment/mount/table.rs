@@ -11,7 +11,7 @@ use toml::{
 use crate::{
     arch::{DeviceAddress, ebcdic::CodePage},
     experiment::{layers::Layers, operator::ActionKeys},
-    machine::devices::DeviceType,
+    machine::DeviceType,
     media::text::Encoding,
     results::Diagnostic,
 };

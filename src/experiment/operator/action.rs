@@ -8,7 +8,7 @@ use crate::{
     analysis::{Fault, FaultSettings},
     arch::DeviceAddress,
     experiment::printouts,
-    machine::{channel::Handling, devices::DeviceClass},
+    machine::{DeviceClass, Handling},
     monitor::{Loaded, System},
     results::Diagnostic,
 };
@@ -66,7 +66,7 @@ impl Action {
         let machine = &system.machine;
         let console = || machine.console().ok_or_else(|| DeviceClass::Console.missing("a console"));
         let unit = |device| {
-            let unit = machine.channels.unit(device);
+            let unit = machine.unit(device);
             unit.ok_or_else(|| Diagnostic::error(format!("there is no device {device}")))
         };
         match self {
@@ -98,5 +98,5 @@ impl Action {
 
 /// Loads a fault that counts commands and time from now.
 pub(super) fn arm(settings: &FaultSettings, system: &mut System) -> Result<(), Diagnostic> {
-    system.load(Loaded::new(Fault::armed(settings.clone(), system.process_time())?))
+    system.load(Loaded::new(Fault::armed(settings.clone(), system.process_time())?)).map(drop)
 }

@@ -15,11 +15,7 @@ use crate::{
         layers::Layers,
         mount::{DeviceTable, Mounter},
     },
-    machine::{
-        Machine,
-        channel::Handling,
-        devices::{Device, DeviceClass, Drive},
-    },
+    machine::{Device, DeviceClass, Drive, Handling, Machine},
     media::{file, library::Origin},
     results::Diagnostic,
 };
@@ -65,7 +61,7 @@ impl Drives {
             mounter.keeps.truncate(count);
         }
         let origin = kept.clone().or_else(|| path.as_deref().map(Origin::of));
-        let known = origin.as_ref().and_then(|origin| machine.channels.media().of_file(origin));
+        let known = origin.as_ref().and_then(|origin| machine.media().of_file(origin));
         if let Some((medium, path)) = known.zip(path) {
             mounter.keeps[count..].iter_mut().for_each(|keep| keep.compare_with(&medium));
             let differs = fresh
@@ -134,11 +130,11 @@ fn make(
 }
 
 pub(super) fn is_drive(address: DeviceAddress, machine: &Machine) -> bool {
-    machine.channels.unit(address).is_some_and(|unit| unit.device.drive().is_some())
+    machine.unit(address).is_some_and(|unit| unit.device.drive().is_some())
 }
 
 fn is_reader(address: DeviceAddress, machine: &Machine) -> bool {
-    machine.channels.unit(address).is_some_and(|unit| unit.class == DeviceClass::CardReader)
+    machine.unit(address).is_some_and(|unit| unit.class == DeviceClass::CardReader)
 }
 
 fn unfit(key: &str, kind: &str, address: DeviceAddress) -> Diagnostic {

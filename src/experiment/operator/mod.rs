@@ -15,7 +15,7 @@ pub(crate) use self::{
 use super::{ending::Ending, lookout::Lookout, mount::Mounter, schema::File};
 use crate::{
     arch::{DeviceAddress, Time},
-    machine::{Machine, channel::Handling},
+    machine::{Handling, Machine},
     monitor::{Host, System},
     results::Diagnostic,
 };
@@ -235,7 +235,7 @@ impl Operator {
                 machine.ipl(device);
             }
             Action::TearOff(device) => {
-                let length = machine.channels.unit(device).and_then(|it| it.device.output_length());
+                let length = machine.unit(device).and_then(|it| it.device.output_length());
                 self.tears.extend(length.map(|length| (device, length)));
             }
             // It was tried on this system when it was read.

@@ -10,8 +10,8 @@ use crate::{
     analysis::FaultSettings,
     arch::{DeviceAddress, Time},
     experiment::lookout::Lookout,
-    machine::channel::Handling,
-    snapshot::{choice, record},
+    machine::Handling,
+    snapshot::{Damage, Input, Stored, choice, record},
 };
 
 record! {
@@ -57,3 +57,16 @@ choice! { Repose { 0 => None, 1 => Idle, 2 => Stopped } }
 record! { Drives { 0: BTreeMap<DeviceAddress, String> } }
 record! { Errand {} unsaved { task: None } }
 choice! { Button { 0 => Request, 1 => Interrupt, 2 => Stop, 3 => Restart } }
+
+impl Stored for FaultSettings {
+    fn save(&self, out: &mut Vec<u8>) {
+        self.to_json().to_string().save(out);
+    }
+
+    fn restore(input: &mut Input) -> Result<Self, Damage> {
+        let mut settings: Self =
+            serde_json::from_str(&input.take::<String>()?).or(Err(Damage("fault")))?;
+        settings.migrate(input.format());
+        Ok(settings)
+    }
+}

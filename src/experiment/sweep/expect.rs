@@ -14,7 +14,7 @@ use crate::{
     analysis::{Cause, Commands},
     arch::{Address, Command, DeviceAddress, Phase},
     experiment::layers::Layers,
-    machine::devices::DeviceError,
+    machine::DeviceError,
     monitor::Setup,
     results::{Diagnostic, Verdict},
 };

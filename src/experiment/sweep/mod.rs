@@ -16,7 +16,7 @@ use super::layers::Layers;
 use crate::{
     analysis::{Cause, Commands, FaultSettings},
     arch::{Address, DeviceAddress, Phase},
-    machine::devices::DeviceError,
+    machine::DeviceError,
     monitor::Setup,
     results::Diagnostic,
 };

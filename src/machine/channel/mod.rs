@@ -34,7 +34,7 @@ use crate::{
 };
 
 #[derive(Clone, Copy, Debug)]
-struct Event {
+struct Scheduled {
     unit: usize,
     step: Step,
 }
@@ -43,7 +43,7 @@ struct Event {
 pub(crate) struct Channels {
     /// In order of address.
     units: Vec<Unit>,
-    events: EventQueue<Event>,
+    events: EventQueue<Scheduled>,
     /// The unit that has each selector channel's subchannel.
     users: [Option<usize>; 8],
     /// The system-mask bits of the channels that have an interruption to offer.
@@ -178,7 +178,7 @@ impl Channels {
 
     /// Takes every step that is due by `now`, each at its own time.
     pub(crate) fn advance(&mut self, storage: &mut Storage, tap: &mut dyn Tap, now: Time) {
-        while let Some((time, Event { unit, step })) = self.events.pop_due(now) {
+        while let Some((time, Scheduled { unit, step })) = self.events.pop_due(now) {
             self.sequencer(unit, storage, tap, time).take(step);
             self.review(time);
         }

@@ -1,7 +1,7 @@
 //! What happens to a device from outside the channel: an operator's hands, or a program's.
 
 use super::{
-    Channels, Event, Unit,
+    Channels, Scheduled, Unit,
     program::Step,
     tap::{Readiness, Reply},
 };
@@ -105,7 +105,7 @@ impl Channels {
             return false;
         };
         self.units[unit].reply = Some(reply);
-        self.events.schedule(now, Event { unit, step: Step::Reply });
+        self.events.schedule(now, Scheduled { unit, step: Step::Reply });
         true
     }
 }

@@ -3,7 +3,7 @@
 use bytes::Bytes;
 
 use super::{
-    Event,
+    Scheduled,
     subchannel::{Fetch, Flow, Operation, Stage, Transfer},
     tap::{Reply, Tap},
     unit::{Passing, Unit},
@@ -11,8 +11,9 @@ use super::{
 use crate::{
     arch::{CcwFlags, ChannelStatus, EventQueue, Phase, Time, UnitStatus},
     machine::{
+        Event,
         devices::{Ending, Pace, Response},
-        storage::{Sight, Storage},
+        storage::Storage,
     },
 };
 
@@ -48,7 +49,7 @@ pub(super) enum Step {
 pub(super) struct Sequencer<'a> {
     pub(super) index: usize,
     pub(super) unit: &'a mut Unit,
-    pub(super) events: &'a mut EventQueue<Event>,
+    pub(super) events: &'a mut EventQueue<Scheduled>,
     pub(super) storage: &'a mut Storage,
     pub(super) tap: &'a mut dyn Tap,
     pub(super) now: Time,
@@ -90,7 +91,7 @@ impl Sequencer<'_> {
     }
 
     fn schedule(&mut self, delay: Time, step: Step) {
-        self.events.schedule(self.now + delay, Event { unit: self.index, step });
+        self.events.schedule(self.now + delay, Scheduled { unit: self.index, step });
     }
 
     fn show(&mut self, phase: Phase, passing: Passing) -> Passing {
@@ -99,7 +100,7 @@ impl Sequencer<'_> {
 
     fn note_status(&mut self, unit: UnitStatus, channel: ChannelStatus) {
         let device = self.unit.address;
-        self.storage.watch.note(|| Sight::Status {
+        self.storage.watch.note(|| Event::Status {
             device,
             unit,
             channel,
@@ -119,7 +120,7 @@ impl Sequencer<'_> {
         let Operation { ccw, next, .. } = *self.operation();
         let (device, address) = (self.unit.address, next.minus(8));
         self.unit.select(ccw, address);
-        self.storage.watch.note(|| Sight::Command { device, ccw, address });
+        self.storage.watch.note(|| Event::Command { device, ccw, address });
         let Passing { status, channel_status, reply, .. } = self
             .show(Phase::Start, Passing { is_chained: why != Fetch::First, ..Passing::default() });
         self.operation().status |= channel_status;

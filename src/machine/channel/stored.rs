@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, VecDeque};
 use bytes::Bytes;
 
 use super::{
-    Channels, Event, Handling, Unit, format_1,
+    Channels, Handling, Scheduled, Unit, format_1,
     program::Step,
     subchannel::{Flow, Operation, Stage, Transfer},
     tap::{Readiness, Reply},
@@ -26,7 +26,7 @@ use crate::{
 record! {
     Channels {
         units: Vec<Unit>,
-        events: EventQueue<Event>,
+        events: EventQueue<Scheduled>,
         last_activity: Time,
         console_stirred: bool,
         library: Library,
@@ -48,7 +48,7 @@ impl Channels {
         let mut moving: Vec<Option<&Stage>> = (self.units.iter())
             .map(|unit| unit.operation.as_ref().map(|operation| &operation.stage))
             .collect();
-        let all_fit = self.events.iter().all(|&Event { unit, step }| {
+        let all_fit = self.events.iter().all(|&Scheduled { unit, step }| {
             let Some(stage) = moving.get_mut(unit) else { return false };
             match step {
                 Step::DeviceEnd(_) | Step::LateDeviceEnd { .. } | Step::Reply | Step::OwnEvent => {
@@ -68,7 +68,7 @@ impl Channels {
 
     /// Whether HALT I/O has let a device go, and one step is all that it waits for.
     fn is_ending_alone(&self, index: usize) -> bool {
-        let is_its = |event: &&Event| {
+        let is_its = |event: &&Scheduled| {
             event.unit == index && !matches!(event.step, Step::Reply | Step::OwnEvent)
         };
         let unit = &self.units[index];
@@ -76,7 +76,7 @@ impl Channels {
     }
 }
 
-record! { Event { unit: usize, step: Step } }
+record! { Scheduled { unit: usize, step: Step } }
 choice! {
     Step {
         0 => Piece,

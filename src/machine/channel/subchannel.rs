@@ -5,8 +5,9 @@ use bytes::Bytes;
 use crate::{
     arch::{Address, Ccw, CcwFlags, ChannelStatus, Csw, DeviceAddress, Key, Time, UnitStatus},
     machine::{
+        Writer,
         devices::Room,
-        storage::{Access, Arrival, BLOCK, Storage, Violation, Writer},
+        storage::{Access, Arrival, BLOCK, Storage, Violation},
     },
     media::pack,
 };

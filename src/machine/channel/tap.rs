@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     arch::{Address, Ccw, ChannelStatus, Command, DeviceAddress, Phase, Time, UnitStatus},
-    machine::devices::Device,
+    machine::{Event, Machine, devices::Device},
 };
 
 /// How a program answers a command in the device's place.
@@ -135,12 +135,16 @@ pub(crate) enum Interest {
     Changes,
 }
 
-/// Something that sits between the channels and their devices.
+/// The machine's one listener. It sits between the channels and their devices, where it can change
+/// what passes, and it takes the log of events.
 pub(crate) trait Tap {
     /// Whether it needs to see this. Building an event copies data, so it is asked first.
     fn interest(&self, device: DeviceAddress, phase: Phase) -> Interest;
 
     fn see(&mut self, now: Time, event: &mut DeviceEvent<'_>);
+
+    /// Takes the events since the last instruction boundary. The machine is at the next.
+    fn take_events(&mut self, _machine: &mut Machine, _events: Vec<Event>) {}
 
     /// When the machine must next stop for it. Seeing a command may bring that forward.
     fn alarm(&self) -> Time {
@@ -148,7 +152,7 @@ pub(crate) trait Tap {
     }
 }
 
-/// The bare machine's: nothing is in between.
+/// For a machine that has no monitor at all.
 pub(crate) struct NoTap;
 
 impl Tap for NoTap {

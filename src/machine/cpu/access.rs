@@ -181,7 +181,7 @@ impl Cpu {
         }
         if self.scratch.rehearsal == Rehearsal::Off {
             self.storage.write(address, &data);
-            if self.storage.watch.has_news() {
+            if !self.storage.watch.events.is_empty() {
                 self.scratch.deadline = Time::ZERO;
             }
         } else if self.storage.would_notice(address, &data) {

@@ -1,8 +1,8 @@
 //! Fetching and dispatching instructions.
 
 use super::{
-    Cpu, Flow, Stop, Trap, branch, characters, decimal, edit, fixed, float, logical, modified,
-    operands, status,
+    Cpu, Flow, Intercepts, Stop, Trap, branch, characters, decimal, edit, fixed, float, logical,
+    modified, operands, status,
 };
 use crate::{
     arch::{
@@ -49,7 +49,7 @@ fn begin<const SUBJECT: bool>(
     // An instruction that is not installed is an operation exception in either state.
     if traits.contains(Traits::PRIVILEGED)
         && !traits.contains(Traits::DIRECT_CONTROL)
-        && cpu.psw.problem_state
+        && (cpu.psw.problem_state || cpu.intercepts.contains(Intercepts::PRIVILEGED))
     {
         cpu.scratch.privileged = text.0;
         return Err(Stop::Privileged);
@@ -186,7 +186,7 @@ impl Cpu {
             self.charge(self.timing.of(Opcode::LPSW).fixed(Format::S, text));
             status::load_psw(self, self.address_of(text.first_address()))
         } else {
-            self.execute_subject(text)
+            self.unintercepted(|cpu| cpu.execute_subject(text))
         };
         flow.err().unwrap_or(Stop::Deadline)
     }

@@ -1,6 +1,6 @@
 //! The interpreter, by the chapters of *Principles of Operation*. It defines the machine.
 //!
-//! The CPU runs until its deadline or until an instruction needs something outside it. It takes no
+//! The CPU runs until its deadline or until an instruction needs something outside it. It chooses no
 //! interruption itself and knows nothing of channels: it says why it stopped with a [`Stop`].
 
 mod access;
@@ -11,6 +11,7 @@ mod dispatch;
 mod edit;
 mod fixed;
 mod float;
+mod interrupt;
 mod logical;
 pub(crate) mod modified;
 mod operands;
@@ -24,12 +25,13 @@ pub(crate) mod translated;
 
 use std::cmp::Ordering;
 
+pub(crate) use self::interrupt::Intercepts;
 use self::{
     tally::Tally,
     timing::{Cost, Timing},
 };
 use crate::{
-    arch::{DeviceAddress, InstructionText, Opcode, ProgramException, Psw, Time},
+    arch::{Address, DeviceAddress, InstructionText, Opcode, ProgramException, Psw, Time},
     machine::storage::{Storage, Violation},
 };
 
@@ -40,8 +42,8 @@ pub(crate) enum Stop {
     Deadline,
     /// The next instruction is at a marked address.
     Address,
-    /// The next instruction is privileged and the CPU is in problem state. Nothing has happened
-    /// yet: see [`Cpu::trap`].
+    /// The next instruction is privileged, and is intercepted or in problem state. Nothing has
+    /// happened yet: see [`Cpu::trap`].
     Privileged,
     Exception(ProgramException),
     SupervisorCall(u8),
@@ -71,7 +73,7 @@ impl From<Violation> for Stop {
 /// How an operation ends: the CPU goes on, or stops.
 pub(crate) type Flow<T = ()> = Result<T, Stop>;
 
-/// A privileged instruction that was met in problem state.
+/// A privileged instruction that has stopped the CPU.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Trap {
     /// The instruction at the PSW's address: the privileged one, or an EX.
@@ -87,6 +89,7 @@ pub(crate) struct Cpu {
     /// Floating-point registers 0, 2, 4 and 6.
     pub(crate) fpr: [u64; 4],
     pub(crate) psw: Psw,
+    pub(crate) intercepts: Intercepts,
     /// The machine's one clock.
     pub(crate) now: Time,
     /// Instructions begun, those that ended in an exception included. EX and its subject are one.
@@ -132,6 +135,7 @@ impl Cpu {
             gpr: [0; 16],
             fpr: [0; 4],
             psw: Psw::default(),
+            intercepts: Intercepts::empty(),
             now: Time::ZERO,
             instructions: 0,
             storage,
@@ -139,6 +143,13 @@ impl Cpu {
             tally: None,
             scratch: Scratch::default(),
         }
+    }
+
+    /// The real address of the byte that an instruction knows by `address`. A System/360 translates
+    /// no addresses.
+    #[inline(always)]
+    pub(crate) fn real_address(&self, address: Address) -> Address {
+        address
     }
 
     /// The length code of the instruction that caused the last stop.

@@ -62,7 +62,7 @@ impl Cpu {
     }
 
     #[inline(always)]
-    pub(super) fn indexed_address(&self, text: InstructionText) -> Address {
+    pub(crate) fn indexed_address(&self, text: InstructionText) -> Address {
         self.address_of(text.first_address()).plus(self.component(text.r2()) as usize)
     }
 }

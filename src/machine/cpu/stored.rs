@@ -20,7 +20,7 @@ record! {
         timing: Timing,
         storage: Storage,
     }
-    unsaved { tally: None, scratch: Default::default() }
+    unsaved { tally: None, intercepts: Default::default(), scratch: Default::default() }
 }
 
 choice! { Model { 30 => M30, 50 => M50 } }

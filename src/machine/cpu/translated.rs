@@ -13,23 +13,10 @@ use crate::{
 /// What generated code shares with the interpreter during a run.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Link {
-    /// A byte may be stored into if its marks equal the pattern under the mask. Each is there
-    /// eight times over.
-    pattern_and_mask: [u64; 2],
+    /// A block may be stored into if its key equals the first byte under the mask of the second.
+    key_and_mask: [u8; 2],
     stop: Option<Stop>,
 }
-
-/// [`Link::pattern_and_mask`] for each key.
-static STORE_TESTS: [[u64; 2]; 16] = {
-    let mut tests = [[0, u64::from_ne_bytes([Marks::AGAINST_STORES.bits(); 8])]; 16];
-    let mut key = 1;
-    while key < 16 {
-        tests[key][0] = u64::from_ne_bytes([(key as u8) << 4; 8]);
-        tests[key][1] |= u64::from_ne_bytes([0xF0; 8]);
-        key += 1;
-    }
-    tests
-};
 
 /// Where generated code finds the fields of a [`Cpu`].
 pub(crate) mod offset {
@@ -53,8 +40,10 @@ pub(crate) mod offset {
     pub(crate) const AWAITED_START: usize = offset_of!(Cpu, storage.arrivals.start);
     pub(crate) const AWAITED_END: usize = offset_of!(Cpu, storage.arrivals.end);
     pub(crate) const AWAITED_REACH: usize = offset_of!(Cpu, storage.arrivals.reach);
-    pub(crate) const STORE_PATTERN: usize = offset_of!(Cpu, scratch.link.pattern_and_mask);
-    pub(crate) const STORE_MASK: usize = STORE_PATTERN + 8;
+    pub(crate) const INTERCEPTS: usize = offset_of!(Cpu, intercepts);
+    pub(crate) const STORAGE_KEYS: usize = offset_of!(Cpu, storage.keys.bytes);
+    pub(crate) const STORE_KEY: usize = offset_of!(Cpu, scratch.link.key_and_mask);
+    pub(crate) const STORE_MASK: usize = STORE_KEY + 1;
 }
 
 impl Cpu {
@@ -63,7 +52,8 @@ impl Cpu {
     pub(crate) fn begin_run(&mut self, deadline: Time) {
         self.scratch.deadline = deadline;
         self.set_floor();
-        self.scratch.link.pattern_and_mask = STORE_TESTS[usize::from(self.psw.key.get() & 15)];
+        let key = self.psw.key.get();
+        self.scratch.link.key_and_mask = [key << 4, if key == 0 { 0 } else { 0xF0 }];
     }
 
     #[inline(always)]

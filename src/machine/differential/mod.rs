@@ -10,11 +10,11 @@ use std::{
 };
 
 use self::program::{CODE, DATA, Dice, Style};
-use super::{Deadline, Engine, Executor, Exit, Machine, Traps};
+use super::{Deadline, Engine, Executor, Exit, Intercepts, Machine, Writer};
 use crate::{
     arch::{Address, DeviceAddress, Interruption, InterruptionClass, Key, Psw, Time},
     machine::{
-        channel::{Channels, tap::NoTap},
+        channel::tap::NoTap,
         cpu::{
             Cpu, Stop, tally,
             timing::{Model, Timing},
@@ -34,7 +34,7 @@ fn translators() -> impl Iterator<Item = (Engine, Executor)> {
 }
 
 fn write(cpu: &mut Cpu, address: u32, bytes: &[u8]) {
-    cpu.storage.try_write(Address::new(address), bytes).unwrap();
+    cpu.storage.try_write(Writer::Program, Address::new(address), bytes).unwrap();
 }
 
 /// Has part of a record arrive during the next few runs, on one of two devices.
@@ -70,7 +70,7 @@ impl Guest {
         let model = [Model::M30, Model::M50][seed as usize / 8 % 2];
         let size = [8 << 10, 10 << 10][seed as usize / 16 % 2];
         let cycle = if seed / 32 % 4 == 3 { Time::from_micros(100) } else { model.cycle() };
-        let mut cpu = Cpu::new(Storage::new(size), Timing::new(model, cycle));
+        let mut cpu = Cpu::new(Storage::new(vec![0; size]), Timing::new(model, cycle));
         write(&mut cpu, CODE, &overlays[0]);
         write(&mut cpu, DATA, &dice.data());
         (cpu.gpr, cpu.fpr) = (dice.registers(size as u32), [0; 4].map(|_| dice.float()));
@@ -98,13 +98,14 @@ impl Guest {
             }
             22 => cpu.psw.program_mask = dice.pick(&[0, 0, 15, 5, 10]),
             23 => (cpu.psw.problem_state, cpu.psw.ascii) = (dice.one_in(2), dice.one_in(3)),
-            24 if dice.one_in(3) => cpu.storage.mark(in_code..in_code + 1, Marks::ADDRESS),
-            25 => cpu.storage.mark(in_data..in_data + 3, Marks::STORE),
+            24 if dice.one_in(3) => cpu.storage.mark(in_code..in_code + 1, Marks::LINKED_ADDRESS),
+            25 => cpu.storage.mark(in_data..in_data + 3, Marks::LINKED_STORE),
             26 | 27 => *cpu = cpu.clone(),
             28 => read(dice, cpu, DATA, Dice::data),
             29 if dice.one_in(3) => {
                 read(dice, cpu, CODE, |dice| self.overlays[dice.below(2) as usize].clone());
             }
+            30 => cpu.intercepts.toggle(Intercepts::PRIVILEGED),
             _ => {}
         }
         if !(CODE..self.style.end()).contains(&cpu.psw.address.get()) || dice.one_in(30) {
@@ -118,7 +119,7 @@ impl Guest {
 fn outcome(cpu: &mut Cpu, stop: Stop) -> impl PartialEq + std::fmt::Debug + use<> {
     let length_code = !matches!(stop, Stop::Deadline | Stop::Address);
     let trap = (stop == Stop::Privileged).then(|| cpu.trap().text.bytes());
-    let stores = cpu.storage.watch.take_stores();
+    let stores = format!("{:?}", std::mem::take(&mut cpu.storage.watch.events));
     let state = (cpu.gpr, cpu.fpr, cpu.psw, cpu.now, cpu.instructions, cpu.storage.keys().to_vec());
     (stop, length_code.then(|| cpu.length_code()), trap, stores, state)
 }
@@ -170,7 +171,7 @@ fn compare(seed: u64, engine: Engine, executor: &mut Executor) -> u64 {
             }
             cpu.storage.settle_arrivals(cpu.now);
             guest.meddle(&mut Dice::new(meddling), cpu);
-            cpu.storage.watch.take_stores();
+            cpu.storage.watch.events.clear();
             cpu.note_diversion(before);
         }
     }
@@ -201,15 +202,13 @@ fn supervised(mut cpu: Cpu) -> Machine {
         write(&mut cpu, handler, &[0x41, 0x88, 0, 1, 0x82, 0, 0, class.old_psw().get() as u8]);
     }
     (cpu.psw.system_mask, cpu.psw.problem_state) = (Psw::EXTERNAL_MASK, true);
-    Machine::new(cpu, Channels::new(BTreeMap::new()), false)
+    let blank = Machine::new(cpu.timing.clone(), Vec::new(), BTreeMap::new(), false);
+    Machine { cpu, ..blank }
 }
 
 fn run_to(mut machine: Machine, instructions: u64, executor: &mut Executor) -> Machine {
     let deadline = Deadline { time: Time::from_secs(1000), instructions };
-    while !matches!(
-        machine.run(deadline, Traps::Off, &mut NoTap, executor),
-        Exit::Deadline | Exit::Halted
-    ) {}
+    while !matches!(machine.run(deadline, &mut NoTap, executor), Exit::Deadline | Exit::Halted) {}
     machine
 }
 

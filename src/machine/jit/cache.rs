@@ -79,7 +79,7 @@ pub(super) struct Cache {
     timing: Option<Timing>,
     /// What the storage that the active regions have marked is known by.
     token: u64,
-    /// For each halfword, where the code of the active region that starts there is, or zero.
+    /// For each halfword of real storage, where the code of the active region that starts there is, or zero.
     pub(super) slots: Vec<u32>,
     /// For each halfword, how often control has arrived there. The most means a full slot.
     pub(super) heat: Vec<u16>,

@@ -176,7 +176,8 @@ impl Translator {
     #[inline(always)]
     fn region(&self, cpu: &Cpu) -> Option<u32> {
         // The rotation makes an odd address too large.
-        let code = *self.cache.slots.get(cpu.psw.address.index().rotate_right(1))?;
+        let code =
+            *self.cache.slots.get(cpu.real_address(cpu.psw.address).index().rotate_right(1))?;
         let may_run = self.is_up_to_date(cpu) && self.watching.is_none() && !cpu.is_fetch_guarded();
         (code != 0 && may_run).then_some(code)
     }
@@ -316,7 +317,7 @@ impl Translator {
     /// Sees to a region for the next instruction. False if there will be none.
     #[cold]
     fn prepare(&mut self, cpu: &mut Cpu) -> bool {
-        let (entry, storage) = (cpu.psw.address.get(), &mut cpu.storage);
+        let (entry, storage) = (cpu.real_address(cpu.psw.address).get(), &mut cpu.storage);
         let is_refused = text_at(storage, entry).is_none()
             || storage.watch.is_marked(Address::new(entry), Marks::ADDRESS);
         if is_refused {

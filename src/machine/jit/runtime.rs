@@ -11,15 +11,18 @@ use iced_x86::{
 use super::x86::{Assembler, When, Width, absolute, at, indexed, x86};
 use crate::{
     arch::Opcode,
-    machine::cpu::{
-        timing::Timing,
-        translated::{self, offset},
+    machine::{
+        cpu::{
+            timing::Timing,
+            translated::{self, offset},
+        },
+        storage::Marks,
     },
 };
 
 pub(super) const CPU: Register = RBX;
 pub(super) const STORAGE: Register = R15;
-/// The byte of marks and key that belongs to each byte of storage.
+/// The byte of marks that belongs to each byte of storage.
 pub(super) const MARKS: Register = R14;
 /// The clock, and the instructions since generated code was entered. Within a region both lag by
 /// an amount that is known for each instruction.
@@ -34,8 +37,12 @@ pub(super) const COPIES: [Register; 6] = [R11D, R10D, R9D, R8D, EDI, ESI];
 
 const CC_VALUES: [i64; 4] = [0, -1, 1, 1 << 62];
 
+/// The marks that keep generated code from storing, for eight bytes.
+pub(super) const STORE_MARKS: u64 = u64::from_ne_bytes([Marks::AGAINST_STORES.bits(); 8]);
+
 /// The 64-bit constants that generated code uses as operands.
-const LITERALS: [u64; 8] = [
+const LITERALS: [u64; 9] = [
+    STORE_MARKS,
     0x0666_6666_6666_6666,
     0x1111_1111_1111_1110,
     0x8888_8888_8888_8888,

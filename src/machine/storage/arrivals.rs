@@ -9,8 +9,11 @@ use std::ops::Range;
 
 use bytes::Bytes;
 
-use super::{Access, BLOCK, Marks, Storage, Writer};
-use crate::arch::{Address, DeviceAddress, Key, Time};
+use super::{Access, BLOCK, Marks, Storage};
+use crate::{
+    arch::{Address, DeviceAddress, Key, Time},
+    machine::Writer,
+};
 
 /// The machine itself uses the bytes below this, and does not ask whether they are awaited.
 pub(super) const ABOVE_PSWS: usize = 128;
@@ -166,8 +169,7 @@ impl Storage {
         };
         self.arrivals.measure();
         let span = arrival.addresses(0..arrival.replaced.len());
-        let watchers = Marks::STORE | Marks::SIGHT;
-        if self.watch.uses(watchers) && self.watch.has(span.clone(), watchers) {
+        if self.watch.uses(Marks::STORE) && self.watch.has(span.clone(), Marks::STORE) {
             if arrival.backward {
                 arrival.replaced.reverse();
             }

@@ -2,22 +2,16 @@
 
 use std::ops::Range;
 
-use super::{BLOCK, Marks, Storage, Watch};
+use super::{Marks, Storage, Watch};
 
 impl Storage {
-    /// Gives every byte its marks and its key, with none marked as code, for the translator that
-    /// will know this storage by `token`.
+    /// Gives every byte its marks, with none marked as code, for the translator that will know this
+    /// storage by `token`.
     pub(crate) fn prepare_for_translator(&mut self, token: u64) {
-        // Most of a large storage has key 0, and its marks need then never be touched.
-        let is_blank = self.watch.marks.is_empty();
         self.watch.clear(Marks::CODE);
         self.mark(0..0, Marks::CODE);
         self.watch.overwritten.clear();
         self.watch.translator = token;
-        for (block, &key) in self.keys.iter().enumerate().filter(|(_, key)| !is_blank || **key != 0)
-        {
-            self.watch.set_key(block * BLOCK..(block + 1) * BLOCK, key);
-        }
     }
 
     /// The bytes, and their marks. Generated code stores only where the marks allow it.

@@ -3,27 +3,30 @@
 mod arrivals;
 #[cfg(translator)]
 mod code;
-mod sights;
+
 mod stored;
 mod timer;
 mod watch;
 
-use std::ops::Range;
+use std::ops::{Deref, Range};
 
 pub(crate) use self::{
     arrivals::Arrival,
-    sights::{Sight, Writer},
+    timer::last_timer_step_before,
     watch::{Marks, Watch},
 };
 use self::{arrivals::Arrivals, timer::Timer};
+use super::event::Writer;
 use crate::arch::{Address, Key, Time, low_storage};
 
 /// Each block of this many bytes has a key.
 pub(crate) const BLOCK: usize = 2048;
 
+const MOST_BYTES: usize = 16 << 20;
+
 /// `size`, if storage can have it.
 pub(crate) fn valid_size(size: usize) -> Result<usize, &'static str> {
-    let is_valid = (8 << 10..=16 << 20).contains(&size) && size.is_multiple_of(BLOCK);
+    let is_valid = (8 << 10..=MOST_BYTES).contains(&size) && size.is_multiple_of(BLOCK);
     is_valid.then_some(size).ok_or("storage is from 8K to 16M, in steps of 2K")
 }
 
@@ -46,11 +49,36 @@ pub(crate) enum Violation {
     Protection,
 }
 
+/// A byte for each block, as ISK shows it: the key in the high four bits, then the fetch-protection
+/// bit. They lie in line, so that generated code finds them beside the registers.
+#[derive(Clone, Debug)]
+pub(crate) struct Keys {
+    pub(crate) bytes: [u8; MOST_BYTES / BLOCK],
+    blocks: usize,
+}
+
+impl Keys {
+    fn new(keys: &[u8]) -> Self {
+        Self {
+            bytes: std::array::from_fn(|block| keys.get(block).copied().unwrap_or(0)),
+            blocks: keys.len(),
+        }
+    }
+}
+
+impl Deref for Keys {
+    type Target = [u8];
+
+    #[inline(always)]
+    fn deref(&self) -> &[u8] {
+        &self.bytes[..self.blocks.min(MOST_BYTES / BLOCK)]
+    }
+}
+
 #[derive(Clone, Debug)]
 pub(crate) struct Storage {
     bytes: Vec<u8>,
-    /// As ISK shows them: the key in the high four bits, then the fetch-protection bit.
-    keys: Vec<u8>,
+    pub(crate) keys: Keys,
     fetch_protected_blocks: usize,
     timer: Timer,
     pub(crate) arrivals: Arrivals,
@@ -58,11 +86,11 @@ pub(crate) struct Storage {
 }
 
 impl Storage {
-    /// Cleared storage. `size` has passed [`valid_size`].
-    pub(crate) fn new(size: usize) -> Self {
+    /// Storage with these `bytes`, whose number has passed [`valid_size`], and with all keys zero.
+    pub(crate) fn new(bytes: Vec<u8>) -> Self {
         Self {
-            bytes: vec![0; size],
-            keys: vec![0; size / BLOCK],
+            keys: Keys::new(&vec![0; bytes.len() / BLOCK]),
+            bytes,
             fetch_protected_blocks: 0,
             timer: Timer::default(),
             arrivals: Arrivals::default(),
@@ -92,12 +120,12 @@ impl Storage {
     }
 
     pub(crate) fn set_key(&mut self, address: Address, key: u8) -> Result<(), Violation> {
-        let slot = self.keys.get_mut(address.index() / BLOCK).ok_or(Violation::Addressing)?;
+        self.key(address)?;
+        let slot = &mut self.keys.bytes[address.index() / BLOCK];
         self.fetch_protected_blocks -= usize::from(*slot & FETCH_PROTECTED != 0);
         self.fetch_protected_blocks += usize::from(key & FETCH_PROTECTED != 0);
         *slot = key & 0xF8;
-        let start = address.index() / BLOCK * BLOCK;
-        self.watch.set_key(start..start + BLOCK, key);
+
         Ok(())
     }
 
@@ -149,15 +177,20 @@ impl Storage {
     /// Whether storing `data` would change a byte, or be logged.
     pub(crate) fn would_notice(&self, address: Address, data: &[u8]) -> bool {
         let span = address.index()..address.index() + data.len();
-        self.bytes[span.clone()] != *data || self.watch.has(span, Marks::STORE)
+        self.bytes[span.clone()] != *data || self.watch.has(span, Marks::LINKED_STORE)
     }
 
     /// Stores regardless of keys, if all of `data` fits.
-    pub(crate) fn try_write(&mut self, address: Address, data: &[u8]) -> Result<(), Violation> {
+    pub(crate) fn try_write(
+        &mut self,
+        writer: Writer,
+        address: Address,
+        data: &[u8],
+    ) -> Result<(), Violation> {
         if address.index() + data.len() > self.bytes.len() {
             return Err(Violation::Addressing);
         }
-        self.write_as(Writer::Program, address, data);
+        self.write_as(writer, address, data);
         Ok(())
     }
 
@@ -171,14 +204,6 @@ impl Storage {
             && (key.get() == 0 || (unlocked(span.start) && unlocked(span.end - 1)))
             && !self.watch.covers(span);
         open.then_some(&mut self.bytes[..])
-    }
-
-    /// Makes a `change` of which no program's store linkage hears.
-    pub(crate) fn unlogged<T>(&mut self, change: impl FnOnce(&mut Self) -> T) -> T {
-        let logged = self.watch.take_stores();
-        let result = change(self);
-        self.watch.stores = logged;
-        result
     }
 
     /// Exchanges all the bytes, so that a checkpoint can keep them apart from the rest of a state.

@@ -3,26 +3,26 @@
 use bytes::Bytes;
 
 use super::{
-    BLOCK, FETCH_PROTECTED, Storage, Watch,
+    BLOCK, FETCH_PROTECTED, Keys, Storage, Watch,
     arrivals::{ABOVE_PSWS, Arrival, Arrivals},
     timer::{Timer, time_of},
     valid_size,
 };
 use crate::{
     arch::{Address, DeviceAddress, Key, Time},
-    snapshot::{is_count, record},
+    snapshot::{is_count, record, stored_as},
 };
 
 record! {
     Storage {
         bytes: Vec<u8>,
-        keys: Vec<u8>,
+        keys: Keys,
         timer: Timer,
         arrivals: Arrivals [since 2 else Arrivals::default()],
     }
     unsaved { fetch_protected_blocks: 0, watch: Watch::default() }
     check |it| valid_size(it.bytes.len()).is_ok()
-        && it.keys.len() == it.bytes.len() / BLOCK
+        && it.keys.blocks == it.bytes.len() / BLOCK
         && it.keys.iter().all(|key| key & 7 == 0)
         && it.arrivals.list.iter().all(|arrival| arrival.span().end <= it.bytes.len());
     then |it| Self {
@@ -31,8 +31,9 @@ record! {
     };
 }
 
-record! {
-    Arrivals { list: Vec<Arrival> }
+stored_as!(Keys as Vec<u8>, |keys| keys.to_vec(), |keys| Some(Self::new(&keys)));
+
+record! { Arrivals { list: Vec<Arrival> }
     unsaved { start: 0, end: 0, reach: 0 }
     then |mut it| {
         it.measure();

@@ -3,8 +3,11 @@
 //! A step is not an event. The word is brought up to date when something looks at it, and only
 //! the moment at which it turns negative has to be waited for.
 
-use super::{Storage, Writer};
-use crate::arch::{Time, low_storage::TIMER};
+use super::Storage;
+use crate::{
+    arch::{Time, low_storage::TIMER},
+    machine::Writer,
+};
 
 /// On 60 Hz mains, bits 21 and 23 are counted down at each step.
 const STEP: u64 = 0x500;
@@ -36,6 +39,11 @@ fn first_step_after(now: Time) -> u64 {
     now.nanos().saturating_mul(3) / THREE_STEPS_NS + 1
 }
 
+/// The last step that comes before `time`, whether or not the timer runs.
+pub(crate) fn last_timer_step_before(time: Time) -> Time {
+    time_of(first_step_after(time - Time::from_nanos(1)) - 1)
+}
+
 impl Storage {
     pub(crate) fn start_timer(&mut self, now: Time) {
         self.timer.next_step = first_step_after(now);
@@ -63,7 +71,7 @@ impl Storage {
         let steps = first_step_after(now) - self.timer.next_step;
         let value =
             u32::from_be_bytes(self.read(TIMER)).wrapping_sub(steps.wrapping_mul(STEP) as u32);
-        // The steps are applied whenever it suits the host, so no program may hear of them.
+
         let old: [u8; 4] = self.read(TIMER);
         self.watch.note_store(Writer::Timer, TIMER, &old, &value.to_be_bytes());
         self.bytes[TIMER.index()..][..4].copy_from_slice(&value.to_be_bytes());
@@ -83,11 +91,6 @@ impl Storage {
     /// When the word next changes, if the timer runs.
     pub(crate) fn next_timer_step(&self) -> Time {
         self.timer.next_step_at
-    }
-
-    /// The last step that comes before `time`, whether or not the timer runs.
-    pub(crate) fn last_timer_step_before(time: Time) -> Time {
-        time_of(first_step_after(time - Time::from_nanos(1)) - 1)
     }
 
     /// Since when the timer's interruption has been pending.

@@ -1,52 +1,60 @@
-//! The map of watched bytes, and the log of stores that hit them.
+//! The map of watched bytes, and the log of events. The log lies with storage, because that is
+//! the one thing which the CPU, the channels, the timer and interruptions all have at hand.
 
 use std::ops::Range;
 
 use bitflags::bitflags;
 
-use super::{Sight, Writer};
-use crate::arch::Address;
+use crate::{
+    arch::Address,
+    machine::{Event, Writer},
+};
 
 bitflags! {
     /// Why a byte is watched.
     #[derive(Clone, Copy, Debug, PartialEq, Eq)]
     pub(crate) struct Marks: u8 {
         /// A program wants to hear of every store here.
-        const STORE = 1;
+        const LINKED_STORE = 1;
         /// A program wants control before the instruction here.
-        const ADDRESS = 1 << 1;
+        const LINKED_ADDRESS = 1 << 1;
         /// The translator has taken this byte to be constant.
         const CODE = 1 << 2;
-        /// A debugger wants to see every store here.
-        const SIGHT = 1 << 3;
+        /// An observer wants to see every store here.
+        const WATCHPOINT = 1 << 3;
+        /// An observer wants to see the CPU come to the instruction here.
+        const BREAKPOINT = 1 << 4;
     }
 }
 
 impl Marks {
-    /// The marks of a byte that cannot be stored into without more ado.
-    pub(crate) const AGAINST_STORES: Self = Self::STORE.union(Self::CODE).union(Self::SIGHT);
+    /// The marks of an instruction before which the CPU stops.
+    pub(crate) const ADDRESS: Self = Self::LINKED_ADDRESS.union(Self::BREAKPOINT);
+    /// The marks of a byte for which a store is an event.
+    pub(crate) const STORE: Self = Self::LINKED_STORE.union(Self::WATCHPOINT);
+    /// The marks of a byte that cannot be stored into in place.
+    pub(crate) const AGAINST_STORES: Self = Self::STORE.union(Self::CODE);
 }
 
 /// Part of the host side: a clone of storage starts with none, and its monitor marks it afresh.
 #[derive(Debug, Default)]
 pub(crate) struct Watch {
-    /// A byte of [`Marks`] for each byte of storage, or nothing while no byte has any. For the
-    /// translator, the high four bits hold the byte's key.
+    /// A byte of [`Marks`] for each byte of storage, or nothing while no byte has any.
     pub(super) marks: Vec<u8>,
     /// Every mark that some byte has.
     in_use: u8,
-    /// Stores into [`Marks::STORE`] bytes that nobody has been told of, oldest first.
-    pub(super) stores: Vec<(Address, usize)>,
-    /// The monitor has marked its programs' linkages.
-    pub(crate) is_armed: bool,
+    /// The events that have not been published, oldest first.
+    pub(crate) events: Vec<Event>,
+    /// One of them is a store to which a program is linked.
+    pub(crate) has_linked_store: bool,
+    /// Events of every kind are logged.
+    pub(crate) is_observed: bool,
+    /// The programs' linkages have been marked.
+    pub(crate) has_links: bool,
     /// What a translator knows this storage by, or 0 if none has seen its present linkages.
     pub(crate) translator: u64,
     /// Code that has changed, and has lost its marks, since the translator last looked.
     pub(super) overwritten: Vec<Range<usize>>,
-    /// What a debugger has yet to be shown, if one is looking.
-    pub(crate) sights: Option<Vec<Sight>>,
-    /// Its breakpoints, each with whether the address is marked for it alone.
-    pub(crate) breakpoints: Vec<(Address, bool)>,
 }
 
 impl Clone for Watch {
@@ -61,7 +69,7 @@ impl Watch {
             self.marks = vec![0; size];
         }
         self.in_use |= marks.bits();
-        if marks.contains(Marks::ADDRESS) {
+        if marks.intersects(Marks::ADDRESS) {
             self.translator = 0;
         }
         for byte in &mut self.marks[span.start.min(size)..span.end.min(size)] {
@@ -87,13 +95,6 @@ impl Watch {
         self.marks.get(address.index()).is_some_and(|byte| byte & marks.bits() != 0)
     }
 
-    /// Copies a block's key to its bytes, if a translator has marked them.
-    pub(super) fn set_key(&mut self, block: Range<usize>, key: u8) {
-        if self.translator != 0 {
-            self.marks[block].iter_mut().for_each(|byte| *byte = *byte & 0x0F | key & 0xF0);
-        }
-    }
-
     /// Whether any byte of `span` has one of `marks`.
     #[inline(always)]
     pub(super) fn has(&self, span: Range<usize>, marks: Marks) -> bool {
@@ -113,9 +114,6 @@ impl Watch {
     pub(super) fn log(&mut self, writer: Writer, address: Address, old: &[u8], new: &[u8]) {
         self.note_store(writer, address, old, new);
         self.note_overwritten_code(address.index(), old, new);
-        if self.has(address.index()..address.index() + new.len(), Marks::STORE) {
-            self.log_for_programs(address, new);
-        }
     }
 
     /// Takes the mark of code off the bytes from `start` on in which `new` differs from `old`.
@@ -131,24 +129,30 @@ impl Watch {
         }
     }
 
-    /// A field stored piece by piece is logged as one store.
-    fn log_for_programs(&mut self, address: Address, new: &[u8]) {
-        match self.stores.last_mut() {
-            Some((start, length)) if start.plus(*length) == address => *length += new.len(),
-            Some((start, length)) if address.plus(new.len()) == *start => {
-                (*start, *length) = (address, *length + new.len())
-            }
-            _ => self.stores.push((address, new.len())),
+    /// Logs an event, if there is an observer.
+    #[inline(always)]
+    pub(crate) fn note(&mut self, event: impl FnOnce() -> Event) {
+        if self.is_observed {
+            std::hint::cold_path();
+            self.events.push(event());
         }
     }
 
-    #[inline]
-    pub(crate) fn has_stores(&self) -> bool {
-        !self.stores.is_empty()
-    }
-
-    /// The address and length of each logged store.
-    pub(crate) fn take_stores(&mut self) -> Vec<(Address, usize)> {
-        std::mem::take(&mut self.stores)
+    /// Logs a store into marked bytes. No program hears of one by a program or the debugger, or of the
+    /// timer's steps, which are applied whenever it suits the host.
+    pub(super) fn note_store(&mut self, writer: Writer, address: Address, old: &[u8], new: &[u8]) {
+        let span = address.index()..address.index() + new.len();
+        let is_linked = self.has(span.clone(), Marks::LINKED_STORE)
+            && !matches!(writer, Writer::Program | Writer::Debugger | Writer::Timer);
+        if is_linked || self.has(span, Marks::WATCHPOINT) {
+            self.has_linked_store |= is_linked;
+            self.events.push(Event::Store {
+                writer,
+                address,
+                old: old.into(),
+                new: new.into(),
+                is_linked,
+            });
+        }
     }
 }

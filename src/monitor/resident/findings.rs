@@ -9,7 +9,7 @@ use super::Resident;
 use crate::{
     arch::{Interruption, InterruptionClass, Time},
     asm::{Assembly, Symbols},
-    machine::cpu::modified::{CONTROL_AREA, MONITOR_STORAGE},
+    machine::{CONTROL_AREA, MONITOR_STORAGE},
     monitor::{Charge, Routine},
     results::{Cell, Report, Table},
 };

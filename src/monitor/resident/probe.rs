@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 
 use super::{Measured, Resident};
 use crate::{
-    arch::{Address, Csw, DeviceAddress, Interruption, InterruptionClass, Time, UnitStatus},
+    arch::{Csw, DeviceAddress, Interruption, InterruptionClass, Time, UnitStatus},
     asm::Assembly,
-    machine::{Engine, Machine, channel::Channels, cpu::Cpu, storage::Storage},
-    monitor::{Bounds, Host, Ledger, Monitor, TimeBase},
+    machine::{Engine, Machine},
+    monitor::{Bounds, Host, Ledger, Monitor, MonitorState, System, TimeBase},
 };
 
 const GUEST: &str = include_str!("../../../monitors/resident/probe.asm");
@@ -21,11 +21,10 @@ const PERIOD: u64 = 1_000_000;
 impl Resident {
     /// Runs a guest of our own under this monitor, which has not begun, on a machine like `like`.
     pub(crate) fn probe(&self, like: &Machine) -> Option<Measured> {
-        let mut storage = Storage::new(like.cpu.storage.bytes().len());
-        storage.write(Address::new(0), &Assembly::from_text("probe.asm", GUEST).ok()?.image());
-        let timing = &like.cpu.timing;
-        let cpu = Cpu::new(storage, timing.clone());
-        let mut machine = Machine::new(cpu, Channels::new(BTreeMap::new()), false);
+        let mut storage = Assembly::from_text("probe.asm", GUEST).ok()?.image();
+        storage.resize(like.real_storage().len(), 0);
+        let timing = like.timing();
+        let mut machine = Machine::new(timing.clone(), storage, BTreeMap::new(), false);
         machine.start(machine.ipl_psw());
         let causes = [
             Interruption::io(DeviceAddress::new(0), Csw::of_status(UnitStatus::ENDS)),
@@ -35,16 +34,11 @@ impl Resident {
         for (round, cause) in (1..=ROUNDS).zip(causes.into_iter().cycle()) {
             machine.present(cause, period * round);
         }
-        let mut monitor = Monitor::new(Ledger::new(TimeBase::Real, timing, &BTreeMap::new()));
+        let state = MonitorState::new(Ledger::new(TimeBase::Real, timing, &BTreeMap::new()));
         let clock = period * (ROUNDS + 1);
         let bounds = Bounds { clock, process: Time::NEVER, instructions: u64::MAX };
-        let mut resident = self.clone();
-        resident.run(
-            &mut monitor,
-            &mut machine,
-            bounds,
-            &mut Host::new(Engine::Interpreter, &mut ()).ok()?,
-        );
-        Some(resident.measured())
+        let mut system = System { machine, monitor: Monitor::Resident(self.clone().into()), state };
+        system.run(bounds, &mut Host::quiet(Engine::Interpreter).ok()?);
+        system.monitor.resident().map(Self::measured)
     }
 }

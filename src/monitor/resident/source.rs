@@ -6,14 +6,7 @@ use super::{Layout, Phase, Resident};
 use crate::{
     arch::{InstructionText, InterruptionClass, Opcode, Time, instruction::DEFINITIONS},
     asm::{Draft, Options},
-    machine::{
-        Machine,
-        cpu::{
-            modified::{CONTROL_AREA, MONITOR_STORAGE},
-            timing::Timing,
-        },
-        storage,
-    },
+    machine::{CONTROL_AREA, MONITOR_STORAGE, Machine, Timing, valid_size},
     monitor::TimeBase,
     results::Diagnostic,
 };
@@ -57,10 +50,10 @@ impl Source {
             Options { folders: folders.cloned().collect(), strict: false, ..self.options.clone() };
         let head = format!(
             " COPY MONITOR\n COPY CENSUS\n MONHEAD ORIGIN={},BASE={},TIMER={}\n{}",
-            machine.cpu.storage.bytes().len(),
+            machine.real_storage().len(),
             if base == TimeBase::Real { "REAL" } else { "MODIFIED" },
-            if machine.has_timer { "ON" } else { "OFF" },
-            equates(&machine.cpu.timing)
+            if machine.has_timer() { "ON" } else { "OFF" },
+            equates(machine.timing())
         );
         // The census comes last, so that it counts what the programs let through.
         let census = if self.has_census { " CENSUS\n" } else { "" };
@@ -80,8 +73,8 @@ impl Source {
         inputs: &mut Vec<PathBuf>,
         warnings: &mut Vec<Diagnostic>,
     ) -> Result<Resident, Diagnostic> {
-        let origin = machine.cpu.storage.bytes().len();
-        storage::valid_size(origin + MONITOR_STORAGE).map_err(|_| {
+        let origin = machine.real_storage().len();
+        valid_size(origin + MONITOR_STORAGE).map_err(|_| {
             Diagnostic::error("the resident monitor needs 4K of addresses beyond `storage`")
                 .help("the most that its guest can have is 16380K")
         })?;

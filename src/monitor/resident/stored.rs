@@ -6,7 +6,7 @@ use super::{Layout, Phase, Resident, Tally, Visit};
 use crate::{
     arch::{Psw, Time, is_moment},
     asm::Symbols,
-    machine::cpu::modified::Modification,
+    machine::Modification,
     monitor::{Routine, TimeBase},
     snapshot::{choice, is_count, record},
 };

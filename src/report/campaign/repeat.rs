@@ -4,9 +4,7 @@ use toml::Table;
 
 use super::particulars;
 use crate::{
-    analysis::{Fault, Interrupt},
     campaign::{Campaign, Finding},
-    monitor::Program,
     report::terminal::harmless,
 };
 
@@ -43,10 +41,4 @@ pub(crate) fn experiment(campaign: &Campaign, finding: &Finding, mut base: Table
     format!(
         "{HEADING} `vigil360 run` repeats it, and `vigil360 debug` opens it.\n# {notes}\n{base}"
     )
-}
-
-/// If `text` is such a file, the name of the program that it adds.
-pub(crate) fn program_of(text: &str) -> Option<&'static str> {
-    let keys: Table = text.strip_prefix(HEADING).and_then(|_| text.parse().ok())?;
-    Some(if keys.contains_key("fault") { Fault::NAME } else { Interrupt::NAME })
 }

@@ -13,6 +13,7 @@ use self::{chart::Chart, timeline::Timeline};
 use super::terminal::harmless;
 use crate::{
     experiment::{Outcome, Run, Summary},
+    machine::Device,
     monitor::{MonitorKind, TimeBase},
     results::{Cell, Check, Table},
 };
@@ -73,8 +74,8 @@ struct Paper {
 pub(crate) fn html(run: &Run, summary: &Summary, marks: &Marks, overhead: &[Table]) -> String {
     let reports = run.reports();
     let lanes: Vec<_> = reports.iter().flat_map(|report| &report.lanes).collect();
-    let channels = &run.system.machine.channels;
-    let kind = |device| channels.unit(device).map_or("", |unit| unit.device.kind());
+
+    let kind = |device| run.device(device).map_or("", Device::kind);
     let charts = |of_parts: bool| {
         let all = reports.iter().flat_map(|report| &report.distributions);
         let drawn = all.filter(|it| it.part.is_some() == of_parts && it.histogram.count() > 0);

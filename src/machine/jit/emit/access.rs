@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use iced_x86::{
-    Code, MemoryOperand,
-    Register::{self, CL, CX, ECX, XMM12, XMM13, XMM14, XMM15},
+    MemoryOperand,
+    Register::{self, CL, ECX, XMM12, XMM15},
 };
 
 use super::Emitter;
@@ -14,10 +14,10 @@ use crate::{
         cpu::translated::offset,
         jit::{
             profile::Caution,
-            runtime::{MARKS, STORAGE, cpu},
+            runtime::{CPU, MARKS, STORAGE, STORE_MARKS, cpu},
             x86::{When, at, indexed, x86},
         },
-        storage::{ABOVE_TIMER, Marks},
+        storage::{ABOVE_TIMER, BLOCK},
     },
 };
 
@@ -175,6 +175,7 @@ impl Emitter<'_> {
         } else {
             starts.for_each(|start| self.check_store(place.marks(start), size));
         }
+        self.check_keys(place, length, boundary);
         place
     }
 
@@ -205,48 +206,61 @@ impl Emitter<'_> {
         }
     }
 
-    fn check_store(&mut self, marks: MemoryOperand, size: usize) {
-        let by_size = |codes: [Code; 3]| codes[size.ilog2() as usize];
-        let spread = |byte: u8| (u32::from_ne_bytes([byte; 4]) >> (32 - 8 * size)) as i32;
-        // A 16-bit immediate would stall the decoder of some processors.
-        let load = by_size([Code::Movzx_r32_rm8, Code::Movzx_r32_rm16, Code::Mov_r32_rm32]);
-        let operand = if size != 2 && self.plan.key.is_some() {
-            marks.into()
+    /// Has doubts unless the PSW's key may store into `length` bytes on a `boundary`. Uses RCX.
+    pub(super) fn check_keys(&mut self, place: Place, length: usize, boundary: u32) {
+        if self.plan.key == Some(0) {
+            return;
+        }
+        self.check_key(place, 0);
+        let block = |byte| (place.offset as usize + byte) / BLOCK;
+        if length > boundary as usize
+            && (place.index != Register::None || block(0) != block(length - 1))
+        {
+            self.check_key(place, length - 1);
+        }
+    }
+
+    fn check_key(&mut self, place: Place, byte: usize) {
+        let address = place.offset + byte as i32;
+        let lock = if place.index == Register::None {
+            cpu(offset::STORAGE_KEYS + address as usize % (1 << 24) / BLOCK)
         } else {
-            self.a.emit(load, &[ECX.into(), marks.into()]);
-            ECX.into()
+            x86!(self.a; Lea_r32_m ECX, at(place.index, address); Shr_rm32_imm8 ECX, BLOCK.ilog2() as i32;);
+            indexed(CPU, Register::RCX, 1, offset::STORAGE_KEYS as i32)
         };
         match self.plan.key {
-            Some(0) => {
-                let test =
-                    by_size([Code::Test_rm8_imm8, Code::Test_rm32_imm32, Code::Test_rm32_imm32]);
-                self.a.emit(test, &[operand, spread(Marks::AGAINST_STORES.bits()).into()]);
-            }
-            Some(key) => {
-                let compare =
-                    by_size([Code::Cmp_rm8_imm8, Code::Cmp_rm32_imm32, Code::Cmp_rm32_imm32]);
-                self.a.emit(compare, &[operand, spread((key as u8) << 4).into()]);
-            }
-            None => {
-                let test = by_size([Code::Test_rm8_r8, Code::Test_rm16_r16, Code::Test_rm32_r32]);
-                x86!(self.a; Xor_r32_rm32 ECX, cpu(offset::STORE_PATTERN););
-                self.a
-                    .emit(test, &[cpu(offset::STORE_MASK).into(), [CL, CX, ECX][size / 2].into()]);
-            }
+            Some(key) => x86!(self.a; Cmp_rm8_imm8 lock, (key << 4) as i32;),
+            None => x86!(self.a;
+                Movzx_r32_rm8 ECX, lock;
+                Xor_r8_rm8 CL, cpu(offset::STORE_KEY);
+                Test_rm8_r8 cpu(offset::STORE_MASK), CL;
+            ),
+        }
+        self.doubt(When::NotEqual);
+    }
+
+    fn check_store(&mut self, marks: MemoryOperand, size: usize) {
+        let mask = (STORE_MARKS >> (64 - 8 * size)) as i32;
+        match size {
+            1 => x86!(self.a; Test_rm8_imm8 marks, mask;),
+            // A 16-bit immediate would stall the decoder of some processors.
+            2 => x86!(self.a; Movzx_r32_rm16 ECX, marks; Test_rm32_imm32 ECX, mask;),
+            _ => x86!(self.a; Test_rm32_imm32 marks, mask;),
         }
         self.doubt(When::NotEqual);
     }
 
     fn check_long_store(&mut self, pieces: impl Iterator<Item = MemoryOperand>) {
-        x86!(self.a; VEX_Vmovddup_xmm_xmmm64 XMM14, cpu(offset::STORE_PATTERN););
+        let mask = self.literal(STORE_MARKS);
         for (i, marks) in pieces.enumerate() {
-            x86!(self.a; VEX_Vpxor_xmm_xmm_xmmm128 if i == 0 { XMM12 } else { XMM13 }, XMM14, marks;);
-            if i > 0 {
-                x86!(self.a; VEX_Vpor_xmm_xmm_xmmm128 XMM12, XMM12, XMM13;);
+            match i {
+                0 => x86!(self.a; VEX_Vmovdqu_xmm_xmmm128 XMM12, marks;),
+                _ => x86!(self.a; VEX_Vpor_xmm_xmm_xmmm128 XMM12, XMM12, marks;),
             }
         }
         x86!(self.a;
-            VEX_Vmovddup_xmm_xmmm64 XMM15, cpu(offset::STORE_MASK); VEX_Vptest_xmm_xmmm128 XMM12, XMM15;
+            VEX_Vmovddup_xmm_xmmm64 XMM15, mask;
+            VEX_Vptest_xmm_xmmm128 XMM12, XMM15;
         );
         self.doubt(When::NotEqual);
     }

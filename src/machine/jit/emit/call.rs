@@ -9,6 +9,7 @@ use crate::{
         instruction::{Format, Traits},
     },
     machine::{
+        Intercepts,
         cpu::translated::{self, offset},
         jit::{
             node::SecondByte,
@@ -19,8 +20,8 @@ use crate::{
 };
 
 impl Emitter<'_> {
-    /// Stops the CPU as the interpreter would for SVC, and for a privileged instruction in problem
-    /// state.
+    /// Stops the CPU as the interpreter would for SVC, and for a privileged instruction that is
+    /// intercepted or in problem state.
     pub(super) fn trap(&mut self) {
         let (node, opcode) = (self.node, self.node.text.opcode());
         let (exit, address) = if opcode == Opcode::SVC {
@@ -28,7 +29,12 @@ impl Emitter<'_> {
             self.lag.instructions += 1;
             (SUPERVISOR_CALL + usize::from(node.text.second_byte()), node.next())
         } else if opcode.has(Traits::PRIVILEGED) && !opcode.has(Traits::DIRECT_CONTROL) {
-            x86!(self.a; Cmp_rm8_imm8 cpu(offset::PROBLEM_STATE), 0;);
+            // True is the same bit as the intercept.
+            x86!(self.a;
+                Movzx_r32_rm8 EAX, cpu(offset::PROBLEM_STATE);
+                Or_r8_rm8 AL, cpu(offset::INTERCEPTS);
+                Test_rm8_imm8 AL, i32::from(Intercepts::PRIVILEGED.bits());
+            );
             self.leave_before(When::Equal, Reason::Trap);
             (PRIVILEGED, node.address)
         } else {

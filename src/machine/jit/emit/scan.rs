@@ -7,12 +7,9 @@ use iced_x86::Register::{
 use super::Emitter;
 use crate::{
     arch::{Address, Opcode},
-    machine::{
-        cpu::translated::offset,
-        jit::{
-            runtime::{CC, CC32, NOW, cpu},
-            x86::{When, absolute, at, indexed, x86},
-        },
+    machine::jit::{
+        runtime::{CC, CC32, NOW, STORE_MARKS},
+        x86::{When, absolute, at, indexed, x86},
     },
 };
 
@@ -51,12 +48,12 @@ impl Emitter<'_> {
         self.lead(to, from, 1);
         x86!(self.a; Cmp_r32_rm32 ECX, ESI;);
         self.doubt(When::Below);
+        self.check_keys(to, VECTOR, 1);
         x86!(self.a;
             Lea_r64_m RCX, absolute(self.target.runtime.prefixes + VECTOR as u64 - 1); Sub_r64_rm64 RCX, RSI;
             VEX_Vmovdqu_xmm_xmmm128 XMM0, at(RCX, 0);
-            VEX_Vmovddup_xmm_xmmm64 XMM1, cpu(offset::STORE_PATTERN); VEX_Vpxor_xmm_xmm_xmmm128 XMM1, XMM1, to.marks(0);
-            VEX_Vmovddup_xmm_xmmm64 XMM2, cpu(offset::STORE_MASK); VEX_Vpand_xmm_xmm_xmmm128 XMM2, XMM2, XMM0;
-            VEX_Vptest_xmm_xmmm128 XMM1, XMM2;
+            VEX_Vmovddup_xmm_xmmm64 XMM2, self.literal(STORE_MARKS); VEX_Vpand_xmm_xmm_xmmm128 XMM2, XMM2, XMM0;
+            VEX_Vptest_xmm_xmmm128 XMM2, to.marks(0);
         );
         self.doubt(When::NotEqual);
         x86!(self.a;

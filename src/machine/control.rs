@@ -1,0 +1,140 @@
+//! What operators, test-analysis programs and the debugger may do to the machine.
+
+use std::{ops::Range, path::Path};
+
+use super::{Count, Executor, Handling, Loading, Machine, Readiness, Reply, Tap, Unit, Writer};
+use crate::{
+    arch::{DeviceAddress, Location, Psw, UnitStatus},
+    media::library::{MediumId, Origin},
+};
+
+impl Machine {
+    /// Presses LOAD, which begins with a system reset. Storage, its keys and the registers stay as
+    /// they are. The timer stands still until loading is complete.
+    pub(crate) fn ipl(&mut self, device: DeviceAddress) {
+        self.reset(Loading::Requested(device));
+    }
+
+    /// Presses PSW RESTART: the same reset, and then the PSW at location 0. A System/360 stores no
+    /// old PSW for it.
+    pub(crate) fn restart(&mut self) {
+        self.reset(Loading::Restarting);
+    }
+
+    fn reset(&mut self, then: Loading) {
+        self.cpu.storage.settle(self.cpu.now);
+        self.cpu.storage.stop_timer();
+        self.channels.reset(&mut self.cpu.storage, self.cpu.now);
+        self.presented.clear();
+        let left = std::mem::take(&mut self.cpu.psw).address;
+        self.cpu.note_interruption(left);
+        self.psw_since = self.cpu.now;
+        (self.interrupt_key, self.last_interruption, self.idle_polls) = (None, None, 0);
+        self.loading = Some(then);
+    }
+
+    /// Types a line on the operator's console, if it is waiting for one.
+    pub(crate) fn type_line(&mut self, line: &str, tap: &mut dyn Tap) {
+        if let Some(&Unit { address, .. }) = self.console() {
+            self.channels.type_line(address, line, &mut self.cpu.storage, tap, self.cpu.now);
+        }
+    }
+
+    pub(crate) fn press_request(&mut self) {
+        if let Some(&Unit { address, .. }) = self.console() {
+            self.channels.raise(address, UnitStatus::ATTENTION, self.cpu.now);
+        }
+    }
+
+    /// Does `handling` to a device, as soon as that is free.
+    pub(crate) fn handle(&mut self, device: DeviceAddress, handling: Handling) {
+        self.channels.handle(device, handling, self.cpu.now);
+    }
+
+    pub(crate) fn press_interrupt(&mut self) {
+        self.interrupt_key.get_or_insert(self.cpu.now);
+    }
+
+    pub(crate) fn psw_mut(&mut self) -> &mut Psw {
+        &mut self.cpu.psw
+    }
+
+    /// Gives the guest another PSW, between two of its instructions.
+    pub(crate) fn set_psw(&mut self, psw: Psw) {
+        let left = std::mem::replace(&mut self.cpu.psw, psw).address;
+        self.cpu.note_diversion(left);
+        self.psw_since = self.cpu.now;
+    }
+
+    pub(crate) fn gpr_mut(&mut self) -> &mut [u32; 16] {
+        &mut self.cpu.gpr
+    }
+
+    pub(crate) fn fpr_mut(&mut self) -> &mut [u64; 4] {
+        &mut self.cpu.fpr
+    }
+
+    /// Stores `bytes` whatever the keys. False if they would go beyond storage.
+    pub(crate) fn write(&mut self, writer: Writer, location: Location, bytes: &[u8]) -> bool {
+        self.cpu.storage.try_write(writer, self.real_address(location), bytes).is_ok()
+    }
+
+    /// Exchanges all of storage, so that a checkpoint can keep it apart from the rest of a state.
+    pub(crate) fn replace_storage(&mut self, bytes: Vec<u8>) -> Vec<u8> {
+        self.cpu.storage.replace_bytes(bytes)
+    }
+
+    /// Has a device present `status` of its own accord. False if there is no such device.
+    pub(crate) fn raise(&mut self, device: DeviceAddress, status: UnitStatus) -> bool {
+        self.channels.raise(device, status, self.cpu.now)
+    }
+
+    /// Goes on with a command that is waiting. False if none is.
+    pub(crate) fn reply(&mut self, device: DeviceAddress, reply: Reply) -> bool {
+        self.channels.reply(device, reply, self.cpu.now)
+    }
+
+    pub(crate) fn set_readiness(&mut self, device: DeviceAddress, readiness: Readiness) -> bool {
+        self.channels.set_readiness(device, readiness, self.cpu.now)
+    }
+
+    /// Puts the interruptions of `device` under the mask of the channel of `other`.
+    pub(crate) fn mask_as(&mut self, device: DeviceAddress, other: DeviceAddress) -> bool {
+        self.channels.mask_as(device, other)
+    }
+
+    /// Puts a stand-in at `address`, unless there is a device.
+    pub(crate) fn attach_stand_in(&mut self, address: DeviceAddress) {
+        self.channels.attach_stand_in(address);
+    }
+
+    /// Has the machine stop when a printer prints, as it does for a console.
+    pub(crate) fn watch_printers(&mut self, is_on: bool) {
+        self.channels.watches_printers = is_on;
+    }
+
+    /// Tells the library from which files the drives have their first reels and packs.
+    pub(crate) fn admit_media(&mut self, origin: impl Fn(DeviceAddress) -> Option<Origin>) {
+        self.channels.admit_media(origin);
+    }
+
+    /// Makes the medium `id` the one that stands for the file at `path`.
+    pub(crate) fn assign_file(&mut self, id: MediumId, path: &Path) -> Origin {
+        self.channels.library_mut().single_out(id, path)
+    }
+
+    /// Counts, from here on, the linear code sequences that start in `span`.
+    pub(crate) fn begin_tally(&mut self, span: Range<u32>) {
+        self.cpu.begin_tally(span);
+    }
+
+    /// Brings the counts up to date. It is due before `executor` runs any other machine.
+    pub(crate) fn settle_tally(&mut self, executor: &mut Executor) {
+        executor.settle_tally(&mut self.cpu);
+    }
+
+    /// Stops counting, and gives the counts.
+    pub(crate) fn end_tally(&mut self) -> Vec<Count> {
+        self.cpu.end_tally().map(|tally| tally.counts).unwrap_or_default()
+    }
+}

@@ -1,0 +1,187 @@
+//! What anybody may read of the machine.
+
+use std::borrow::Cow;
+
+use super::{DeviceClass, Events, LastInterruption, Loading, Machine, Media, Timing, Unit};
+use crate::{
+    arch::{
+        Address, DeviceAddress, InstructionText, Location, Opcode, Psw, Time, later::Later,
+        low_storage,
+    },
+    media::transcript::Transcript,
+};
+
+impl Machine {
+    /// The machine's one clock.
+    #[inline]
+    pub(crate) fn now(&self) -> Time {
+        self.cpu.now
+    }
+
+    #[inline]
+    pub(crate) fn psw(&self) -> &Psw {
+        &self.cpu.psw
+    }
+
+    pub(crate) fn gpr(&self) -> &[u32; 16] {
+        &self.cpu.gpr
+    }
+
+    /// Floating-point registers 0, 2, 4 and 6.
+    pub(crate) fn fpr(&self) -> &[u64; 4] {
+        &self.cpu.fpr
+    }
+
+    pub(crate) fn instructions(&self) -> u64 {
+        self.cpu.instructions
+    }
+
+    pub(crate) fn timing(&self) -> &Timing {
+        &self.cpu.timing
+    }
+
+    /// The clock in whole cycles.
+    pub(crate) fn cycles(&self) -> u64 {
+        self.cpu.cycles()
+    }
+
+    /// All the time that the CPU has spent waiting or being loaded.
+    #[inline]
+    pub(crate) fn waited(&self) -> Time {
+        self.waited
+    }
+
+    /// When the PSW was last replaced. In a wait, that is when the wait began.
+    pub(crate) fn psw_since(&self) -> Time {
+        self.psw_since
+    }
+
+    /// The CPU does not run while there is any.
+    pub(crate) fn loading(&self) -> Option<&Loading> {
+        self.loading.as_ref()
+    }
+
+    pub(crate) fn events(&self) -> Events {
+        self.events
+    }
+
+    pub(crate) fn last_interruption(&self) -> Option<LastInterruption> {
+        self.last_interruption
+    }
+
+    /// Each program interruption in supervisor state since the run began or was resumed, by the old
+    /// PSW's address and the code.
+    pub(crate) fn supervisor_checks(&self) -> impl Iterator<Item = (Address, u16)> {
+        self.supervisor_checks.iter().copied()
+    }
+
+    /// The first instruction of a later architecture that was tried, and the last if there are more.
+    pub(crate) fn later_instructions(&self) -> &[Later] {
+        &self.later
+    }
+
+    pub(crate) fn has_timer(&self) -> bool {
+        self.has_timer
+    }
+
+    /// When the timer's interruption became pending, or else when it will.
+    pub(crate) fn timer_due(&self) -> Time {
+        self.cpu.storage.timer_request().unwrap_or_else(|| self.cpu.storage.timer_expiry())
+    }
+
+    /// When the timer's word next changes, if the timer runs.
+    pub(crate) fn next_timer_step(&self) -> Time {
+        self.cpu.storage.next_timer_step()
+    }
+
+    /// All of storage, by real address.
+    #[inline]
+    pub(crate) fn real_storage(&self) -> &[u8] {
+        self.cpu.storage.bytes()
+    }
+
+    pub(super) fn real_address(&self, location: Location) -> Address {
+        match location {
+            Location::Real(address) => address,
+            Location::Virtual(address) => self.cpu.real_address(address),
+        }
+    }
+
+    /// The bytes at `location`, up to `most` of them or the end of storage.
+    pub(crate) fn read(&self, location: Location, most: usize) -> Cow<'_, [u8]> {
+        let rest =
+            self.real_storage().get(self.real_address(location).index()..).unwrap_or_default();
+        rest[..most.min(rest.len())].into()
+    }
+
+    /// The `N` bytes at `location`, if they are all in storage.
+    pub(crate) fn read_array<const N: usize>(&self, location: Location) -> Option<[u8; N]> {
+        self.read(location, N).first_chunk().copied()
+    }
+
+    /// The instruction at a virtual address. Bytes beyond storage are taken as zero.
+    pub(crate) fn instruction_at(&self, address: Address) -> InstructionText {
+        InstructionText::new(&self.read(Location::Virtual(address), 6))
+    }
+
+    /// The virtual address in bits 16-31 of an instruction, as the registers stand.
+    pub(crate) fn operand_address(&self, text: InstructionText) -> Address {
+        self.cpu.address_of(text.first_address())
+    }
+
+    /// The cause of the operation exception whose old PSW is `old`, if a later architecture has it.
+    pub(crate) fn later_instruction(&self, old: &Psw) -> Option<Later> {
+        let mut address = old.address.minus(2 * usize::from(old.length_code));
+        let mut text = self.instruction_at(address);
+        if text.opcode() == Opcode::EX {
+            address = self.cpu.indexed_address(text);
+            text = self.instruction_at(address);
+        }
+        // A guest that has lost its way takes millions of exceptions on cleared storage.
+        (text.opcode().0 != 0).then(|| Later::new(address, text)).flatten()
+    }
+
+    /// The devices, in order of address.
+    pub(crate) fn units(&self) -> &[Unit] {
+        self.channels.units()
+    }
+
+    pub(crate) fn unit(&self, address: DeviceAddress) -> Option<&Unit> {
+        self.channels.unit(address)
+    }
+
+    pub(crate) fn media(&self) -> Media<'_> {
+        self.channels.media()
+    }
+
+    /// Whether a channel program is still moving data or has commands to give.
+    pub(crate) fn is_io_running(&self) -> bool {
+        self.channels.is_running()
+    }
+
+    /// The PSW at location 0, with which IPL starts the CPU.
+    pub(crate) fn ipl_psw(&self) -> Psw {
+        Psw::from_bits(u64::from_be_bytes(self.cpu.storage.read(low_storage::IPL_PSW)))
+    }
+
+    /// The operator's console: the one with the lowest address.
+    pub(crate) fn console(&self) -> Option<&Unit> {
+        self.channels.units().iter().find(|unit| unit.class == DeviceClass::Console)
+    }
+
+    /// What the guest has written on that console, without what the operator has typed.
+    pub(crate) fn console_messages(&self) -> Option<&Transcript> {
+        self.console()?.device.messages()
+    }
+
+    pub(crate) fn is_reading_console(&self) -> bool {
+        self.console().is_some_and(|unit| self.channels.is_awaiting(unit.address))
+    }
+
+    /// Since when no I/O has been under way, and no interruption has been on its way.
+    pub(crate) fn quiet_since(&self) -> Option<Time> {
+        let is_expecting = self.loading.is_some()
+            || self.presented.iter().any(|pending| pending.since > self.cpu.now);
+        self.channels.quiet_since().filter(|_| !is_expecting)
+    }
+}

@@ -1,0 +1,126 @@
+//! Completing the instruction at which the CPU has stopped, for the machine itself or for a monitor.
+
+use super::{Exit, Intercepts, Machine, Stop, Tap, cpu::Trap};
+use crate::arch::{
+    DeviceAddress, InstructionText, InterruptionClass, Opcode, ProgramException, Psw, Time,
+};
+
+impl Machine {
+    pub(crate) fn intercept(&mut self, intercepts: Intercepts) {
+        self.cpu.intercepts = intercepts;
+    }
+
+    /// The instruction behind the last [`Exit::Privileged`].
+    #[inline]
+    pub(crate) fn trap(&self) -> Trap {
+        self.cpu.trap()
+    }
+
+    /// Executes `text` in place of a trapped instruction. The caller is to [`Self::complete`] it.
+    #[inline(always)]
+    pub(crate) fn perform(&mut self, trap: Trap, text: InstructionText) -> Stop {
+        self.cpu.perform(trap, text)
+    }
+
+    /// Lets a trapped instruction take its time and do nothing.
+    pub(crate) fn ignore(&mut self, trap: Trap) {
+        self.cpu.ignore(trap);
+    }
+
+    /// Counts the instruction from which a program has branched away.
+    pub(crate) fn forgo(&mut self) {
+        self.cpu.forgo();
+    }
+
+    /// Executes the next instruction, even if its address is marked.
+    pub(crate) fn step(&mut self, tap: &mut dyn Tap) -> Option<Exit> {
+        let stop = self.cpu.step();
+        self.complete(stop, tap)
+    }
+
+    /// Lets the monitor's time pass on the machine's clock.
+    #[inline]
+    pub(crate) fn pass_time(&mut self, time: Time) {
+        self.cpu.now += time;
+    }
+
+    /// Lets a test-analysis program `work` on the machine, with storage up to date.
+    #[inline(always)]
+    pub(crate) fn hand_over<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
+        self.cpu.storage.settle(self.cpu.now);
+        let left = self.cpu.psw.address;
+        let result = work(self);
+        self.cpu.note_diversion(left);
+        result
+    }
+
+    /// Does the machine's part of the instruction at which the CPU stopped.
+    #[inline(always)]
+    pub(crate) fn complete(&mut self, stop: Stop, tap: &mut dyn Tap) -> Option<Exit> {
+        let (class, code) = match stop {
+            Stop::Deadline | Stop::SetMask => return None,
+            Stop::Address => return self.reach_mark(tap),
+            Stop::LoadedPsw => {
+                self.events.lpsw += 1;
+                self.psw_since = self.cpu.now;
+                return None;
+            }
+            Stop::Io(opcode, device) => return self.io_instruction(opcode, device, tap),
+            Stop::Privileged if self.cpu.intercepts.contains(Intercepts::PRIVILEGED) => {
+                return Some(Exit::Privileged);
+            }
+            Stop::Privileged => return self.refuse(),
+            Stop::Exception(exception) => {
+                if exception == ProgramException::Operation {
+                    self.note_later();
+                }
+                (InterruptionClass::Program, exception as u8)
+            }
+            Stop::SupervisorCall(number) => (InterruptionClass::Svc, number),
+        };
+        self.offer(Exit::Caused(class, code))
+    }
+
+    #[cold]
+    fn note_later(&mut self) {
+        let later =
+            self.later_instruction(&Psw { length_code: self.cpu.length_code(), ..self.cpu.psw });
+        if let Some(later) = later.filter(|later| self.later.first() != Some(later)) {
+            self.later.truncate(1);
+            self.later.push(later);
+        }
+    }
+
+    /// Lets the trapped instruction end as the architecture says: in a program interruption.
+    pub(crate) fn refuse(&mut self) -> Option<Exit> {
+        self.cpu.refuse(self.cpu.trap());
+        self.offer(Exit::Caused(
+            InterruptionClass::Program,
+            ProgramException::PrivilegedOperation as u8,
+        ))
+    }
+
+    fn io_instruction(
+        &mut self,
+        opcode: Opcode,
+        device: DeviceAddress,
+        tap: &mut dyn Tap,
+    ) -> Option<Exit> {
+        self.events.io_instruction += 1;
+        self.catch_up(tap);
+        let unchanged = self.channels.poll(opcode, device);
+        let answer = unchanged.unwrap_or_else(|| {
+            self.channels.execute(opcode, device, &mut self.cpu.storage, tap, self.cpu.now)
+        });
+        self.cpu.psw.condition_code = answer.condition_code();
+        answer.stored(|address, bytes| self.cpu.storage.write(address, bytes));
+        self.idle_polls = if unchanged.is_some() { self.idle_polls.saturating_add(1) } else { 0 };
+        // A loop that counts its rounds never repeats exactly, so the searches thin out.
+        (self.idle_polls > 2 && self.idle_polls.is_power_of_two()).then_some(Exit::Polling)
+    }
+
+    /// Whether the last I/O instruction started or cleared anything, and did not merely ask.
+    pub(crate) fn has_changed_channels(&self) -> bool {
+        self.idle_polls == 0
+    }
+}
