@@ -1,9 +1,64 @@
-//! Which registers and storage an instruction reads and changes, as far as its own bits tell.
+//! Which registers and storage an instruction reads and changes: the table's columns, applied to the
+//! instruction's own bits.
 
 use super::{
     InstructionText, Opcode,
     instruction::{Format, Traits},
 };
+
+/// What an instruction does with an operand.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Use {
+    /// There is no such operand, or it is only a mask, a count or an address.
+    No,
+    In,
+    /// It is changed, and the result does not depend on what it held.
+    Out,
+    InOut,
+    /// Both registers of a pair are changed, and the value comes from this one.
+    OddIn,
+    EvenIn,
+}
+
+impl Use {
+    pub(crate) const fn reads(self) -> bool {
+        !matches!(self, Self::No | Self::Out)
+    }
+
+    pub(crate) const fn writes(self) -> bool {
+        !matches!(self, Self::No | Self::In)
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Effects {
+    pub(crate) first: Use,
+    pub(crate) second: Use,
+    /// The bytes in a storage operand, which is also the boundary that it must be on. In the SS
+    /// formats it is 0 if the second operand has the length in the instruction.
+    pub(crate) size: usize,
+}
+
+/// What the condition code means after an instruction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum ConditionCode {
+    /// It is not changed.
+    Same,
+    /// Zero, negative, positive or overflow.
+    Result,
+    /// Zero, negative or positive.
+    Sign,
+    /// Equal, low or high.
+    Compare,
+    /// Zero or not zero.
+    Zero,
+    /// The selected bits are zeros, mixed or ones.
+    Mask,
+    /// Nothing was found, or it was before the last byte or at it.
+    Scan,
+    /// Any of the four, in a meaning of its own.
+    Other,
+}
 
 /// What an instruction does with a storage operand.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -13,10 +68,16 @@ pub(crate) struct Access {
     pub(crate) writes: bool,
 }
 
+impl Format {
+    /// Whether the first operand is in R1. If not, it is in storage.
+    const fn has_r1(self) -> bool {
+        matches!(self, Self::Rr | Self::R | Self::Rx | Self::Rs | Self::Shift)
+    }
+}
+
 impl InstructionText {
-    /// An unassigned opcode counts as having no register or address.
     pub(crate) fn format(self) -> Format {
-        self.opcode().definition().map_or(Format::I, |row| row.format)
+        self.definition().format
     }
 
     /// The registers of an LM or STM.
@@ -24,21 +85,47 @@ impl InstructionText {
         (0..=self.r2().wrapping_sub(self.r1()) & 15).map(move |i| (self.r1() + i) & 15)
     }
 
+    /// A bit for each general register of the first operand.
+    fn first_registers(self) -> u16 {
+        let row = self.definition();
+        match row.format {
+            format if !format.has_r1() || row.traits.contains(Traits::FLOATING) => 0,
+            Format::Rs if !row.traits.contains(Traits::BRANCHES) => {
+                self.multiple().fold(0, |bits, register| bits | 1 << register)
+            }
+            _ if row.traits.contains(Traits::EVEN_R1) => 3 << (self.r1() & 14),
+            _ => 1 << self.r1(),
+        }
+    }
+
     /// A bit for each general register that it may change. An EX's subject is not included.
     pub(crate) fn written(self) -> u16 {
-        let opcode = self.opcode();
-        match opcode {
-            Opcode::LM => self.multiple().fold(0, |bits, register| bits | 1 << register),
-            Opcode::TRT | Opcode::EDMK => 0b110,
-            Opcode::BC | Opcode::BCR | Opcode::EX | Opcode::SSK => 0,
-            Opcode::C | Opcode::CR | Opcode::CH | Opcode::CL | Opcode::CLR => 0,
-            _ if opcode.has(Traits::STORES) || opcode.has(Traits::FLOATING) => 0,
-            _ if opcode.has(Traits::EVEN_R1) => 3 << (self.r1() & 14),
-            _ => match self.format() {
-                Format::Rr | Format::Rx | Format::Rs | Format::Shift => 1 << self.r1(),
-                _ => 0,
-            },
-        }
+        let row = self.definition();
+        let marked = if row.traits.contains(Traits::MARKS) { 0b110 } else { 0 };
+        marked | if row.effects.first.writes() { self.first_registers() } else { 0 }
+    }
+
+    /// A bit for each general register whose value it takes, as an operand or for an address.
+    pub(crate) fn read(self) -> u16 {
+        let (row, r1, r2) = (self.definition(), self.r1(), self.r2());
+        let branches = row.traits.contains(Traits::BRANCHES);
+        let first = match row.effects.first {
+            Use::No | Use::Out => 0,
+            Use::OddIn => 1 << (r1 | 1),
+            Use::EvenIn => 1 << r1,
+            // Register 0 stands for no register in an EX, as it does in an address.
+            _ if row.opcode == Opcode::EX => 1 << r1 & !1,
+            _ => self.first_registers(),
+        };
+        let [base, other] = self.address_registers();
+        first
+            | match row.format {
+                Format::Rr if row.traits.contains(Traits::FLOATING) => 0,
+                Format::Rr => 1 << r2 & !u16::from(branches),
+                Format::Rs if branches => 1 << r2 | 1 << (r2 | 1) | 1 << base & !1,
+                Format::Shift => 1 << self.first_address().0 & !1,
+                _ => (1 << base | 1 << other) & !1,
+            }
     }
 
     /// The registers from which it forms addresses, or 0.
@@ -54,35 +141,42 @@ impl InstructionText {
 
     /// Its storage operands, in the order of their fields. A branch address is none.
     pub(crate) fn accesses(self) -> [Option<Access>; 2] {
-        use Opcode as O;
-        let (opcode, length) = (self.opcode(), usize::from(self.second_byte()) + 1);
-        let lengths = match self.format() {
-            _ if opcode.has(Traits::BRANCHES) || opcode.is_io() => [0, 0],
-            _ if matches!(opcode, O::LA | O::DIAG) => [0, 0],
-            _ if matches!(opcode, O::TR | O::TRT | O::ED | O::EDMK) => [length, 1],
-            Format::Rs => [4 * self.multiple().count(), 0],
-            Format::Rx | Format::Si | Format::S => [opcode.boundary(), 0],
-            Format::SsOne => [length, length],
-            Format::SsTwo => [self.r1() + 1, self.r2() + 1],
-            Format::Rr | Format::R | Format::I | Format::Shift => [0, 0],
+        let Effects { first, second, size } = self.definition().effects;
+        let length = usize::from(self.second_byte()) + 1;
+        let operands = match self.format() {
+            Format::Rr | Format::R | Format::I | Format::Shift => [(Use::No, 0); 2],
+            Format::Rx => [(second, size), (Use::No, 0)],
+            Format::Rs => [(second, size * self.multiple().count()), (Use::No, 0)],
+            Format::Si | Format::S => [(first, size), (Use::No, 0)],
+            Format::SsOne => [(first, length), (second, if size == 0 { length } else { size })],
+            Format::SsTwo => [(first, self.r1() + 1), (second, self.r2() + 1)],
         };
-        let writes = opcode.has(Traits::STORES);
-        let replaces = matches!(self.format(), Format::Rx | Format::Rs)
-            || matches!(opcode, O::MVI | O::MVC | O::ZAP | O::PACK | O::UNPK);
-        let first = Access { length: lengths[0], reads: !(writes && replaces), writes };
-        let second = Access { length: lengths[1], reads: true, writes: false };
-        [first, second].map(|access| Some(access).filter(|access| access.length > 0))
+        operands.map(|(how, length)| {
+            (how != Use::No).then_some(Access { length, reads: how.reads(), writes: how.writes() })
+        })
+    }
+
+    /// Whether a register's number is one that the instruction cannot take.
+    #[inline(always)]
+    pub(crate) fn has_bad_register(self, format: Format, traits: Traits) -> bool {
+        let floating = if format == Format::Rr { self.r1() | self.r2() } else { self.r1() };
+        (traits.contains(Traits::EVEN_R1) && self.r1() & 1 != 0)
+            || (traits.contains(Traits::FLOATING) && floating & 9 != 0)
     }
 }
 
 impl Opcode {
-    /// The boundary that the storage operand must be on. The opcodes are assigned by operand size.
+    /// The boundary that the storage operand must be on.
     pub(crate) fn boundary(self) -> usize {
-        match self.0 {
-            0x4E | 0x4F | 0x60..=0x6F | 0x82 => 8,
-            0x50..=0x5F | 0x70..=0x7F | 0x90 | 0x98 => 4,
-            0x40 | 0x44..=0x4C | 0x86 | 0x87 => 2,
-            _ => 1,
-        }
+        self.definition().effects.size.max(1)
+    }
+
+    pub(crate) fn stores(self) -> bool {
+        let (format, effects) = (self.definition().format, self.definition().effects);
+        effects.second.writes() || (effects.first.writes() && !format.has_r1())
+    }
+
+    pub(crate) fn sets_cc(self) -> bool {
+        self.definition().condition_code != ConditionCode::Same
     }
 }

@@ -5,7 +5,11 @@ use std::fmt;
 use bitflags::bitflags;
 use serde::{Deserialize, Serialize};
 
-use super::{DeviceAddress, table::instruction_table};
+use super::{
+    DeviceAddress,
+    effects::{ConditionCode, Effects, Use},
+    table::instruction_table,
+};
 
 /// The operands of an instruction, as the assembler language writes them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -33,19 +37,19 @@ pub(crate) enum Format {
 }
 
 bitflags! {
-    /// What an instruction needs and does, beyond its format.
+    /// What an instruction needs and does, beyond its format and its effects.
     #[derive(Clone, Copy, Debug, PartialEq, Eq)]
     pub(crate) struct Traits: u8 {
-        const SETS_CC = 1;
-        const STORES = 1 << 1;
-        const BRANCHES = 1 << 2;
-        const PRIVILEGED = 1 << 3;
+        const BRANCHES = 1;
+        const PRIVILEGED = 1 << 1;
         /// R1 names an even-odd pair.
-        const EVEN_R1 = 1 << 4;
+        const EVEN_R1 = 1 << 2;
         /// Its register operands are floating-point registers: 0, 2, 4 or 6.
-        const FLOATING = 1 << 5;
+        const FLOATING = 1 << 3;
         /// Part of the direct control feature, which the universal set lacks.
-        const DIRECT_CONTROL = 1 << 6;
+        const DIRECT_CONTROL = 1 << 4;
+        /// It may leave an address in register 1, and a byte in register 2.
+        const MARKS = 1 << 5;
     }
 }
 
@@ -55,6 +59,8 @@ pub(crate) struct Definition {
     pub(crate) opcode: Opcode,
     pub(crate) mnemonic: &'static str,
     pub(crate) format: Format,
+    pub(crate) effects: Effects,
+    pub(crate) condition_code: ConditionCode,
     pub(crate) traits: Traits,
 }
 
@@ -63,7 +69,8 @@ pub(crate) struct Definition {
 pub struct Opcode(pub u8);
 
 macro_rules! define_rows {
-    ($($opcode:literal $mnemonic:ident $format:ident [$($trait:ident),*] $operands:ident $operation:path;)*) => {
+    ($($opcode:literal $mnemonic:ident $format:ident ($first:ident, $second:ident, $size:literal)
+        $condition_code:ident [$($trait:ident),*] $operands:ident $operation:path;)*) => {
         impl Opcode {
             $(#[doc = stringify!($mnemonic)] pub const $mnemonic: Self = Self($opcode);)*
         }
@@ -73,30 +80,51 @@ macro_rules! define_rows {
             opcode: Opcode($opcode),
             mnemonic: stringify!($mnemonic),
             format: Format::$format,
+            effects: Effects { first: Use::$first, second: Use::$second, size: $size },
+            condition_code: ConditionCode::$condition_code,
             traits: Traits::empty()$(.union(Traits::$trait))*,
         }),*];
     };
 }
 instruction_table!(define_rows);
 
-static BY_OPCODE: [Option<&Definition>; 256] = {
-    let mut rows = [None; 256];
-    let mut i = 0;
-    while i < DEFINITIONS.len() {
-        rows[DEFINITIONS[i].opcode.0 as usize] = Some(&DEFINITIONS[i]);
-        i += 1;
+/// What stands for every opcode that has no row. Its number comes after the last row's.
+const UNASSIGNED: Definition = Definition {
+    opcode: Opcode(0),
+    mnemonic: "",
+    format: Format::I,
+    effects: Effects { first: Use::No, second: Use::No, size: 0 },
+    condition_code: ConditionCode::Same,
+    traits: Traits::empty(),
+};
+
+/// How many numbers [`Opcode::row`] can give.
+pub(crate) const ROWS: usize = DEFINITIONS.len() + 1;
+
+const ROW_BY_OPCODE: &[u8; 256] = &{
+    let (mut rows, mut row) = ([DEFINITIONS.len() as u8; 256], 0);
+    while row < DEFINITIONS.len() {
+        rows[DEFINITIONS[row].opcode.0 as usize] = row as u8;
+        row += 1;
     }
     rows
 };
 
 impl Opcode {
-    pub(crate) const fn definition(self) -> Option<&'static Definition> {
-        BY_OPCODE[self.0 as usize]
+    /// The number of its row. Whatever is kept for each instruction is kept by this number, so only
+    /// decoding depends on how many bytes an opcode has.
+    #[inline(always)]
+    pub(crate) const fn row(self) -> usize {
+        ROW_BY_OPCODE[self.0 as usize] as usize
+    }
+
+    pub(crate) const fn definition(self) -> &'static Definition {
+        if self.row() < DEFINITIONS.len() { &DEFINITIONS[self.row()] } else { &UNASSIGNED }
     }
 
     /// The mnemonic, unless the opcode is unassigned.
     pub fn mnemonic(self) -> Option<&'static str> {
-        self.definition().map(|row| row.mnemonic)
+        DEFINITIONS.get(self.row()).map(|row| row.mnemonic)
     }
 
     /// The instruction's length in bytes, which its first two bits give.
@@ -132,7 +160,7 @@ impl Opcode {
     }
 
     pub(crate) const fn has(self, traits: Traits) -> bool {
-        matches!(self.definition(), Some(row) if row.traits.contains(traits))
+        self.definition().traits.contains(traits)
     }
 }
 
@@ -182,6 +210,10 @@ impl InstructionText {
     #[inline(always)]
     pub const fn opcode(self) -> Opcode {
         Opcode((self.0 >> 56) as u8)
+    }
+
+    pub(crate) const fn definition(self) -> &'static Definition {
+        self.opcode().definition()
     }
 
     /// Bits 8-15: an immediate operand, a length, or two four-bit fields.

@@ -3,7 +3,7 @@
 
 mod address;
 pub(crate) mod ebcdic;
-mod effects;
+pub(crate) mod effects;
 pub(crate) mod instruction;
 mod interruption;
 mod io;

@@ -24,7 +24,7 @@ impl fmt::Display for InstructionText {
 }
 
 fn fields(text: InstructionText) -> Option<(&'static str, String)> {
-    let definition = text.opcode().definition()?;
+    let definition = text.opcode().mnemonic().map(|_| text.definition())?;
     let (r1, r2, byte) = (text.r1(), text.r2(), text.second_byte());
     let ((b1, d1), (b2, d2)) = (text.first_address(), text.second_address());
     let based = |base, displacement: u32| match base {

@@ -242,7 +242,7 @@ fn misused_literal(opcode: Opcode, number: usize) -> Option<String> {
     if stored_into(opcode) == Some(number) {
         return Some(format!("{opcode} changes this literal, for every instruction that uses it"));
     }
-    let is_number = matches!(opcode.definition()?.format, Format::Shift)
+    let is_number = matches!(opcode.definition().format, Format::Shift)
         || matches!(opcode.mnemonic()?, "SIO" | "TIO" | "HIO" | "TCH");
     is_number.then(|| format!("{opcode} uses the literal's address, and not its value"))
 }
@@ -253,7 +253,7 @@ fn stored_into(opcode: Opcode) -> Option<usize> {
         "ST" | "STH" | "STC" | "STM" | "STE" | "STD" | "CVD" => Some(1),
         "CLI" | "TM" | "WRD" | "DIAG" | "CLC" | "TRT" | "CP" => None,
         "TS" => Some(0),
-        _ => matches!(opcode.definition()?.format, Format::Si | Format::SsOne | Format::SsTwo)
+        _ => matches!(opcode.definition().format, Format::Si | Format::SsOne | Format::SsTwo)
             .then_some(0),
     }
 }

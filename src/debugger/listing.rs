@@ -114,7 +114,7 @@ impl Debugger {
         };
         let (opcode, first, second) = (text.opcode(), text.first_address(), text.second_address());
         let is_branch = opcode.has(Traits::BRANCHES);
-        let addresses = match opcode.definition()?.format {
+        let addresses = match opcode.definition().format {
             _ if opcode.is_io() || opcode == Opcode::LA => return None,
             Format::Rr if is_branch && text.r2() != 0 => [at((text.r2(), 0), 0), None],
             Format::Rx => [at(first, text.r2()), None],

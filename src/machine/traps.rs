@@ -58,7 +58,7 @@ impl Machine {
     #[inline(always)]
     pub(crate) fn complete(&mut self, stop: Stop, tap: &mut dyn Tap) -> Option<Exit> {
         let (class, code) = match stop {
-            Stop::Deadline | Stop::SetMask => return None,
+            Stop::Deadline | Stop::SetMask | Stop::Nullified => return None,
             Stop::Address => return self.reach_mark(tap),
             Stop::LoadedPsw => {
                 self.events.lpsw += 1;

@@ -2,25 +2,12 @@
 
 use std::ops::RangeInclusive;
 
+use fixedbitset::FixedBitSet;
+
 use crate::{
     arch::{Address, DeviceAddress, InterruptionClass, Opcode, Phase},
     results::Executed,
 };
-
-/// A set of opcodes.
-#[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Opcodes([u64; 4]);
-
-impl Opcodes {
-    fn insert(&mut self, opcode: Opcode) {
-        self.0[usize::from(opcode.0 >> 6)] |= 1 << (opcode.0 & 63);
-    }
-
-    #[inline]
-    pub(super) fn contains(&self, opcode: Opcode) -> bool {
-        self.0[usize::from(opcode.0 >> 6)] >> (opcode.0 & 63) & 1 != 0
-    }
-}
 
 /// Where a [`Program`](super::Program) wants control. Each method here turns on the hook of the
 /// same name, and a program pays for no others.
@@ -29,8 +16,9 @@ impl Opcodes {
 pub struct Linkages {
     pub(super) on_interruption: [bool; 5],
     pub(super) after_interruption: [bool; 5],
-    pub(super) on_privileged: Opcodes,
-    pub(super) after_privileged: Opcodes,
+    /// These two are sets of rows of the instruction table.
+    pub(super) on_privileged: FixedBitSet,
+    pub(super) after_privileged: FixedBitSet,
     pub(super) after_switches: bool,
     devices: Vec<(DeviceAddress, Phase)>,
     /// A bit for each [`Phase`].
@@ -66,13 +54,13 @@ impl Linkages {
 
     /// Before the guest's supervisor executes one of these privileged instructions.
     pub fn on_privileged(mut self, opcodes: impl IntoIterator<Item = Opcode>) -> Self {
-        opcodes.into_iter().for_each(|opcode| self.on_privileged.insert(opcode));
+        self.on_privileged.extend(opcodes.into_iter().map(Opcode::row));
         self
     }
 
     /// When the guest's supervisor has executed one of these privileged instructions.
     pub fn after_privileged(mut self, opcodes: impl IntoIterator<Item = Opcode>) -> Self {
-        opcodes.into_iter().for_each(|opcode| self.after_privileged.insert(opcode));
+        self.after_privileged.extend(opcodes.into_iter().map(Opcode::row));
         self
     }
 
@@ -143,7 +131,7 @@ impl Linkages {
     pub(super) fn need_traps(&self) -> bool {
         let mut classes = self.on_interruption.iter().chain(&self.after_interruption);
         classes.any(|&is_linked| is_linked)
-            || [self.on_privileged.0, self.after_privileged.0] != [[0; 4]; 2]
+            || !(self.on_privileged.is_clear() && self.after_privileged.is_clear())
     }
 
     pub(super) fn wants_device(&self, device: DeviceAddress, phase: Phase) -> bool {
@@ -157,7 +145,8 @@ impl Linkages {
     /// Whether either hook for privileged instructions is linked to one in `round`.
     pub(super) fn wants_any_of(&self, round: &[Executed]) -> bool {
         round.iter().any(|&Executed { opcode, .. }| {
-            self.on_privileged.contains(opcode) || self.after_privileged.contains(opcode)
+            self.on_privileged.contains(opcode.row())
+                || self.after_privileged.contains(opcode.row())
         })
     }
 

@@ -12,11 +12,11 @@ impl MonitorState {
         let can_wait = |Loaded { linkages, cost, .. }: &Loaded| {
             let svc = InterruptionClass::Svc as usize;
             let hears = linkages.after_interruption[svc]
-                || linkages.after_privileged.contains(Opcode::LPSW);
+                || linkages.after_privileged.contains(Opcode::LPSW.row());
             let objects = linkages.on_interruption[svc]
-                || linkages.on_privileged.contains(Opcode::LPSW)
-                || linkages.on_privileged.contains(Opcode::SSM)
-                || linkages.after_privileged.contains(Opcode::SSM);
+                || linkages.on_privileged.contains(Opcode::LPSW.row())
+                || linkages.on_privileged.contains(Opcode::SSM.row())
+                || linkages.after_privileged.contains(Opcode::SSM.row());
             !objects && if linkages.after_switches { *cost == Time::ZERO } else { !hears }
         };
         self.ledger.base == TimeBase::Modified && self.programs.iter().all(can_wait)

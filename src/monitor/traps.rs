@@ -65,7 +65,7 @@ impl Programs<'_> {
         self.state.ledger.charge(Routine::of_instruction(opcode), 1);
         let ruling: ControlFlow<()> = self.offer(
             machine,
-            |linkages| linkages.on_privileged.contains(opcode),
+            |linkages| linkages.on_privileged.contains(opcode.row()),
             |hooks, guest| {
                 let is_executed = hooks.on_privileged(guest, &mut text) == Ruling::Execute
                     && guest.psw().address == address;
@@ -91,7 +91,7 @@ impl Programs<'_> {
         if !matches!(stop, Stop::Exception(_)) {
             self.tell(
                 machine,
-                |linkages| linkages.after_privileged.contains(opcode),
+                |linkages| linkages.after_privileged.contains(opcode.row()),
                 |hooks, guest| hooks.after_privileged(guest, text, address),
             );
             self.settle(machine);

@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::scheme::{Edge, Node, Scheme};
 use crate::{
     Address, InstructionText, Opcode,
-    arch::instruction::Traits,
+    arch::effects::ConditionCode,
     coverage::flow::{Flow, Step},
 };
 
@@ -19,21 +19,19 @@ pub(crate) struct Condition {
 
 /// The meaning of each condition code that `text` can set.
 fn meanings(text: InstructionText) -> [Option<&'static str>; 4] {
-    let opcode = text.opcode();
-    let names = match opcode.mnemonic().unwrap_or_default().as_bytes() {
-        b"TM" if text.second_byte().is_power_of_two() => ["zero", "", "", "one"],
-        b"TM" => ["all zeros", "mixed", "", "all ones"],
-        b"AL" | b"ALR" | b"SL" | b"SLR" | b"TRT" | b"TS" | b"SPM" => NUMBERS,
-        _ if opcode.has(Traits::PRIVILEGED) || !opcode.has(Traits::SETS_CC) => NUMBERS,
-        [b'C', ..] => ["equal", "low", "high", ""],
-        [b'N' | b'O' | b'X', ..] => ["zero", "not zero", "", ""],
-        [b'L', b'T', ..] => ["zero", "negative", "positive", ""],
-        _ => ["zero", "negative", "positive", "overflow"],
+    let names = match text.definition().condition_code {
+        ConditionCode::Mask if text.second_byte().is_power_of_two() => ["zero", "", "", "one"],
+        ConditionCode::Mask => ["all zeros", "mixed", "", "all ones"],
+        ConditionCode::Compare => ["equal", "low", "high", ""],
+        ConditionCode::Zero => ["zero", "not zero", "", ""],
+        ConditionCode::Sign => ["zero", "negative", "positive", ""],
+        ConditionCode::Result => ["zero", "negative", "positive", "overflow"],
+        ConditionCode::Same | ConditionCode::Scan | ConditionCode::Other => {
+            ["code 0", "code 1", "code 2", "code 3"]
+        }
     };
     names.map(|name| Some(name).filter(|name| !name.is_empty()))
 }
-
-const NUMBERS: [&str; 4] = ["code 0", "code 1", "code 2", "code 3"];
 
 /// The codes of `mask` in words.
 fn result(text: InstructionText, mask: usize) -> Option<String> {
@@ -72,7 +70,7 @@ pub(super) fn codes_for(step: &Step, node: &Node, edge: Edge) -> Option<usize> {
 
 pub(super) fn sets_code(step: &Step) -> bool {
     let opcode = step.text.opcode();
-    opcode.has(Traits::SETS_CC) || step.is_call() || matches!(opcode, Opcode::SVC | Opcode::EX)
+    opcode.sets_cc() || step.is_call() || matches!(opcode, Opcode::SVC | Opcode::EX)
 }
 
 /// The condition codes that `text` can set, as a mask.

@@ -73,45 +73,24 @@ fn clears(text: InstructionText) -> bool {
     matches!(text.opcode(), O::SR | O::SLR | O::XR | O::SER | O::SDR) && text.r1() == text.r2()
 }
 
-/// A bit for each general register whose value matters to it. Saving with STM is no use, nor is the
-/// half of a pair into which bits are shifted.
+/// A bit for each general register whose value matters to it. Saving a register with STM does not
+/// count as using it, and a branch that is never taken uses nothing.
 fn used(text: InstructionText) -> u16 {
-    use Opcode as O;
-    let (opcode, r1, r2) = (text.opcode(), text.r1(), text.r2());
-    let first = match opcode {
-        _ if opcode.has(Traits::FLOATING) || clears(text) => 0,
-        O::LR | O::LTR | O::LCR | O::LPR | O::LNR | O::L | O::LH | O::LA | O::LM | O::STM => 0,
-        O::IC | O::CVB | O::ISK | O::BC | O::BCR | O::BAL | O::BALR => 0,
-        O::EX => 1 << r1 & !1,
-        O::M | O::MR | O::SLDA | O::SLDL => 1 << (r1 | 1),
-        O::D | O::DR => 3 << (r1 & 14),
-        O::BXH | O::BXLE => 1 << r1 | 1 << r2 | 1 << (r2 | 1),
-        _ if matches!(text.format(), Format::Rr | Format::R | Format::Rx | Format::Shift) => {
-            1 << r1
-        }
-        _ => 0,
-    };
-    let [base, other] = text.address_registers();
-    let rest = match text.format() {
-        _ if matches!(opcode, O::BC | O::BCR) && r1 == 0 => 0,
-        Format::Rr if opcode.has(Traits::FLOATING) || clears(text) => 0,
-        Format::Rr => 1 << r2 & !u16::from(opcode.has(Traits::BRANCHES)),
-        Format::Shift => 1 << text.first_address().0 & !1,
-        _ => (1 << base | 1 << other) & !1,
-    };
-    first | rest
+    match text.opcode() {
+        Opcode::BC | Opcode::BCR if text.r1() == 0 => 0,
+        Opcode::STM => 1 << text.first_address().0 & !1,
+        _ if clears(text) => 0,
+        _ => text.read(),
+    }
 }
 
 fn floating(text: InstructionText, effect: &mut Effect) {
-    let (first, letter) =
-        (Variable::Floating(text.r1()), text.opcode().mnemonic().map(|it| &it[..1]));
-    let reads_first = !matches!(letter, Some("L" | "H")) && !clears(text);
-    let reads_second = text.format() == Format::Rr && !clears(text);
-    effect.uses.extend(reads_first.then_some(first));
-    effect.uses.extend(reads_second.then_some(Variable::Floating(text.r2())));
-    effect
-        .sets
-        .extend((letter != Some("C") && !text.opcode().has(Traits::STORES)).then_some(first));
+    let (first, how) = (Variable::Floating(text.r1()), text.definition().effects.first);
+    if !clears(text) {
+        effect.uses.extend(how.reads().then_some(first));
+        effect.uses.extend((text.format() == Format::Rr).then_some(Variable::Floating(text.r2())));
+    }
+    effect.sets.extend(how.writes().then_some(first));
 }
 
 /// The storage that may be set without being named: by the machine, by a constant that ORG has put

@@ -106,14 +106,8 @@ impl<'a> DeviceTable<'a> {
                 if DeviceType::ALL.iter().any(|other| other.keys().contains(&key)) =>
             {
                 let error = Diagnostic::error(format!("a {} has no `{key}`", row.name));
-                (
-                    span,
-                    error.help(format!(
-                        "it is {}, and its keys are: {}",
-                        row.description,
-                        known.join(", ")
-                    )),
-                )
+                let error = error.help(format!("it is {}", row.description));
+                (span, error.help(format!("its keys are: {}", known.join(", "))))
             }
             (_, Some(_), Some((key, span))) => (span, Diagnostic::unknown("key", key, &known)),
             (Some(name), None, _) => {

@@ -18,7 +18,7 @@ use crate::{
 pub(super) enum Rehearsal {
     #[default]
     Off,
-    /// So far no store would have changed a byte, and nothing has read one that changes by itself.
+    /// So far no store would have changed a byte.
     Steady,
     Disturbed,
 }
@@ -66,6 +66,8 @@ impl Cpu {
     #[inline]
     pub(super) fn set_floor(&mut self) {
         let guarded = self.psw.key.get() != 0 && self.storage.has_fetch_protection();
+        #[cfg(test)]
+        let guarded = guarded || !self.scratch.absent.is_empty();
         self.scratch.floor = if guarded || self.scratch.rehearsal != Rehearsal::Off {
             u32::MAX
         } else {
@@ -180,6 +182,7 @@ impl Cpu {
             modification.note_store(address);
         }
         if self.scratch.rehearsal == Rehearsal::Off {
+            self.log_for_undo::<N>(address);
             self.storage.write(address, &data);
             if !self.storage.watch.events.is_empty() {
                 self.scratch.deadline = Time::ZERO;
@@ -196,22 +199,21 @@ impl Cpu {
         if !address.is_aligned(size) {
             return Err(ProgramException::Specification.into());
         }
+        #[cfg(test)]
+        if self.scratch.absent.contains(&address.index()) {
+            return Err(Stop::Nullified);
+        }
         self.storage.check(address, self.psw.key, access)?;
         if (TIMER.get()..ABOVE_TIMER).contains(&address.get()) {
-            if self.scratch.rehearsal != Rehearsal::Off {
-                self.scratch.rehearsal = Rehearsal::Disturbed;
-                return Ok(());
-            }
+            self.forbid_rehearsal()?;
             self.storage.settle_timer(self.now);
             if access == Access::Store {
                 // The moment at which the timer turns negative has moved.
                 self.scratch.deadline = Time::ZERO;
             }
         } else if self.storage.arrivals.awaits(span(address, size)) {
-            match self.scratch.rehearsal {
-                Rehearsal::Off => self.storage.settle_arrivals(self.now),
-                _ => self.scratch.rehearsal = Rehearsal::Disturbed,
-            }
+            self.forbid_rehearsal()?;
+            self.storage.settle_arrivals(self.now);
         }
         Ok(())
     }
@@ -283,13 +285,12 @@ impl Cpu {
         self.scratch.rehearsal == Rehearsal::Disturbed
     }
 
-    /// Refuses to go on if this is a rehearsal, for privileged operations that it would neither
-    /// undo nor hear of.
+    /// Gives the instruction up if this is a rehearsal. It is about to use a byte that changes by
+    /// itself, or to do what a rehearsal could not take back.
     pub(super) fn forbid_rehearsal(&mut self) -> Flow {
         if self.scratch.rehearsal == Rehearsal::Off {
             return Ok(());
         }
-        self.scratch.rehearsal = Rehearsal::Disturbed;
-        Err(Stop::Deadline)
+        Err(Stop::Nullified)
     }
 }

@@ -14,14 +14,15 @@ use crate::{
 };
 
 macro_rules! define_dispatch {
-    ($($opcode:literal $mnemonic:ident $format:ident [$($trait:ident),*] $operands:ident $operation:path;)*) => {
+    ($($opcode:literal $mnemonic:ident $format:ident $effects:tt $condition_code:ident $traits:tt
+        $operands:ident $operation:path;)*) => {
         /// Executes `text`. A `SUBJECT` is not the instruction at the PSW's address, which stays.
         // Each arm knows its own length, so the next address does not wait for this opcode's load.
         #[inline(always)]
         fn dispatch<const SUBJECT: bool>(cpu: &mut Cpu, text: InstructionText) -> Flow {
             match text.opcode().0 {
                 $($opcode => {
-                    const TRAITS: Traits = Traits::empty()$(.union(Traits::$trait))*;
+                    const TRAITS: Traits = Opcode::$mnemonic.definition().traits;
                     begin::<SUBJECT>(cpu, Opcode::$mnemonic, Format::$format, TRAITS, text)?;
                     let operands = operands::$operands(cpu, Opcode::$mnemonic, text)?;
                     $operation(cpu, operands)
@@ -58,10 +59,7 @@ fn begin<const SUBJECT: bool>(
         cpu.psw.address = cpu.psw.address.plus(opcode.length());
     }
     cpu.charge(cpu.timing.of(opcode).fixed(format, text));
-    let floating_registers = if format == Format::Rr { text.r1() | text.r2() } else { text.r1() };
-    if (traits.contains(Traits::EVEN_R1) && text.r1() & 1 != 0)
-        || (traits.contains(Traits::FLOATING) && floating_registers & 9 != 0)
-    {
+    if text.has_bad_register(format, traits) {
         return Err(ProgramException::Specification.into());
     }
     Ok(())
@@ -150,13 +148,20 @@ impl Cpu {
     #[inline(always)]
     pub(super) fn next_instruction(&mut self) -> Flow {
         self.instructions += 1;
+        let began = self.now;
         let text = match self.fetch_instruction(self.psw.address) {
             Ok(text) => text,
             Err(stop) => return Err(self.unfetched(stop)),
         };
         dispatch::<false>(self, text).inspect_err(|stop| {
             self.scratch.fetched = text.0;
-            self.instructions -= u64::from(*stop == Stop::Privileged);
+            match stop {
+                Stop::Privileged => self.instructions -= 1,
+                Stop::Nullified => {
+                    self.nullify(self.psw.address.minus(text.opcode().length()), began)
+                }
+                _ => {}
+            }
         })
     }
 
@@ -164,6 +169,10 @@ impl Cpu {
     /// 3, as long as the address is stepped to match. Here it is 1.
     #[cold]
     fn unfetched(&mut self, stop: Stop) -> Stop {
+        if stop == Stop::Nullified {
+            self.nullify(self.psw.address, self.now);
+            return stop;
+        }
         self.scratch.fetched = 0;
         self.psw.address = self.psw.address.plus(2);
         self.charge(self.timing.refusal());

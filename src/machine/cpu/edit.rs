@@ -1,6 +1,6 @@
 //! EDIT and EDIT AND MARK.
 
-use super::{Cpu, Flow, access::ByteAccess, operands::Fields, packed};
+use super::{Cpu, Flow, Stop, access::ByteAccess, operands::Fields, packed};
 use crate::arch::{Address, ProgramException};
 
 const DIGIT_SELECTOR: u8 = 0x20;
@@ -16,7 +16,7 @@ pub(super) fn edit(cpu: &mut Cpu, fields: Fields) -> Flow {
 pub(super) fn edit_and_mark(cpu: &mut Cpu, fields: Fields) -> Flow {
     let mut marked = None;
     let flow = edit_marking(cpu, fields, |place| marked = Some(place));
-    if let Some(place) = marked {
+    if let Some(place) = marked.filter(|_| flow != Err(Stop::Nullified)) {
         cpu.mark(place);
     }
     flow

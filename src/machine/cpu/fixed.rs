@@ -2,7 +2,7 @@
 //! 1 for negative, 2 for positive and 3 for overflow.
 
 use super::{
-    Cpu, Flow,
+    Cpu, Flow, Stop,
     access::span,
     mask,
     operands::{Multiple, Place, Shift, Value},
@@ -94,10 +94,15 @@ pub(super) fn load_multiple(cpu: &mut Cpu, Multiple { first, count, address }: M
         }
         return Ok(());
     }
-    for i in 0..count {
-        cpu.gpr[(first + i) & 15] = u32::from_be_bytes(cpu.fetch(address.plus(4 * i))?);
+    let mut gpr = cpu.gpr;
+    let flow = (0..count).try_for_each(|i| {
+        cpu.fetch(address.plus(4 * i)).map(|word| gpr[(first + i) & 15] = u32::from_be_bytes(word))
+    });
+    // An exception leaves the registers before it loaded.
+    if flow != Err(Stop::Nullified) {
+        cpu.gpr = gpr;
     }
-    Ok(())
+    flow
 }
 
 /// ADD, ADD HALFWORD.

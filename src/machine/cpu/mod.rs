@@ -14,6 +14,7 @@ mod float;
 mod interrupt;
 mod logical;
 pub(crate) mod modified;
+mod nullify;
 mod operands;
 mod packed;
 mod status;
@@ -49,6 +50,8 @@ pub(crate) enum Stop {
     SupervisorCall(u8),
     /// An I/O instruction, for the channels to answer with a condition code.
     Io(Opcode, DeviceAddress),
+    /// The instruction could not be carried out now, and has changed nothing.
+    Nullified,
     /// LPSW has completed.
     LoadedPsw,
     /// SSM has completed.
@@ -113,6 +116,10 @@ struct Scratch {
     fetched: u64,
     privileged: u64,
     rehearsal: access::Rehearsal,
+    undo: nullify::UndoLog,
+    /// Bytes that nullify any instruction which touches them, as a missing page would.
+    #[cfg(test)]
+    absent: std::ops::Range<usize>,
     /// Where the linear sequence under way began. It is kept only while there is a tally.
     sequence_start: u32,
     /// The monitor's storage and the timing unit, while the resident monitor runs.

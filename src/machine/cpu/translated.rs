@@ -155,7 +155,7 @@ pub(crate) struct Routine {
 #[inline(always)]
 fn charge_lengths(cpu: &mut Cpu, opcode: Opcode, byte: u32) -> (u32, u32) {
     let formula = cpu.timing.of(opcode);
-    if opcode.definition().is_some_and(|row| row.format == Format::SsOne) {
+    if opcode.definition().format == Format::SsOne {
         cpu.charge(formula.n1 * (byte + 1) as Cost);
         (byte + 1, byte + 1)
     } else {
@@ -166,7 +166,8 @@ fn charge_lengths(cpu: &mut Cpu, opcode: Opcode, byte: u32) -> (u32, u32) {
 }
 
 macro_rules! define_routine {
-    ($($opcode:literal $mnemonic:ident $format:ident [$($trait:ident),*] $operands:ident $operation:path;)*) => {
+    ($($opcode:literal $mnemonic:ident $format:ident $effects:tt $condition_code:ident $traits:tt
+        $operands:ident $operation:path;)*) => {
         pub(crate) fn routine(opcode: Opcode) -> Option<Routine> {
             match opcode.0 {
                 $($opcode => define_routine!(@ $format $mnemonic $operation),)*

@@ -242,3 +242,39 @@ fn an_interruption_at_any_instruction_boundary_lands_alike_on_every_engine() {
         assert!(executor.translated_instructions() > 0);
     }
 }
+
+#[test]
+fn an_instruction_that_is_given_up_at_any_of_its_bytes_has_changed_nothing() {
+    let mut after_storing = 0;
+    for seed in seeds(0..200) {
+        let mut dice = Dice::new(seed);
+        let (guest, mut cpu) = Guest::new(&mut dice, seed);
+        for _ in 0..200 {
+            cpu.storage.settle(cpu.now);
+            let (mut before, mut tried) = (cpu.clone(), cpu.clone());
+            cpu.step();
+            let changed = |&at: &usize| cpu.storage.bytes()[at] != before.storage.bytes()[at];
+            let changed: Vec<usize> =
+                (DATA as usize..DATA as usize + 0x300).filter(changed).collect();
+            let start = match changed[..] {
+                [] => (DATA + dice.below(0x200)) as usize,
+                _ => dice.pick(&changed),
+            };
+            tried.set_absent(start & !7..(start & !7) + 8);
+            if tried.step() == Stop::Nullified {
+                after_storing +=
+                    usize::from(changed.first().is_some_and(|&first| first < start & !7));
+                assert_eq!(
+                    outcome(&mut tried, Stop::Deadline),
+                    outcome(&mut before, Stop::Deadline),
+                    "seed {seed}"
+                );
+                assert_same_storage(&tried, &before, || format!("seed {seed}"));
+            }
+            if !(CODE..guest.style.end()).contains(&cpu.psw.address.get()) {
+                cpu.psw.address = Address::new(CODE);
+            }
+        }
+    }
+    assert!(after_storing > 50, "{after_storing}");
+}

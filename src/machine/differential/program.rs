@@ -102,7 +102,7 @@ impl Style {
         let any = |dice: &mut Dice| &DEFINITIONS[dice.below(DEFINITIONS.len() as u32) as usize];
         let mut favourites: Vec<_> = (0..most).map(|_| any(dice)).collect();
         let usual = [Opcode::BC, Opcode::BC, Opcode::EX, Opcode::MVC, Opcode::BAL, Opcode::BCR];
-        favourites.extend((0..most / 4).filter_map(|_| dice.pick(&usual).definition()));
+        favourites.extend((0..most / 4).map(|_| dice.pick(&usual).definition()));
         Self { slots: 2 + dice.below(most), favourites }
     }
 
@@ -170,9 +170,7 @@ impl Style {
                 dice.pick(&[0, 0, 3 << 12]) + dice.below(64) % (offset + 1)
             }
             _ if dice.one_in(40) => 72 + (offset & 12),
-            _ if row.traits.contains(Traits::STORES) && dice.one_in(12) => {
-                slot + dice.pick(&[0, 1, 1, 1, 3])
-            }
+            _ if row.opcode.stores() && dice.one_in(12) => slot + dice.pick(&[0, 1, 1, 1, 3]),
             _ if row.traits.contains(Traits::FLOATING) => base + AREA + (offset & !7),
             _ if row.format == Format::SsTwo => packed_end - length,
             Opcode::CVB | Opcode::CVD => packed_end - 8,

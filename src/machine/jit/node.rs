@@ -4,7 +4,8 @@ use super::profile::{Caution, Profile, Site, text_at};
 use crate::{
     arch::{
         Address, InstructionText, Opcode,
-        instruction::{Format, Traits},
+        effects::ConditionCode,
+        instruction::{Definition, Format, Traits},
     },
     machine::cpu::{Cpu, timing::Timing},
 };
@@ -94,18 +95,16 @@ pub(super) struct Node {
 }
 
 fn stops_the_cpu(text: InstructionText) -> bool {
-    let opcode = text.opcode();
-    let floating = if text.format() == Format::Rr { text.r1() | text.r2() } else { text.r1() };
-    text.format() == Format::I
-        || opcode.has(Traits::PRIVILEGED)
-        || (opcode.has(Traits::EVEN_R1) && text.r1() & 1 != 0)
-        || (opcode.has(Traits::FLOATING) && floating & 9 != 0)
+    let &Definition { format, traits, .. } = text.definition();
+    format == Format::I
+        || traits.contains(Traits::PRIVILEGED)
+        || text.has_bad_register(format, traits)
 }
 
 /// Whether generated code can take the second byte as it comes.
 fn is_adjustable(text: InstructionText) -> bool {
     matches!(text.format(), Format::SsOne | Format::SsTwo | Format::Si)
-        && !text.opcode().has(Traits::PRIVILEGED)
+        && super::emit::translates(text)
 }
 
 impl Node {
@@ -272,11 +271,10 @@ impl Node {
             Opcode::BAL | Opcode::BALR => after.addresses[text.r1()] = Some(self.next()),
             _ => {}
         }
-        if text.opcode().has(Traits::SETS_CC) {
-            after.cc_is_not_three = match text.opcode() {
-                Opcode::TM | Opcode::SPM => false,
-                Opcode::AL | Opcode::ALR | Opcode::SL | Opcode::SLR => false,
-                Opcode::AP | Opcode::SP | Opcode::ZAP => false,
+        if text.opcode().sets_cc() {
+            after.cc_is_not_three = match text.definition().condition_code {
+                ConditionCode::Mask | ConditionCode::Other => false,
+                ConditionCode::Result if text.format() == Format::SsTwo => false,
                 // Otherwise an overflow leaves the region.
                 _ => self.caution == Caution::None && self.method == Method::Translate,
             };

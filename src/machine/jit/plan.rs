@@ -13,6 +13,7 @@ use super::{
 use crate::{
     arch::{
         Address,
+        effects::Use,
         instruction::{Format, Traits},
     },
     machine::{
@@ -65,10 +66,7 @@ impl Plan {
             0 => site.arrival_checks,
             _ => site.arrival_checks.max(ArrivalChecks::KnownAtEntry),
         };
-        let key = site
-            .key
-            .value()
-            .filter(|_| nodes.iter().any(|node| node.text.opcode().has(Traits::STORES)));
+        let key = site.key.value().filter(|_| nodes.iter().any(|node| node.text.opcode().stores()));
         let mut plan = Self {
             nodes,
             guesses: Vec::new(),
@@ -150,7 +148,11 @@ impl Plan {
             let unknown = |&register: &usize| facts.component(register).is_none();
             text.address_registers().into_iter().filter(unknown).for_each(|r| uses[r] += count);
             let operands = match node.format() {
-                _ if text.opcode().has(Traits::FLOATING) || text.opcode().0 & 0xBF == 0x07 => 0,
+                _ if text.opcode().has(Traits::FLOATING)
+                    || text.definition().effects.first == Use::No =>
+                {
+                    0
+                }
                 Format::Rr | Format::Rs => 2,
                 Format::Rx | Format::Shift => 1,
                 _ => 0,

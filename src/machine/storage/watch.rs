@@ -138,6 +138,13 @@ impl Watch {
         }
     }
 
+    /// Keeps only the first `count` events.
+    pub(crate) fn forget_events(&mut self, count: usize) {
+        self.events.truncate(count);
+        self.has_linked_store =
+            self.events.iter().any(|event| matches!(event, Event::Store { is_linked: true, .. }));
+    }
+
     /// Logs a store into marked bytes. No program hears of one by a program or the debugger, or of the
     /// timer's steps, which are applied whenever it suits the host.
     pub(super) fn note_store(&mut self, writer: Writer, address: Address, old: &[u8], new: &[u8]) {

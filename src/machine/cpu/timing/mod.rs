@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::arch::{
     InstructionText, InterruptionClass, Opcode, Time,
-    instruction::{Format, Traits},
+    instruction::{DEFINITIONS, Definition, Format, ROWS},
 };
 
 /// The model whose instruction times apply.
@@ -37,11 +37,13 @@ impl Model {
         })
     }
 
-    const fn table(self) -> &'static str {
-        match self {
+    fn rows(self) -> Vec<Row> {
+        let table = match self {
             Self::M30 => include_str!("model30.csv"),
             Self::M50 => include_str!("model50.csv"),
-        }
+        };
+        let rows = csv::Reader::from_reader(table.as_bytes()).into_deserialize();
+        rows.collect::<Result<_, _>>().expect("the table has every column")
     }
 }
 
@@ -125,7 +127,7 @@ pub(crate) struct Timing(Arc<Tables>);
 
 #[derive(Debug)]
 struct Tables {
-    formulas: [Formula; 256],
+    formulas: [Formula; ROWS],
     /// By the low three bits of a shift's opcode, then by the amount.
     shifts: [[Cost; 64]; 8],
     interruptions: [Cost; 5],
@@ -149,28 +151,25 @@ impl Timing {
 
     fn read(model: Model, cycle: Time) -> Self {
         let mut tables = Tables {
-            formulas: [Formula::default(); 256],
+            formulas: [Formula::default(); ROWS],
             shifts: [[0; 64]; 8],
             interruptions: [0; 5],
             model,
             cycle,
         };
-        let mut lines = model.table().lines().map(|line| line.split(',').collect::<Vec<_>>());
-        let header = lines.next().expect("the table has a header");
-        for cells in lines {
-            let row = Row { header: &header, cells: &cells, cycle };
-            match u8::from_str_radix(cells[0], 16) {
-                Ok(opcode) => tables.add_instruction(Opcode(opcode), &row),
-                Err(_) => tables.add_interruption(cells[1], &row),
-            }
-        }
+        let rows = model.rows();
         // PGMINT runs from the fetch of an invalid opcode. That fetch is charged as the instruction,
         // at the time of a BCR that does nothing, and the rest as the interruption.
-        let fetch = tables.formulas[usize::from(Opcode::BCR.0)].fixed[0];
-        tables.interruptions[InterruptionClass::Program as usize] -= fetch;
-        for formula in tables.formulas.iter_mut().filter(|formula| formula.fixed[0] == 0) {
-            formula.fixed = [fetch; 4];
+        let fetch =
+            rows.iter().find(|row| row.mnemonic == "BCR").map_or(0, |row| row.base.at(cycle));
+        tables.formulas = [Formula { fixed: [fetch; 4], ..Formula::default() }; ROWS];
+        for row in rows {
+            match DEFINITIONS.iter().find(|definition| definition.mnemonic == row.mnemonic) {
+                Some(definition) => tables.add_instruction(definition, &row),
+                None => tables.add_interruption(&row),
+            }
         }
+        tables.interruptions[InterruptionClass::Program as usize] -= fetch;
         Self(Arc::new(tables))
     }
 
@@ -184,13 +183,12 @@ impl Timing {
 
     #[inline(always)]
     pub(crate) fn of(&self, opcode: Opcode) -> &Formula {
-        &self.0.formulas[usize::from(opcode.0)]
+        &self.0.formulas[opcode.row()]
     }
 
     /// [`Formula::fixed`] for any instruction.
     pub(crate) fn fixed(&self, text: InstructionText) -> Cost {
-        let format = text.opcode().definition().map_or(Format::I, |row| row.format);
-        self.of(text.opcode()).fixed(format, text)
+        self.of(text.opcode()).fixed(text.format(), text)
     }
 
     /// The time of an instruction that is fetched and found invalid.
@@ -229,77 +227,112 @@ impl From<Timing> for (Model, Time) {
 }
 
 impl Tables {
-    fn add_instruction(&mut self, opcode: Opcode, row: &Row<'_>) {
-        let definition = opcode.definition().expect("the table lists assigned opcodes");
-        debug_assert!(!definition.traits.contains(Traits::DIRECT_CONTROL));
-        let (base, per_base, index) = (row.cost("base"), row.cost("per_base"), row.cost("index"));
-        self.formulas[usize::from(opcode.0)] = Formula {
-            fixed: match definition.format {
-                Format::Rr => [base, base + row.cost("r2_nonzero"), 0, 0],
+    fn add_instruction(&mut self, &Definition { opcode, format, .. }: &Definition, row: &Row) {
+        let cycle = self.cycle;
+        let [base, per_base, index] =
+            [row.base, row.per_base, row.index].map(|cell| cell.at(cycle));
+        self.formulas[opcode.row()] = Formula {
+            fixed: match format {
+                Format::Rr => [base, base + row.r2_nonzero.at(cycle), 0, 0],
                 Format::Rx => [
                     base,
                     base + per_base,
                     base + index,
-                    base + per_base + index + row.cost("base_and_index"),
+                    base + per_base + index + row.base_and_index.at(cycle),
                 ],
                 _ => [base, base + per_base, base + 2 * per_base, 0],
             },
-            taken: row.cost("taken"),
-            per_register: row.cost("per_reg"),
-            n1: row.cost("n1"),
-            n2: row.cost("n2"),
-            n_min: row.cost("n_min"),
-            n_product: row.cost("n_prod"),
-            trt_hit: row.cost("trt_hit"),
-            recomplement: row.cost("recomplement"),
-            recomplement_n1: row.cost("recomplement_n1"),
-            ex_r1: row.cost("ex_r1"),
-            per_zero: row.cost("per_zero"),
+            taken: row.taken.at(cycle),
+            per_register: row.per_reg.at(cycle),
+            n1: row.n1.at(cycle),
+            n2: row.n2.at(cycle),
+            n_min: row.n_min.at(cycle),
+            n_product: row.n_prod.at(cycle),
+            trt_hit: row.trt_hit.at(cycle),
+            recomplement: row.recomplement.at(cycle),
+            recomplement_n1: row.recomplement_n1.at(cycle),
+            ex_r1: row.ex_r1.at(cycle),
+            per_zero: row.per_zero.at(cycle),
         };
-        if definition.format == Format::Shift {
-            let [div8, bit4, bit2, bit1, mod4] =
-                ["shift_div8", "shift_bit4", "shift_bit2", "shift_bit1", "shift_mod4_nonzero"]
-                    .map(|name| row.cost(name));
+        if format == Format::Shift {
             for (s, cost) in (0..).zip(&mut self.shifts[usize::from(opcode.0 & 7)]) {
-                *cost = div8 * (s >> 3)
-                    + bit4 * (s >> 2 & 1)
-                    + bit2 * (s >> 1 & 1)
-                    + bit1 * (s & 1)
-                    + mod4 * Cost::from(s & 3 != 0);
+                *cost = row.shift_div8.at(cycle) * (s >> 3)
+                    + row.shift_bit4.at(cycle) * (s >> 2 & 1)
+                    + row.shift_bit2.at(cycle) * (s >> 1 & 1)
+                    + row.shift_bit1.at(cycle) * (s & 1)
+                    + row.shift_mod4_nonzero.at(cycle) * Cost::from(s & 3 != 0);
             }
         }
     }
 
-    fn add_interruption(&mut self, name: &str, row: &Row<'_>) {
-        let class = match name {
+    fn add_interruption(&mut self, row: &Row) {
+        let class = match row.mnemonic.as_str() {
             "PGMINT" => InterruptionClass::Program,
             "EXTINT" => InterruptionClass::External,
             "IOINT" => InterruptionClass::Io,
             "MCKINT" => InterruptionClass::MachineCheck,
-            _ => unreachable!("the table has a row named {name}"),
+            name => unreachable!("the table has a row named {name}"),
         };
-        self.interruptions[class as usize] = row.cost("base");
+        self.interruptions[class as usize] = row.base.at(self.cycle);
     }
 }
 
-struct Row<'a> {
-    header: &'a [&'a str],
-    cells: &'a [&'a str],
-    cycle: Time,
+#[derive(Deserialize)]
+struct Row {
+    mnemonic: String,
+    base: Cycles,
+    per_base: Cycles,
+    index: Cycles,
+    base_and_index: Cycles,
+    taken: Cycles,
+    r2_nonzero: Cycles,
+    per_reg: Cycles,
+    shift_div8: Cycles,
+    shift_bit4: Cycles,
+    shift_bit2: Cycles,
+    shift_bit1: Cycles,
+    shift_mod4_nonzero: Cycles,
+    n1: Cycles,
+    n2: Cycles,
+    n_min: Cycles,
+    n_prod: Cycles,
+    trt_hit: Cycles,
+    recomplement: Cycles,
+    recomplement_n1: Cycles,
+    ex_r1: Cycles,
+    per_zero: Cycles,
 }
 
-impl Row<'_> {
-    /// A cell, which is in cycles to two decimal places, to the nearest nanosecond.
-    fn cost(&self, column: &str) -> Cost {
-        let cell = self.cells[self
-            .header
-            .iter()
-            .position(|name| *name == column)
-            .expect("the table has the column")];
-        let (whole, fraction) = cell.split_once('.').unwrap_or((cell, ""));
-        let scale = 10_i64.pow(fraction.len() as u32);
-        let scaled = [whole, fraction].concat().parse::<i64>().expect("the table holds numbers")
-            * self.cycle.nanos() as i64;
-        ((scaled + scaled.signum() * scale / 2) / scale) as Cost
+/// A cell of the table, to two decimal places.
+#[derive(Clone, Copy, Deserialize)]
+struct Cycles(f64);
+
+impl Cycles {
+    /// To the nearest nanosecond.
+    fn at(self, cycle: Time) -> Cost {
+        let hundredths = (self.0 * 100.0).round() as i64 * cycle.nanos() as i64;
+        ((hundredths + hundredths.signum() * 50) / 100) as Cost
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{DEFINITIONS, Model};
+    use crate::arch::instruction::Traits;
+
+    /// Only the modified machine has direct control, and it times those like other instructions.
+    #[test]
+    fn every_instruction_has_a_row_in_each_models_table() {
+        for model in [Model::M30, Model::M50] {
+            let rows = model.rows();
+            for row in DEFINITIONS.iter().filter(|row| !row.traits.contains(Traits::DIRECT_CONTROL))
+            {
+                assert!(
+                    rows.iter().any(|timed| timed.mnemonic == row.mnemonic),
+                    "model{model}.csv has no row for {}",
+                    row.mnemonic
+                );
+            }
+        }
     }
 }

@@ -87,7 +87,7 @@ impl Emitter<'_> {
         self.borrow(COPIES.len());
         let routine = translated::routine(opcode).expect("every such instruction has a routine");
         let routine = if is_fixed { routine.timed as *const () } else { routine.untimed as _ };
-        self.call(routine, opcode.has(Traits::SETS_CC));
+        self.call(routine, opcode.sets_cc());
         self.leave(When::NotEqual, Reason::Called(Some(node.fetched)), Some(node.next()), self.lag);
     }
 

@@ -52,8 +52,7 @@ impl Emitter<'_> {
         if self.node.format() == Format::Rr {
             return self.gpr(self.node.text.r2());
         }
-        // The halfword instructions are 48 to 4C.
-        if self.node.text.opcode().0 < 0x50 {
+        if self.node.text.opcode().boundary() == 2 {
             let place = self.place(EAX, self.first_address(), 2, 2);
             x86!(self.a; Movzx_r32_rm16 EDX, place.at(0); Bswap_r32 EDX; Sar_rm32_imm8 EDX, 16;);
         } else {

@@ -83,7 +83,7 @@ impl Emitter<'_> {
     pub(super) fn immediate(&mut self) {
         let (opcode, byte) = (self.node.text.opcode(), i32::from(self.node.text.second_byte()));
         let is_fixed = self.node.second_byte == SecondByte::Fixed;
-        let operand = if opcode.has(Traits::STORES) {
+        let operand = if opcode.stores() {
             self.place_for_store(EDX, self.first_address(), 1, 1).at(0)
         } else {
             self.place(EDX, self.first_address(), 1, 1).at(0)
@@ -118,7 +118,8 @@ impl Emitter<'_> {
                 let (by_constant, by_register) = match opcode {
                     Opcode::NI => (Code::And_rm32_imm32, Code::And_r32_rm32),
                     Opcode::OI => (Code::Or_rm32_imm32, Code::Or_r32_rm32),
-                    _ => (Code::Xor_rm32_imm32, Code::Xor_r32_rm32),
+                    Opcode::XI => (Code::Xor_rm32_imm32, Code::Xor_r32_rm32),
+                    _ => unreachable!("{opcode} is listed, and has no code"),
                 };
                 x86!(self.a; Movzx_r32_rm8 CC32, operand;);
                 if is_fixed {

@@ -32,10 +32,7 @@ use super::{
     x86::{Arg, Assembler, Label, When, at, x86},
 };
 use crate::{
-    arch::{
-        Address, InstructionText, Opcode,
-        instruction::{Format, Traits},
-    },
+    arch::{Address, InstructionText, Opcode, instruction::Traits},
     machine::cpu::{timing::Timing, translated::offset},
 };
 
@@ -154,9 +151,32 @@ struct Emitter<'a> {
     known_operands: Vec<Range<i32>>,
 }
 
-/// Whether there is code for an instruction. For any other, the interpreter is called.
+/// The instructions for which there is code, by the chapter that makes it. For any other instruction
+/// the interpreter is called.
+macro_rules! chapters {
+    ($($chapter:ident: $($mnemonic:ident)*;)*) => {
+        fn chapter(opcode: Opcode) -> Option<fn(&mut Emitter<'_>)> {
+            match opcode {
+                $($(Opcode::$mnemonic)|* => Some(|emitter| emitter.$chapter()),)*
+                _ => None,
+            }
+        }
+    };
+}
+
+chapters! {
+    fixed: LR L LH LTR LCR LPR LNR LM AR A AH ALR AL SR S SH SLR SL CR C CH MR M MH DR D CVB CVD
+        ST STH STM CLR CL NR N OR O XR X IC STC LA SPM;
+    shift: SLA SRA SLDA SRDA SLL SRL SLDL SRDL;
+    immediate: MVI CLI NI OI XI TM;
+    fields: AP SP ZAP CP MP DP PACK UNPK MVO MVC MVN MVZ CLC NC OC XC TR TRT ED EDMK;
+    floating: LER LE LDR LD LTER LTDR LCER LCDR LPER LPDR LNER LNDR AER AE ADR AD AUR AU AWR AW
+        SER SE SDR SD SUR SU SWR SW CER CE CDR CD HER HDR MER ME MDR MD DER DE DDR DD STE STD;
+    branch: BCR BC BALR BAL BCTR BCT BXH BXLE;
+}
+
 pub(super) fn translates(text: InstructionText) -> bool {
-    text.opcode() != Opcode::TS
+    chapter(text.opcode()).is_some()
 }
 
 /// The code of a region. Its exits are added to `exits`.
@@ -224,16 +244,11 @@ impl Emitter<'_> {
         self.lag.time += node.cost(self.target.timing);
         self.lag.instructions += 1;
         let opcode = node.text.opcode();
-        match node.format() {
-            _ if opcode.has(Traits::BRANCHES) => return self.branch(),
-            _ if opcode.has(Traits::FLOATING) => self.floating(),
-            Format::SsOne | Format::SsTwo => self.fields(),
-            Format::Si => self.immediate(),
-            Format::Shift => self.shift(),
-            _ => self.fixed(),
+        chapter(opcode).expect("the node's method says that there is code")(self);
+        if !opcode.has(Traits::BRANCHES) {
+            self.give_back();
+            self.go(node.next(), true);
         }
-        self.give_back();
-        self.go(node.next(), true);
     }
 
     /// Sets aside the code at `label`, which `emit` will make.
