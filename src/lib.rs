@@ -15,7 +15,7 @@
 //! ```
 
 // Imports point down this list, never up.
-#[cfg(any(fuzzing, test))]
+#[cfg(feature = "fuzzing")]
 pub mod fuzz;
 
 mod cli;
@@ -50,8 +50,11 @@ pub use arch::{
     Address, Ccw, CcwFlags, ChannelStatus, Command, Csw, DeviceAddress, InstructionText,
     Interruption, InterruptionClass, Key, Opcode, Phase, ProgramException, Psw, Time, UnitStatus,
 };
+pub use arch::{InMicros, InSeconds, ebcdic::CodePage};
 pub use asm::{Assembly, Symbols};
 pub use cli::command_line;
+pub use machine::{DeviceError, Failure, Harm};
+pub use media::pack::DiskModel;
 
 pub use experiment::{Builder, Experiment, Measure, Outcome, Registry, Run, Summary, Until};
 
@@ -62,5 +65,5 @@ pub use monitor::{
 };
 pub use results::{
     Activity, Cell, Check, Diagnostic, Distribution, Entry, Executed, Histogram, Lane, Record,
-    Report, Sink, Statistics, Switch, Table,
+    Report, Sink, Statistics, Switch, Table, nearest,
 };

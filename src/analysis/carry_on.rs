@@ -248,6 +248,8 @@ impl Program for CarryOn {
             table.notes.push(format!("The guest took check number {MOST_CHECKS} and any later."));
         }
         let data = json!({ "routines": self.routines, "program_checks": self.failures });
-        Report { tables: [vec![table], dumps].concat(), data, checks, ..Report::default() }
+        let mut report = Report::new([vec![table], dumps].concat(), data);
+        report.checks = checks;
+        report
     }
 }

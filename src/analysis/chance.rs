@@ -12,7 +12,7 @@ use rand_chacha::{
 };
 use serde::{Deserialize, Serialize};
 
-use crate::{Diagnostic, Time, arch::InSeconds};
+use crate::{Diagnostic, InSeconds, Time};
 
 /// The 32-bit words that are set aside for each draw: one ChaCha block.
 const WORDS: u128 = 16;

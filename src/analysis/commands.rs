@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Command, arch::parse_hex, media::pack::DiskModel, results::nearest};
+use crate::{Command, DiskModel, nearest};
 
 const NAMES: [(&str, Commands); 49] = [
     ("write", Commands::code(0x01)),
@@ -136,7 +136,7 @@ impl TryFrom<String> for Commands {
             .iter()
             .find(|(name, _)| name.eq_ignore_ascii_case(&text))
             .map(|(_, commands)| *commands);
-        named.or_else(|| parse_hex(&text, 0xFF).map(|code| Self::code(code as u8))).ok_or_else(|| {
+        named.or_else(|| text.parse().ok().map(Self::Code)).ok_or_else(|| {
             let near = nearest(&text, NAMES.map(|(name, _)| name)).unwrap_or_default();
             format!("`{text}` is neither a hexadecimal command code nor a command's name; the nearest name is `{near}`")
         })

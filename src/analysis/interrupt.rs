@@ -146,6 +146,8 @@ impl Program for Interrupt {
         let data = serde_json::json!({
             "interruption": cause, "before": address, "nth": nth, "fired": u8::from(visits == nth)
         });
-        Report { data, unfired: Vec::from_iter(unfired), ..Report::default() }
+        let mut report = Report::new(Vec::new(), data);
+        report.unfired.extend(unfired);
+        report
     }
 }

@@ -284,6 +284,6 @@ impl Program for Rules {
                 "instruction": subject, "action": effect, "matched": matched, "applied": applied,
             }));
         }
-        Report { tables: vec![table], data: json!({ "rules": data }), ..Report::default() }
+        Report::new(vec![table], json!({ "rules": data }))
     }
 }

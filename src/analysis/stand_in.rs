@@ -13,9 +13,8 @@ use super::{
     hex::{Hex, SenseBytes},
 };
 use crate::{
-    Command, Context, DeviceAddress, DeviceEvent, Diagnostic, Linkages, Phase, Program, Reply,
-    Report, Setup, Table, Time, UnitStatus,
-    arch::{InMicros, ebcdic::CodePage},
+    CodePage, Command, Context, DeviceAddress, DeviceEvent, Diagnostic, InMicros, Linkages, Phase,
+    Program, Reply, Report, Setup, Table, Time, UnitStatus,
 };
 
 /// The longest record that a rule can send: one CCW's worth.
@@ -252,7 +251,6 @@ impl Program for StandIn {
                 event.reply = reply.or(Some(nothing));
                 event.status |= keys.refuse.as_ref().map(status_of).unwrap_or_default();
             }
-            Phase::DataChaining => {}
             Phase::Data if self.is_exhausted => {}
             Phase::Data => {
                 used.records += 1;
@@ -273,6 +271,7 @@ impl Program for StandIn {
             Phase::DeviceEnd => {
                 event.status = keys.device_end_status.as_ref().map_or(event.status, status_of)
             }
+            _ => {}
         }
     }
 
@@ -286,10 +285,8 @@ impl Program for StandIn {
             table.rows.push(texts.map(Into::into).into_iter().chain(counts).collect());
             rules.push(serde_json::json!({ "command": keys.command, "used": used.commands, "bytes": used.bytes }));
         }
-        Report {
-            tables: Vec::from_iter((!table.rows.is_empty()).then_some(table)),
-            data: serde_json::json!({ "device": self.device, "rules": rules, "received": self.received }),
-            ..Report::default()
-        }
+        let data =
+            serde_json::json!({ "device": self.device, "rules": rules, "received": self.received });
+        Report::new(Vec::from_iter((!table.rows.is_empty()).then_some(table)), data)
     }
 }

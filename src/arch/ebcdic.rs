@@ -7,7 +7,9 @@ pub(crate) const BLANK: u8 = 0x40;
 
 /// An EBCDIC code page.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) enum CodePage {
+#[allow(missing_docs, reason = "the numbers need no gloss")]
+#[non_exhaustive]
+pub enum CodePage {
     #[default]
     #[serde(rename = "037", alias = "37")]
     Ibm037,
@@ -49,13 +51,14 @@ impl CodePage {
         char::from(self.tables().to_latin1[usize::from(byte)])
     }
 
-    pub(crate) fn encode(self, character: char) -> Option<u8> {
+    /// The code of a character, if it has one.
+    pub fn encode(self, character: char) -> Option<u8> {
         let latin1 = u8::try_from(character).ok()?;
         Some(self.tables().from_latin1[usize::from(latin1)])
     }
 
     /// The codes of `text`, or why it has none.
-    pub(crate) fn encode_all(self, text: &str) -> Result<Vec<u8>, String> {
+    pub fn encode_all(self, text: &str) -> Result<Vec<u8>, String> {
         let code = |character| {
             self.encode(character).ok_or_else(|| format!("EBCDIC has no {character:?}"))
         };
@@ -63,13 +66,13 @@ impl CodePage {
     }
 
     /// What a printer shows for `bytes`.
-    pub(crate) fn graphics(self, bytes: &[u8]) -> String {
+    pub fn graphics(self, bytes: &[u8]) -> String {
         bytes.iter().map(|&byte| self.graphic(byte)).collect()
     }
 
     /// What a printer shows for a byte: a blank, unless it is an ASCII graphic, ¢ or ¬, or one that
     /// a national chain has in the place of those.
-    pub(crate) fn graphic(self, byte: u8) -> char {
+    pub fn graphic(self, byte: u8) -> char {
         let is_on_chain = |character| matches!(character, '!'..='~' | '¢' | '¬');
         let character = self.decode(byte);
         // 6A is one of the codes that are kept for national use, though 037 prints nothing for it.

@@ -148,7 +148,7 @@ impl Opcode {
     }
 
     /// The privileged instruction that has this mnemonic, in either case, or all four for `io`.
-    pub(crate) fn privileged_named(name: &str) -> Result<Vec<Self>, String> {
+    pub fn privileged_named(name: &str) -> Result<Vec<Self>, String> {
         let upper = name.to_ascii_uppercase();
         let is_named = |it: &Self| it.mnemonic() == Some(&upper) || (upper == "IO" && it.is_io());
         let named: Vec<Self> = Self::privileged().filter(is_named).collect();

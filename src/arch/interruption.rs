@@ -102,7 +102,7 @@ impl Interruption {
     }
 
     /// Whether the masks of `psw` let it in.
-    pub(crate) fn is_allowed_by(&self, psw: &Psw) -> bool {
+    pub fn is_allowed_by(&self, psw: &Psw) -> bool {
         match self.class {
             InterruptionClass::External => psw.system_mask & Psw::EXTERNAL_MASK != 0,
             InterruptionClass::Io => {

@@ -1,11 +1,11 @@
 //! Channel command words, channel status words and their bits.
 
-use std::fmt;
+use std::{fmt, str::FromStr};
 
 use bitflags::bitflags;
 use serde::{Deserialize, Serialize};
 
-use super::{Address, Key};
+use super::{Address, Key, parse_hex};
 
 bitflags! {
     /// Status that a device presents: byte 4 of the CSW.
@@ -130,7 +130,7 @@ impl Command {
     }
 
     /// What it is to a channel, whatever the device.
-    pub(crate) const fn kind(self) -> &'static str {
+    pub const fn kind(self) -> &'static str {
         match self {
             _ if self.is_read_backward() => "read backward",
             _ if self.is_read() => "read",
@@ -140,6 +140,16 @@ impl Command {
             _ if self.is_invalid() => "invalid",
             _ => "sense",
         }
+    }
+}
+
+impl FromStr for Command {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        parse_hex(text, 0xFF)
+            .map(|code| Self(code as u8))
+            .ok_or_else(|| format!("`{text}` is not a command code: use hexadecimal, 00 to FF"))
     }
 }
 

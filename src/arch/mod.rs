@@ -23,6 +23,6 @@ pub use interruption::{Interruption, InterruptionClass, ProgramException};
 pub use io::{Ccw, CcwFlags, ChannelStatus, Command, Csw, Phase, UnitStatus};
 pub use psw::Psw;
 pub(crate) use queue::EventQueue;
-pub(crate) use span::{InMicros, InSeconds};
+pub use span::{InMicros, InSeconds};
 pub(crate) use stored::is_moment;
 pub use time::Time;

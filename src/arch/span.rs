@@ -10,11 +10,13 @@ const EXACT: u64 = Time::from_secs(1_000_000).nanos();
 /// A number of units of `NANOS` nanoseconds each, which comes to `LEAST` to `MOST` nanoseconds.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(try_from = "f64", into = "f64")]
-pub(crate) struct Span<const NANOS: u64, const LEAST: u64, const MOST: u64>(pub(crate) Time);
+pub struct Span<const NANOS: u64, const LEAST: u64, const MOST: u64>(pub Time);
 
-pub(crate) type InSeconds<const LEAST: u64 = 0, const MOST: u64 = EXACT> =
+/// A setting in seconds, between `LEAST` and `MOST` nanoseconds.
+pub type InSeconds<const LEAST: u64 = 0, const MOST: u64 = EXACT> =
     Span<1_000_000_000, LEAST, MOST>;
-pub(crate) type InMicros<const LEAST: u64 = 0, const MOST: u64 = EXACT> = Span<1_000, LEAST, MOST>;
+/// A setting in microseconds, between `LEAST` and `MOST` nanoseconds.
+pub type InMicros<const LEAST: u64 = 0, const MOST: u64 = EXACT> = Span<1_000, LEAST, MOST>;
 
 impl<const NANOS: u64, const LEAST: u64, const MOST: u64> TryFrom<f64>
     for Span<NANOS, LEAST, MOST>

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use toml::Table;
 
-use super::{Campaign, Case, Length, bench::Brief, space::Space};
+use super::{Campaign, Case, Length, space::Space, spec::Brief};
 use crate::{
     Diagnostic, Program, Run, Time, analysis::Interrupt, monitor::ProgramId, results::Verdict,
 };

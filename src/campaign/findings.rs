@@ -3,9 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{
-    bench::{Bench, Brief, Judged},
+    CaseRunner,
     judge::{Ending, Judgement},
     space::{Aim, Case},
+    spec::{Brief, Judged},
 };
 use crate::{Address, DeviceAddress, machine::DeviceError, results::Verdict};
 
@@ -93,7 +94,7 @@ pub(crate) struct Finding {
 pub(super) fn find(
     brief: &Brief,
     judged: &[Option<Judged>],
-    bench: &mut Bench,
+    runner: &mut CaseRunner,
     stop: &dyn Fn() -> bool,
 ) -> Vec<Finding> {
     let (windows, mut groups) = (Windows::new(brief, judged), BTreeMap::<Likeness, Finding>::new());
@@ -116,7 +117,7 @@ pub(super) fn find(
     }
     let mut groups = Vec::from_iter(groups);
     groups.sort_by_key(|(_, finding)| brief.space.start(finding.smallest));
-    let mut shrinker = Shrinker { brief, windows, bench, stop };
+    let mut shrinker = Shrinker { brief, windows, runner, stop };
     for (likeness, finding) in groups.iter_mut().take_while(|_| !stop()) {
         shrinker.shrink(likeness, finding);
     }
@@ -131,7 +132,7 @@ pub(super) fn find(
 struct Shrinker<'a> {
     brief: &'a Brief,
     windows: Windows,
-    bench: &'a mut Bench,
+    runner: &'a mut CaseRunner,
     stop: &'a dyn Fn() -> bool,
 }
 
@@ -160,7 +161,7 @@ impl Shrinker<'_> {
             }
         }
         if matches!(finding.judgement.verdict, Verdict::SilentCorruption | Verdict::Corruption) {
-            finding.lost_line = self.bench.lost_line(finding.smallest);
+            finding.lost_line = self.brief.lost_line(self.runner, finding.smallest);
         }
     }
 
@@ -181,7 +182,7 @@ impl Shrinker<'_> {
             let middle = if other == 0 { 1 } else { other.midpoint(value(finding.smallest)) };
             let case = with(middle);
             let is_allowed = case.nth == first.nth || brief.space.is_usual(case);
-            let judged = is_allowed.then(|| self.bench.run(case));
+            let judged = is_allowed.then(|| brief.judge_case(self.runner, case));
             match judged.filter(|it| self.windows.likeness(brief, case, it) == *likeness) {
                 Some(judged) => (finding.smallest, finding.judgement) = (case, judged.judgement),
                 None => other = middle,

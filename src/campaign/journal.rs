@@ -8,7 +8,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use super::bench::Judged;
+use super::spec::Judged;
 use crate::Diagnostic;
 
 pub(super) struct Journal {

@@ -1,6 +1,5 @@
 //! Campaigns: many runs, each with one fault, each begun just ahead of that fault, and each judged.
 
-mod bench;
 mod cases;
 mod design;
 mod findings;
@@ -8,28 +7,35 @@ mod journal;
 mod judge;
 mod policy;
 mod route;
+mod runner;
 mod scout;
 mod space;
+mod spec;
 mod usage;
-pub(crate) mod workers;
+mod workers;
 
 use std::{collections::BTreeMap, path::Path, sync::Arc};
 
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_128_with_seed};
 
+pub(crate) use self::{
+    cases::Cases,
+    findings::Finding,
+    judge::Judgement,
+    runner::{CaseRunner, Task, WorkerPool},
+    space::Case,
+    spec::Brief,
+};
 use self::{
-    bench::{Bench, Brief, Judged, Plan},
     journal::Journal,
     judge::{Judge, Trainer},
     policy::Named,
     space::Space,
-};
-pub(crate) use self::{
-    cases::Cases, findings::Finding, judge::Judgement, space::Case, workers::Transport,
+    spec::Judged,
 };
 use crate::{
-    Diagnostic, Engine, Experiment, Outcome, Registry, Run, Summary, Time, Until,
+    Diagnostic, Engine, Experiment, Outcome, Run, Summary, Time, Until,
     experiment::sweep::{Subject, Sweep},
     monitor::Host,
     results::Verdict,
@@ -69,8 +75,7 @@ impl From<Diagnostic> for Refusal {
 pub(crate) struct Campaign {
     brief: Arc<Brief>,
     /// The coordinator's own, for shrinking.
-    bench: Bench,
-    engine: Engine,
+    runner: CaseRunner,
     /// The run at IPL, with the cases' limits.
     origin: Run,
     /// A hash of the state at IPL and the brief, on which every judgement depends.
@@ -134,9 +139,8 @@ impl Campaign {
         Ok(Self {
             fingerprint: xxh3_128_with_seed(&described, xxh3_64(&origin.to_bytes()?)),
             judgements: vec![None; brief.cases.len()],
-            bench: Bench::new(brief.clone(), engine, host, departure),
+            runner: CaseRunner::new(engine, host, vec![departure]),
             brief,
-            engine,
             origin,
             journal: None,
             emptiness,
@@ -170,41 +174,27 @@ impl Campaign {
         (0..self.judgements.len()).filter(|&index| self.judgements[index].is_none())
     }
 
-    /// Judges the cases that are left, until `stop` says otherwise, and makes the findings.
+    /// Judges the cases that are left, until the pool is stopped, and makes the findings.
     /// `progress` is told of the work that each case has taken off [`Self::work_left`].
     pub(crate) fn run(
         &mut self,
-        transport: Transport,
-        registry: &Registry,
-        stop: &dyn Fn() -> bool,
+        pool: WorkerPool<'_>,
         progress: &mut dyn FnMut(u64),
     ) -> Result<(), Diagnostic> {
         let brief = self.brief.clone();
         let Brief { space, cases, .. } = &*brief;
         let mut pending: Vec<usize> = self.pending().collect();
         pending.sort_by_key(|&index| space.start(cases[index]));
-        let plan = Plan {
-            state: self.bench.earliest().to_bytes()?.into(),
-            brief: brief.clone(),
-            is_interpreted: self.engine == Engine::Interpreter,
-        };
-        workers::coordinate::<Bench>(
-            transport,
-            registry,
-            plan,
-            pending,
-            stop,
-            &mut |index, it| {
-                let judgement =
-                    it.unwrap_or_else(|failure| Judgement::error(&failure.message).into());
-                self.journal.as_mut().map_or(Ok(()), |journal| journal.add(index, &judgement))?;
-                self.judgements[index] = Some(judgement);
-                progress(weight(&brief, &self.fault_free, index));
-                Ok(())
-            },
-        )?;
-        self.findings = findings::find(&brief, &self.judgements, &mut self.bench, stop);
-        self.is_complete = !stop();
+        let origin = [self.runner.origin(0).clone()];
+        pool.share(brief.clone(), &origin, pending, &mut |index, it| {
+            let judgement = it.unwrap_or_else(|failure| Judgement::error(&failure.message).into());
+            self.journal.as_mut().map_or(Ok(()), |journal| journal.add(index, &judgement))?;
+            self.judgements[index] = Some(judgement);
+            progress(weight(&brief, &self.fault_free, index));
+            Ok(())
+        })?;
+        self.findings = findings::find(&brief, &self.judgements, &mut self.runner, pool.stop);
+        self.is_complete = !(pool.stop)();
         Ok(())
     }
 
@@ -276,15 +266,6 @@ impl Campaign {
         });
         blind.into_iter().chain(impossible).chain(unused).collect()
     }
-}
-
-/// Calls `lead` with the workers that there are, unless this process is one of them.
-pub(crate) fn take_part<T>(
-    threads: usize,
-    registry: &Registry,
-    lead: impl FnOnce(Transport) -> Result<T, Diagnostic>,
-) -> Result<Option<T>, Diagnostic> {
-    workers::take_part::<Bench, T>(threads, registry, lead)
 }
 
 fn tally(verdicts: impl IntoIterator<Item = Verdict>) -> BTreeMap<Verdict, u64> {

@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use super::{
-    bench::Brief,
     space::{Aim, Case},
+    spec::Brief,
 };
 use crate::{
     analysis::Cause,

@@ -42,7 +42,7 @@ pub(super) struct Writing {
 impl Writing {
     fn note(&mut self, event: &DeviceEvent<'_>) {
         let command = event.ccw.command;
-        match DeviceClass::of(event.kind) {
+        match event.class {
             DeviceClass::Tape if command.is_write() && event.phase == Phase::Start => {
                 *self.blocks.entry(event.device).or_default() += 1
             }

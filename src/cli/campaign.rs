@@ -1,7 +1,6 @@
 //! `vigil360 campaign`: many faults, one verdict each.
 
 use std::{
-    num::NonZeroUsize,
     path::{Path, PathBuf},
     time::Instant,
 };
@@ -16,10 +15,11 @@ use super::{
     screen::{self, Progress},
 };
 use crate::{
-    campaign::{self, Campaign, Refusal, Transport},
+    campaign::{Brief, Campaign, Refusal, WorkerPool},
     experiment::{Experiment, Registry, Run},
     report::{
-        campaign::{self as report, counted, repeat},
+        campaign as report,
+        campaign::{counted, repeat},
         terminal,
     },
     results::{Cell, Diagnostic},
@@ -51,22 +51,19 @@ pub(super) struct Arguments {
 }
 
 pub(super) fn run(arguments: &Arguments, registry: Registry) -> Status {
-    let cores = || std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
-    let threads = arguments.jobs.map_or_else(cores, usize::from);
-    let lead = |transport| lead(arguments, transport, &registry);
-    // Under MPI only the first rank has a status to give.
-    campaign::take_part(threads, &registry, lead).map(Option::unwrap_or_default)
+    let lead = |pool: WorkerPool| lead(arguments, pool, &registry);
+    arguments.options.with_workers::<Brief>(arguments.jobs, &registry, lead)
 }
 
-fn lead(arguments: &Arguments, transport: Transport, registry: &Registry) -> Status {
-    let work = |out: Option<&Folder>| lead_into(out, arguments, transport, registry);
+fn lead(arguments: &Arguments, pool: WorkerPool, registry: &Registry) -> Status {
+    let work = |out: Option<&Folder>| lead_into(out, arguments, pool, registry);
     if arguments.count { work(None) } else { arguments.options.with_folder(&arguments.files, work) }
 }
 
 fn lead_into(
     out: Option<&Folder>,
     arguments: &Arguments,
-    transport: Transport,
+    pool: WorkerPool,
     registry: &Registry,
 ) -> Status {
     let Arguments { files, options, count, .. } = arguments;
@@ -95,7 +92,7 @@ fn lead_into(
     if let Some(folder) = folder {
         resume(&mut campaign, folder)?;
     }
-    judge(&mut campaign, transport, registry)?;
+    judge(&mut campaign, pool)?;
     let saved = out.map_or(Ok(()), |out| write(&campaign, &experiment, out));
     let status = conclude(&campaign, folder.filter(|_| saved.is_ok()));
     saved.and_then(|()| campaign.close()).map(|()| status)
@@ -137,15 +134,11 @@ fn resume(campaign: &mut Campaign, folder: &Path) -> Result<(), Diagnostic> {
     Ok(())
 }
 
-fn judge(
-    campaign: &mut Campaign,
-    transport: Transport,
-    registry: &Registry,
-) -> Result<(), Diagnostic> {
+fn judge(campaign: &mut Campaign, pool: WorkerPool) -> Result<(), Diagnostic> {
     let (all, mut judged) = (campaign.cases().len(), campaign.judged().count());
     let (work, mut done) = (campaign.work_left(), 0);
     let (mut progress, began) = (Progress::new(), Instant::now());
-    campaign.run(transport, registry, &is_interrupted, &mut |step| {
+    campaign.run(pool, &mut |step| {
         (judged, done) = (judged + 1, done + step);
         progress.update(|| {
             let left = began.elapsed().mul_f64((work - done) as f64 / done as f64);

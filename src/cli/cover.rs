@@ -48,7 +48,7 @@ fn lead(Arguments { study, merge, at_least }: &Arguments, crew: &mut Crew<'_>) -
             "`--at-least` takes up to three percentages, as in 100,90,50",
         ));
     }
-    let subject = (study.has_inputs() || merge.is_empty()).then(|| study.read(crew.registry));
+    let subject = (study.has_inputs() || merge.is_empty()).then(|| study.read(crew.pool.registry));
     let (subject, earlier) = (subject.transpose()?, open(merge)?);
     let folder = study.options.out.as_deref();
     let protect = |path: &Path| subject.as_ref().map_or(Ok(()), |it: &Subject| it.protect(path));

@@ -28,7 +28,7 @@ pub(super) fn run(arguments: &Arguments, registry: &Registry) -> Status {
 }
 
 fn lead(Arguments { study, at_least }: &Arguments, crew: &mut Crew<'_>) -> Status {
-    let subject = study.read(crew.registry)?;
+    let subject = study.read(crew.pool.registry)?;
     if subject.tests.is_empty() {
         return Err(Diagnostic::error("a source by itself has no tests to kill mutants")
             .help("name an experiment file that runs it"));

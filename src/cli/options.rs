@@ -1,14 +1,19 @@
 //! The options of every command that runs a guest.
 
-use std::path::{Path, PathBuf};
+use std::{
+    num::NonZeroUsize,
+    path::{Path, PathBuf},
+};
 
 use super::{
     Status,
+    driver::is_interrupted,
     folder::{Folder, with_folder},
     screen,
 };
 use crate::{
     arch::DeviceAddress,
+    campaign::{Task, WorkerPool},
     experiment::{Builder, Experiment, Registry},
     machine::{Engine, Model},
     monitor::{MonitorKind, TimeBase},
@@ -21,16 +26,21 @@ pub(super) struct GuestOptions {
     #[arg(long, value_name = "ADDR=FILE", value_parser = attachment)]
     attach: Vec<(DeviceAddress, PathBuf)>,
     /// The timing model
-    #[arg(long, value_name = "30|50")]
+    #[arg(long, value_name = "30|50", hide_possible_values = true)]
     model: Option<Model>,
     /// What stands above the guest [default: host]
-    #[arg(long, value_name = "host|resident|none")]
+    #[arg(long, value_name = "host|resident|none", hide_possible_values = true)]
     monitor: Option<MonitorKind>,
     /// Whether the monitor's time is hidden from the devices and the timer [default: modified]
-    #[arg(long, value_name = "modified|real")]
+    #[arg(long, value_name = "modified|real", hide_possible_values = true)]
     time_base: Option<TimeBase>,
     /// What executes the guest's instructions; no result depends on it
-    #[arg(long, value_name = "auto|interpreter|jit", default_value = "auto")]
+    #[arg(
+        long,
+        value_name = "auto|interpreter|jit",
+        hide_possible_values = true,
+        default_value = "auto"
+    )]
     pub(super) engine: Engine,
     /// The folder for the results
     #[arg(long, value_name = "DIR")]
@@ -55,6 +65,19 @@ impl GuestOptions {
     ) -> Status {
         let named = self.attach.iter().map(|(_, file)| file).chain(files);
         with_folder(self.out.as_deref(), &named.map(|it| &**it).collect::<Vec<&Path>>(), work)
+    }
+
+    /// Calls `lead` with so many workers for tasks of type `T`, unless this process is one of them.
+    pub(super) fn with_workers<T: Task>(
+        &self,
+        jobs: Option<u16>,
+        registry: &Registry,
+        lead: impl FnOnce(WorkerPool<'_>) -> Status,
+    ) -> Status {
+        let cores = || std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
+        let threads = jobs.map_or_else(cores, usize::from);
+        WorkerPool::lead::<T, _>(threads, registry, self.engine, &is_interrupted, lead)
+            .map(Option::unwrap_or_default)
     }
 
     pub(super) fn attaches(&self, device: DeviceAddress) -> bool {

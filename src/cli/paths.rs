@@ -30,7 +30,7 @@ pub(super) fn run(arguments: &Arguments, registry: &Registry) -> Status {
 }
 
 fn lead(Arguments { study, most, given }: &Arguments, crew: &mut Crew<'_>) -> Status {
-    let subject = study.read(crew.registry)?;
+    let subject = study.read(crew.pool.registry)?;
     if subject.selection == Default::default() {
         return Err(Diagnostic::error("no routine is named")
             .help("add `--routine ENTRY` or `--range FROM..TO`"));
@@ -53,7 +53,7 @@ fn lead(Arguments { study, most, given }: &Arguments, crew: &mut Crew<'_>) -> St
             texts.into_iter().chain(warnings.iter().map(|it| format!("{it}\n"))).collect();
         file::replace(&path, harmless(&all.join("\n")).as_bytes())?;
     }
-    if (crew.stop)() {
+    if (crew.pool.stop)() {
         screen::remark("The runs were interrupted, so more paths may be run than is shown.");
         return Ok(Outcome::Interrupted.exit_status());
     }

@@ -1,14 +1,10 @@
 //! What `cover`, `paths` and `mutate` share: the tests, the code to study, and the workers.
 
-use std::{
-    num::NonZeroUsize,
-    path::{Path, PathBuf},
-};
+use std::path::{Path, PathBuf};
 
 use super::{
     Status,
     asm::SourceOptions,
-    driver::is_interrupted,
     folder::Folder,
     options::GuestOptions,
     screen::{self, Progress},
@@ -18,7 +14,7 @@ use crate::{
     asm::{self, Draft, Options},
     coverage::{
         code::{Code, Selection},
-        trials::{self, Crew, Survey, Test},
+        trials::{Crew, Job, Survey, Test},
     },
     experiment::Source,
     media::file,
@@ -67,17 +63,14 @@ impl Study {
         registry: &Registry,
         lead: impl FnOnce(&mut Crew<'_>) -> Status,
     ) -> Status {
-        let cores = || std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
-        let led =
-            trials::take_part(self.jobs.map_or_else(cores, usize::from), registry, |transport| {
-                let (mut bar, engine) = (None, self.options.engine);
-                let progress = &mut |message: Option<&dyn Fn() -> String>| match message {
-                    Some(message) => bar.get_or_insert_with(Progress::new).update(message),
-                    None => bar = None,
-                };
-                lead(&mut Crew { transport, registry, engine, stop: &is_interrupted, progress })
-            });
-        led.map(Option::unwrap_or_default)
+        self.options.with_workers::<Job>(self.jobs, registry, |pool| {
+            let mut bar = None;
+            let progress = &mut |message: Option<&dyn Fn() -> String>| match message {
+                Some(message) => bar.get_or_insert_with(Progress::new).update(message),
+                None => bar = None,
+            };
+            lead(&mut Crew { pool, progress })
+        })
     }
 
     pub(super) fn has_inputs(&self) -> bool {

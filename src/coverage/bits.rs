@@ -1,6 +1,7 @@
-//! Sets of small numbers, and bytes that are stored in hexadecimal.
+//! Bytes and sets of small numbers, stored in hexadecimal.
 
-use serde::{Deserialize, Serialize};
+use fixedbitset::FixedBitSet;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
@@ -20,43 +21,21 @@ impl From<Hex> for String {
     }
 }
 
-/// Number 0 is the leftmost bit. No byte of zeros comes last, so equal sets have equal bytes.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub(crate) struct Bits(Hex);
-
-impl Bits {
-    pub(super) fn iter(&self) -> impl Iterator<Item = usize> {
-        let used = self.0.0.iter().enumerate().filter(|(_, byte)| **byte != 0);
-        used.flat_map(|(i, byte)| {
-            (0..8).filter(move |j| byte << j & 0x80 != 0).map(move |j| 8 * i + j)
-        })
-    }
-
-    pub(super) fn contains(&self, number: usize) -> bool {
-        self.0.0.get(number / 8).is_some_and(|byte| byte << (number % 8) & 0x80 != 0)
-    }
-
-    /// How many of its numbers `other` lacks.
-    pub(super) fn count_beyond(&self, other: &Self) -> u32 {
-        let theirs = other.0.0.iter().chain(std::iter::repeat(&0));
-        self.0.0.iter().zip(theirs).map(|(mine, theirs)| (mine & !theirs).count_ones()).sum()
-    }
+/// Stores a set with number 0 as the leftmost bit, and with no byte of zeros at the end.
+pub(super) fn serialize<S: Serializer>(
+    set: &FixedBitSet,
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
+    let mut bytes = vec![0; set.maximum().map_or(0, |last| last / 8 + 1)];
+    set.ones().for_each(|number| bytes[number / 8] |= 0x80 >> (number % 8));
+    Hex(bytes).serialize(serializer)
 }
 
-impl Extend<usize> for Bits {
-    fn extend<I: IntoIterator<Item = usize>>(&mut self, numbers: I) {
-        let bytes = &mut self.0.0;
-        for number in numbers {
-            bytes.resize(bytes.len().max(number / 8 + 1), 0);
-            bytes[number / 8] |= 0x80 >> (number % 8);
-        }
-    }
-}
-
-impl FromIterator<usize> for Bits {
-    fn from_iter<I: IntoIterator<Item = usize>>(numbers: I) -> Self {
-        let mut bits = Self::default();
-        bits.extend(numbers);
-        bits
-    }
+pub(super) fn deserialize<'de, D: Deserializer<'de>>(
+    deserializer: D,
+) -> Result<FixedBitSet, D::Error> {
+    let Hex(bytes) = Hex::deserialize(deserializer)?;
+    Ok((0..8 * bytes.len())
+        .filter(|number| bytes[number / 8] << (number % 8) & 0x80 != 0)
+        .collect())
 }

@@ -2,13 +2,13 @@
 
 use std::collections::{BTreeMap, HashMap};
 
+use fixedbitset::FixedBitSet;
 use serde::{Deserialize, Serialize};
 
 use super::{Coverage, FORMAT, Group};
 use crate::{
     Address, Diagnostic, Run,
     coverage::{
-        bits::Bits,
         code::{Code, Selection},
         flow::Sequence,
         trials::Suite,
@@ -55,7 +55,7 @@ pub(crate) struct Gatherer {
     /// Each sequence's number, in the order of arrival, and its count.
     sequences: BTreeMap<Sequence, (usize, u64)>,
     /// The runs that have reached each set of those numbers.
-    runs: HashMap<Bits, Vec<usize>>,
+    runs: HashMap<FixedBitSet, Vec<usize>>,
     other_code: bool,
 }
 
@@ -78,15 +78,15 @@ impl Gatherer {
     /// The sequences in order, and the group that `describe` makes of each set of runs.
     fn sort(
         self,
-        describe: impl Fn(Vec<usize>, Bits) -> Group,
+        describe: impl Fn(Vec<usize>, FixedBitSet) -> Group,
     ) -> (Vec<(Sequence, u64)>, Vec<Group>) {
         let mut places = vec![0; self.sequences.len()];
         self.sequences.values().enumerate().for_each(|(place, it)| places[it.0] = place);
-        let mut runs: Vec<(Bits, Vec<usize>)> = self.runs.into_iter().collect();
+        let mut runs: Vec<(FixedBitSet, Vec<usize>)> = self.runs.into_iter().collect();
         runs.iter_mut().for_each(|(_, trials)| trials.sort_unstable());
         runs.sort_by_key(|(_, trials)| trials[0]);
-        let group = |(reached, trials): (Bits, _)| {
-            describe(trials, reached.iter().map(|it| places[it]).collect())
+        let group = |(reached, trials): (FixedBitSet, _)| {
+            describe(trials, reached.ones().map(|it| places[it]).collect())
         };
         let sequences = self.sequences.iter().map(|(&sequence, it)| (sequence, it.1));
         (sequences.collect(), runs.into_iter().map(group).collect())
@@ -129,7 +129,7 @@ impl Coverage {
             let numbers: Vec<Option<usize>> = numbers.collect();
             other_code |= numbers.contains(&None);
             for group in &coverage.groups {
-                let reached = group.reached.iter().filter_map(|place| numbers[place]).collect();
+                let reached = group.reached.ones().filter_map(|place| numbers[place]).collect();
                 gatherer.runs.entry(reached).or_default().push(groups.len());
                 groups.push(group.clone());
             }

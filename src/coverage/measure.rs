@@ -6,13 +6,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use fixedbitset::FixedBitSet;
+
 use super::{Coverage, Group};
 use crate::{
     Address, Diagnostic,
-    coverage::{
-        bits::Bits,
-        flow::{Flow, Sequence, Step},
-    },
+    coverage::flow::{Flow, Sequence, Step},
     results::Cell,
 };
 
@@ -229,11 +228,11 @@ impl<'a> Measure<'a> {
     }
 
     fn places(&self, group: &Group) -> impl Iterator<Item = usize> {
-        group.reached.iter().flat_map(|sequence| self.reach[sequence].iter().copied())
+        group.reached.ones().flat_map(|sequence| self.reach[sequence].iter().copied())
     }
 
     /// The places of the features that a group reaches. Those of the statements come first.
-    pub(crate) fn reached_by(&self, group: &Group) -> Bits {
+    pub(crate) fn reached_by(&self, group: &Group) -> FixedBitSet {
         self.places(group).collect()
     }
 

@@ -15,12 +15,12 @@ pub(crate) mod trials;
 
 use std::path::{Path, PathBuf};
 
+use fixedbitset::FixedBitSet;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::gather::{Counts, Gatherer};
 pub(crate) use self::measure::{Branch, Measure, Ratio, Way};
 use self::{
-    bits::Bits,
     code::{Code, Selection},
     flow::{Flow, Sequence},
 };
@@ -40,7 +40,8 @@ pub(crate) struct Group {
     pub(crate) layer: Option<String>,
     pub(crate) runs: u64,
     /// The places of its sequences among all.
-    reached: Bits,
+    #[serde(with = "bits")]
+    reached: FixedBitSet,
     /// The numbers of its runs among the trials of a survey.
     #[serde(skip)]
     pub(crate) trials: Vec<usize>,
@@ -99,7 +100,7 @@ impl Coverage {
             )));
         }
         let mut coverage: Self = serde_json::from_str(&json).map_err(foreign)?;
-        let is_known = |group: &Group| group.reached.iter().all(|it| it < coverage.sequences.len());
+        let is_known = |group: &Group| group.reached.ones().all(|it| it < coverage.sequences.len());
         if !coverage.code.is_sound() || !coverage.groups.iter().all(is_known) {
             return Err(refusal(
                 "is damaged: it refers to lines or sequences that it lacks".into(),

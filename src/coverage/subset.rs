@@ -2,33 +2,35 @@
 
 use std::{cmp::Reverse, collections::BinaryHeap};
 
+use fixedbitset::FixedBitSet;
+
 use super::{Group, Measure};
-use crate::coverage::bits::Bits;
 
 impl<'a> Measure<'a> {
     /// Runs with the statements, branches and LCSAJs of all, of which none can be left out. Each is
     /// the one that adds the most to those before it.
     pub(crate) fn subset(&self) -> Vec<&'a Group> {
         let groups = &self.coverage.groups;
-        let sets: Vec<Bits> = groups.iter().map(|group| self.reached_by(group)).collect();
-        let (mut chosen, mut reached) = (Vec::new(), Bits::default());
+        let sets: Vec<FixedBitSet> = groups.iter().map(|group| self.reached_by(group)).collect();
+        let (mut chosen, mut reached) = (Vec::new(), FixedBitSet::default());
         // What a run adds can only shrink, so one that is still ahead after a recount is the best.
-        let mut queue: BinaryHeap<_> = (0..sets.len()).map(|it| (u32::MAX, Reverse(it))).collect();
+        let mut queue: BinaryHeap<_> =
+            (0..sets.len()).map(|it| (usize::MAX, Reverse(it))).collect();
         while let Some((gain, Reverse(group))) = queue.pop() {
-            match sets[group].count_beyond(&reached) {
+            match sets[group].difference_count(&reached) {
                 0 => {}
                 less if less < gain => queue.push((less, Reverse(group))),
                 _ => {
-                    reached.extend(sets[group].iter());
+                    reached.extend(sets[group].ones());
                     chosen.push(group);
                 }
             }
         }
-        let mut holders = vec![0_usize; reached.iter().last().map_or(0, |last| last + 1)];
-        chosen.iter().flat_map(|&group| sets[group].iter()).for_each(|it| holders[it] += 1);
+        let mut holders = vec![0_usize; reached.len()];
+        chosen.iter().flat_map(|&group| sets[group].ones()).for_each(|it| holders[it] += 1);
         chosen.retain(|&group| {
-            let is_needed = sets[group].iter().any(|it| holders[it] == 1);
-            sets[group].iter().filter(|_| !is_needed).for_each(|it| holders[it] -= 1);
+            let is_needed = sets[group].ones().any(|it| holders[it] == 1);
+            sets[group].ones().filter(|_| !is_needed).for_each(|it| holders[it] -= 1);
             is_needed
         });
         chosen.into_iter().map(|group| &groups[group]).collect()

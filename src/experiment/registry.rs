@@ -76,6 +76,11 @@ impl Registry {
         self
     }
 
+    #[cfg(test)]
+    pub(crate) fn empty() -> Self {
+        Self(BTreeMap::new())
+    }
+
     fn makers(&self, name: &str) -> Result<Makers, Diagnostic> {
         self.0.get(name).copied().ok_or_else(|| {
             Diagnostic::unknown("program", name, &self.0.keys().copied().collect::<Vec<_>>())

@@ -98,25 +98,12 @@ fn run(bytes: &[u8]) -> Run {
 }
 
 /// Whatever state a channel program leaves must also pass the checks of a snapshot.
-pub fn channel(bytes: &[u8]) {
+pub fn channel(bytes: &[u8]) -> Run {
     let run = run(bytes);
     // Three packs take far longer to save than a program to run.
     if xxhash_rust::xxh3::xxh3_64(bytes).is_multiple_of(64) {
         let snapshot = run.to_bytes().expect("a run can be saved");
         Run::from_bytes(&snapshot, &Registry::default()).expect("what is saved can be opened");
     }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn an_input_is_a_channel_program() {
-        // SIO on the console, and then TCH. The CCW writes the byte that follows it.
-        let steps = [[0x70, 0, 0, 0]].into_iter().chain([[3, 0, 0, 0]; 7]).flatten();
-        let input: Vec<u8> = steps.chain([0x09, 0, 0, 0x28, 0, 0, 0, 1, 0xC1]).collect();
-        assert_eq!(run(&input).console().trim_end(), "A");
-        channel(&input);
-    }
+    run
 }

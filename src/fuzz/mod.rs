@@ -1,6 +1,7 @@
 //! What the targets in `fuzz/` do with their input. None may panic, hang or take much memory.
 //!
-//! This is compiled only for fuzzing and for tests. Beside surviving, a medium that is read must
+//! This is compiled only with the feature `fuzzing`, which the tests turn on too.
+//! Beside surviving, a medium that is read must
 //! come back the same from each format that is written.
 
 mod channel;
@@ -40,7 +41,8 @@ use crate::{
 };
 
 /// What the names in an experiment or a configuration can find.
-const FILES: [(&str, &[u8]); 6] = [
+/// The files that the inputs may name.
+pub const FILES: [(&str, &[u8]); 6] = [
     ("lister.asm", include_bytes!("../../guest-programs/lister/lister.asm")),
     ("lister.toml", include_bytes!("../../guest-programs/lister/lister.toml")),
     ("cards.txt", include_bytes!("../../guest-programs/lister/cards.txt")),
@@ -260,38 +262,6 @@ pub fn debugger(bytes: &[u8]) {
     for line in String::from_utf8_lossy(bytes).lines() {
         if !line.trim_start().to_lowercase().starts_with("sa") {
             black_box(shown(debugger.execute(line)));
-        }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    /// Keeps the targets in step with the code, where no fuzzer is built.
-    #[test]
-    fn every_target_survives_every_sample() {
-        let targets = [
-            tape,
-            deck,
-            pack,
-            object,
-            elf,
-            configuration,
-            assembler,
-            experiment,
-            snapshot,
-            bookkeeping,
-            trace,
-            debugger,
-        ];
-        let samples = fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/samples")).unwrap();
-        let samples: Vec<_> =
-            samples.map(|entry| fs::read(entry.unwrap().path()).unwrap()).collect();
-        assert!(samples.len() > 5);
-        for sample in samples.iter().map(|it| &it[..it.len().min(4000)]).chain(FILES.map(|it| it.1))
-        {
-            targets.iter().for_each(|target| target(sample));
         }
     }
 }

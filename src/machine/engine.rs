@@ -1,7 +1,5 @@
 //! The choice of what executes instructions.
 
-use std::str::FromStr;
-
 #[cfg(translator)]
 use crate::machine::jit::Translator;
 use crate::{
@@ -11,7 +9,7 @@ use crate::{
 };
 
 /// What executes the guest's instructions. No result depends on it.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 #[non_exhaustive]
 pub enum Engine {
     /// The fastest that this host has.
@@ -33,20 +31,6 @@ impl Engine {
             return &[Self::Interpreter, Self::Jit, Self::EagerJit];
         }
         &[Self::Interpreter]
-    }
-}
-
-impl FromStr for Engine {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
-        match text {
-            "auto" => Ok(Self::Auto),
-            "interpreter" => Ok(Self::Interpreter),
-            "jit" => Ok(Self::Jit),
-            "eager-jit" => Ok(Self::EagerJit),
-            _ => Err("the engines are auto, interpreter, jit and eager-jit".into()),
-        }
     }
 }
 

@@ -32,6 +32,7 @@ use self::{channel::Channels, cpu::Cpu, storage::Storage};
 pub use self::{
     channel::tap::{DeviceEvent, Readiness, Reply},
     cpu::timing::Model,
+    devices::{DeviceError, Failure, Harm},
     engine::Engine,
     interruptions::{Events, Pending},
     processor::Processor,
@@ -47,10 +48,7 @@ pub(crate) use self::{
         tally::{Count, NO_JUMP, SEQUENCE_LIMIT},
         timing::Timing,
     },
-    devices::{
-        Attachment, Device, DeviceClass, DeviceError, DeviceType, Drive, Failure, Harm, Sense,
-        on_seven_tracks,
-    },
+    devices::{Attachment, Device, DeviceClass, DeviceType, Drive, Sense, on_seven_tracks},
     engine::Executor,
     event::{Event, Writer},
     interruptions::LastInterruption,

@@ -175,10 +175,7 @@ impl<'de> Deserializer<'de> for Value<'de> {
                 Vec::from_iter(items.into_iter().map(|item| Value(item, false))).into_iter(),
             )),
             DeValue::Table(table) => visitor.visit_map(entries(table)),
-            date => Spanned::new(0..0, date)
-                .into_deserializer()
-                .deserialize_any(visitor)
-                .map_err(|error| SettingError::custom(error.message())),
+            DeValue::Datetime(date) => visitor.visit_string(date.to_string()),
         }
     }
 
@@ -196,11 +193,14 @@ impl<'de> Deserializer<'de> for Value<'de> {
         _: &[&str],
         visitor: V,
     ) -> Result<V::Value> {
-        if !is_spanned(name) {
-            return self.deserialize_any(visitor);
-        }
         let span = self.0.span();
-        visitor.visit_map(SpannedDeserializer::new(self, span))
+        if is_spanned(name) {
+            return visitor.visit_map(SpannedDeserializer::new(self, span));
+        }
+        match self.0.into_inner() {
+            DeValue::Table(table) => visitor.visit_map(entries(table)),
+            other => Err(Error::invalid_type(Unexpected::Other(other.type_str()), &visitor)),
+        }
     }
 
     fn deserialize_enum<V: Visitor<'de>>(

@@ -4,7 +4,7 @@
 //! that plus a lag kept here. On the real time base every charge moves the clock itself, and
 //! process time is that less the lag.
 
-use std::{collections::BTreeMap, fmt, str::FromStr};
+use std::{collections::BTreeMap, fmt};
 
 use serde::{Deserialize, Serialize};
 
@@ -14,7 +14,7 @@ use crate::{
 };
 
 /// Which clock drives the devices and the interval timer.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
 pub enum TimeBase {
     /// Process time, so that every interruption lands where it would on the bare machine.
@@ -22,18 +22,6 @@ pub enum TimeBase {
     Modified,
     /// Elapsed time, so that the monitor's costs bring interruptions forward.
     Real,
-}
-
-impl FromStr for TimeBase {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
-        match text {
-            "modified" => Ok(Self::Modified),
-            "real" => Ok(Self::Real),
-            _ => Err("the time bases are modified and real".into()),
-        }
-    }
 }
 
 /// A routine of the monitor: a row of the paper's Table 1.

@@ -1,7 +1,5 @@
 //! A machine, with or without a monitor above it.
 
-use std::str::FromStr;
-
 use serde::{Deserialize, Serialize};
 
 use super::{Host, Loaded, MonitorState, Request, Resident, TimeBase, programs::Programs};
@@ -12,7 +10,7 @@ use crate::{
 };
 
 /// What stands above the guest.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum MonitorKind {
@@ -23,19 +21,6 @@ pub enum MonitorKind {
     None,
     /// The monitor in System/360 code, on a modified machine.
     Resident,
-}
-
-impl FromStr for MonitorKind {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
-        match text {
-            "host" => Ok(Self::Host),
-            "none" => Ok(Self::None),
-            "resident" => Ok(Self::Resident),
-            _ => Err("the monitors are host, resident and none".into()),
-        }
-    }
 }
 
 /// A system stops at the first instruction boundary at or after any of these.

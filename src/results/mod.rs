@@ -10,8 +10,8 @@ mod table;
 mod verdict;
 
 pub use activity::Activity;
-pub use diagnostic::Diagnostic;
-pub(crate) use diagnostic::nearest;
+pub use diagnostic::{Diagnostic, nearest};
+
 pub use histogram::{Histogram, Statistics};
 pub use record::{Entry, Executed, Record, Sink, Switch};
 pub use report::{Check, Distribution, Lane, Report};

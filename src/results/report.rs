@@ -87,3 +87,10 @@ pub struct Report {
     /// Faults that never matched, each with the reason. One makes the outcome `fault-not-fired`.
     pub unfired: Vec<String>,
 }
+
+impl Report {
+    /// A report that has only tables and data.
+    pub fn new(tables: Vec<Table>, data: serde_json::Value) -> Self {
+        Self { tables, data, ..Self::default() }
+    }
+}

@@ -13,6 +13,7 @@ mod disks;
 mod elf;
 mod experiments;
 mod faults;
+mod fuzz_targets;
 mod guest;
 mod hercules;
 mod ibm;

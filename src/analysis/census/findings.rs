@@ -47,7 +47,9 @@ impl Census {
         lanes.extend(self.devices.into_iter().map(|device| {
             Lane::new(device.address.to_string(), Some(device.address), device.busy)
         }));
-        Report { tables, data, distributions, totals, lanes, ..Report::default() }
+        let mut report = Report::new(tables, data);
+        (report.distributions, report.totals, report.lanes) = (distributions, totals, lanes);
+        report
     }
 
     fn classes(&self) -> impl Iterator<Item = &[Row]> {
@@ -62,9 +64,10 @@ impl Census {
                 ("service time", merged(rows.iter().map(|row| &row.service))),
             ];
             let subject = rows[0].class.to_string();
-            quantities.map(|(quantity, histogram)| Distribution {
-                part: part.clone(),
-                ..Distribution::new(&subject, quantity, histogram)
+            quantities.map(|(quantity, histogram)| {
+                let mut distribution = Distribution::new(&subject, quantity, histogram);
+                distribution.part.clone_from(&part);
+                distribution
             })
         };
         let all = self.classes().flat_map(|rows| {
@@ -107,7 +110,7 @@ impl Census {
     fn percentiles(&self, distributions: &[Distribution]) -> Table {
         let columns = [&["Class", "Cause", "Measure"][..], &Table::SPREAD].concat();
         let mut table = Table::new("Latency and service time (measured)", &columns);
-        for Distribution { subject, part, quantity, histogram } in distributions {
+        for Distribution { subject, part, quantity, histogram, .. } in distributions {
             if part.is_none() || self.settings.detail {
                 let names = [subject, part.as_deref().unwrap_or("all"), quantity].map(Cell::from);
                 table.rows.push(names.into_iter().chain(histogram.statistics().spread()).collect());

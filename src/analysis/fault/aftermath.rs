@@ -3,7 +3,7 @@
 use std::{collections::BTreeSet, ops::Range};
 
 use super::operation::Operation;
-use crate::{Command, DeviceEvent, Time, media::pack::DiskModel};
+use crate::{Command, DeviceEvent, Time};
 
 /// How many records are kept, and how many bytes of each.
 const RECORDS_KEPT: usize = 12;
@@ -45,7 +45,7 @@ impl Aftermath {
         event: &DeviceEvent<'_>,
         now: Time,
     ) {
-        let (command, length) = (operation.command, event.state.output_length());
+        let (command, length) = (operation.command, event.output_length());
         self.in_hand = fails.then_some((operation, length.unwrap_or_default()));
         if command != Command::SENSE {
             self.is_failing = fails;
@@ -63,9 +63,8 @@ impl Aftermath {
     /// Takes note of the record that is passing.
     pub(super) fn keep(&mut self, event: &DeviceEvent<'_>) {
         let record = &event.data[..event.data.len().min(BYTES_KEPT)];
-        let is_wanted = self.first_failed.is_some()
-            && self.records.len() < RECORDS_KEPT
-            && event.state.paper().is_none();
+        let is_wanted =
+            self.first_failed.is_some() && self.records.len() < RECORDS_KEPT && !event.prints();
         if is_wanted && !self.records.iter().any(|kept| kept == record) {
             self.records.push(record.to_vec());
         }
@@ -78,11 +77,11 @@ impl Aftermath {
         if command != Command::NO_OPERATION {
             self.harmed.get_or_insert(command);
         }
-        let is_search = DiskModel::named(event.kind).is_some() && command.is_search();
+        let is_search = event.is_on_a_disk() && command.is_search();
         if (command.is_read() || is_search) && self.unrepeated.len() < UNREPEATED_LIMIT {
             self.unrepeated.insert(operation);
         }
-        let made = before..event.state.output_length().unwrap_or_default();
+        let made = before..event.output_length().unwrap_or_default();
         if command.is_write() && !made.is_empty() {
             self.spoiled_output.push(made);
         }

@@ -2,9 +2,8 @@
 
 use super::Settings;
 use crate::{
-    CcwFlags, ChannelStatus, DeviceEvent, Phase, Reply, Time, UnitStatus,
-    machine::{DeviceError, Failure, Harm},
-    media::pack::DiskModel,
+    CcwFlags, ChannelStatus, DeviceError, DeviceEvent, Failure, Harm, Phase, Reply, Time,
+    UnitStatus,
 };
 
 /// A tape block shorter than this that gives a data check counts as noise in a gap, unless the
@@ -37,33 +36,35 @@ pub(super) enum Effect {
     MachineCheck,
 }
 
-impl DeviceError {
-    pub(super) fn effect(self) -> Effect {
-        match self {
-            Self::UnitException => Effect::Unit(UnitStatus::UNIT_EXCEPTION),
-            Self::IncorrectLength => Effect::Channel(ChannelStatus::INCORRECT_LENGTH),
-            Self::ProgramCheck => Effect::Channel(ChannelStatus::PROGRAM_CHECK),
-            Self::ProtectionCheck => Effect::Channel(ChannelStatus::PROTECTION_CHECK),
-            Self::ChannelDataCheck => Effect::Channel(ChannelStatus::CHANNEL_DATA_CHECK),
-            Self::ChannelControlCheck => Effect::Channel(ChannelStatus::CHANNEL_CONTROL_CHECK),
-            Self::InterfaceControlCheck => Effect::Channel(ChannelStatus::INTERFACE_CONTROL_CHECK),
-            Self::ChainingCheck => Effect::Channel(ChannelStatus::CHAINING_CHECK),
-            Self::Custom => Effect::Channel(ChannelStatus::empty()),
-            Self::DamagedData => Effect::Damage,
-            Self::Busy => Effect::Busy,
-            Self::NotOperational => Effect::NotOperational,
-            Self::NoResponse => Effect::NoResponse,
-            Self::LostInterruption => Effect::Lost,
-            Self::LateInterruption => Effect::Late,
-            Self::SpuriousInterruption => Effect::Spurious,
-            Self::MachineCheck => Effect::MachineCheck,
-            _ => Effect::Unit(UnitStatus::UNIT_CHECK),
+impl Effect {
+    pub(super) fn of(error: DeviceError) -> Self {
+        match error {
+            DeviceError::UnitException => Self::Unit(UnitStatus::UNIT_EXCEPTION),
+            DeviceError::IncorrectLength => Self::Channel(ChannelStatus::INCORRECT_LENGTH),
+            DeviceError::ProgramCheck => Self::Channel(ChannelStatus::PROGRAM_CHECK),
+            DeviceError::ProtectionCheck => Self::Channel(ChannelStatus::PROTECTION_CHECK),
+            DeviceError::ChannelDataCheck => Self::Channel(ChannelStatus::CHANNEL_DATA_CHECK),
+            DeviceError::ChannelControlCheck => Self::Channel(ChannelStatus::CHANNEL_CONTROL_CHECK),
+            DeviceError::InterfaceControlCheck => {
+                Self::Channel(ChannelStatus::INTERFACE_CONTROL_CHECK)
+            }
+            DeviceError::ChainingCheck => Self::Channel(ChannelStatus::CHAINING_CHECK),
+            DeviceError::Custom => Self::Channel(ChannelStatus::empty()),
+            DeviceError::DamagedData => Self::Damage,
+            DeviceError::Busy => Self::Busy,
+            DeviceError::NotOperational => Self::NotOperational,
+            DeviceError::NoResponse => Self::NoResponse,
+            DeviceError::LostInterruption => Self::Lost,
+            DeviceError::LateInterruption => Self::Late,
+            DeviceError::SpuriousInterruption => Self::Spurious,
+            DeviceError::MachineCheck => Self::MachineCheck,
+            _ => Self::Unit(UnitStatus::UNIT_CHECK),
         }
     }
 
     /// The phase, for an error that has no choice of one.
     pub(super) fn only_phase(self) -> Option<Phase> {
-        match self.effect() {
+        match self {
             Effect::Busy | Effect::NotOperational | Effect::NoResponse => Some(Phase::Start),
             Effect::Damage => Some(Phase::Data),
             _ => None,
@@ -84,7 +85,7 @@ impl Settings {
     /// The phase at which the fault comes on the command of `event`, and what it does to the record.
     /// A user may ask for what the device cannot give, and then gets the error as it usually is.
     pub(super) fn course(&self, event: &DeviceEvent<'_>) -> (Phase, Harm) {
-        let own = event.state.failure(self.error, event.ccw.command);
+        let own = event.failure(self.error);
         let Failure { phases, harm, .. } = own.unwrap_or(self.error.usual());
         let phase = if self.is_phase_settled() { self.phase() } else { phases[0] };
         let has_default_harm = phase != Phase::Start && self.damage.is_none();
@@ -106,7 +107,7 @@ impl Settings {
             }
             Phase::Data => self.harm_data(harm, event, done),
             Phase::ChannelEnd => self.end_transfer(phase, harm, event, done),
-            Phase::Start | Phase::DeviceEnd | Phase::DataChaining => {}
+            _ => {}
         }
         if event.phase != phase {
             return false;
@@ -120,7 +121,7 @@ impl Settings {
     }
 
     fn harm_data(&self, harm: Harm, event: &mut DeviceEvent<'_>, done: &mut Strike) {
-        let header = event.state.header_length(event.ccw.command);
+        let header = event.header_length();
         let length = event.data.len();
         match harm {
             // An odd number of bytes, so that the changes do not cancel in a simple checksum.
@@ -158,7 +159,7 @@ impl Settings {
         event.residual = self.residual.unwrap_or(event.residual.saturating_add(done.unsent));
         event.spoils |= matches!(harm, Harm::Garbled | Harm::CutShort);
         // A check of the channel's own keeps it from indicating incorrect length.
-        if harm == Harm::CutShort && matches!(self.error.effect(), Effect::Channel(_)) {
+        if harm == Harm::CutShort && matches!(Effect::of(self.error), Effect::Channel(_)) {
             event.channel_status -= ChannelStatus::INCORRECT_LENGTH;
         }
         if phase == Phase::DeviceEnd && event.status.contains(UnitStatus::ENDS) {
@@ -168,7 +169,7 @@ impl Settings {
     }
 
     fn present(&self, event: &mut DeviceEvent<'_>) {
-        let effect = self.error.effect();
+        let effect = Effect::of(self.error);
         // Device end is added to hold channel end back, so that the guest gets both at once.
         let ends = if event.status.contains(UnitStatus::CHANNEL_END) {
             UnitStatus::ENDS
@@ -179,7 +180,7 @@ impl Settings {
         match effect {
             Effect::Unit(status) => {
                 // A search that fails is not satisfied.
-                if DiskModel::named(event.kind).is_some() {
+                if event.is_on_a_disk() {
                     event.status -= UnitStatus::STATUS_MODIFIER;
                 }
                 event.status |= ends | status;
@@ -215,7 +216,7 @@ impl Settings {
         // A user who gives more than the first byte gets no more than was asked for.
         if given.len() < 2 || self.error.is_of_disks() || self.noise == Some(true) {
             let is_short = self.noise.unwrap_or(is_short);
-            event.state.add_sense(self.error, is_short, &mut event.sense);
+            event.add_sense(self.error, is_short);
         }
     }
 }

@@ -22,10 +22,9 @@ use self::{
     trigger::Trigger,
 };
 use crate::{
-    Address, Command, Context, DeviceAddress, DeviceEvent, Diagnostic, Entry, Guest, Interruption,
-    InterruptionClass, Linkages, Phase, Program, Readiness, Report, Setup, Time, UnitStatus,
-    machine::{DeviceError, Sense},
-    media::pack::DiskModel,
+    Address, Command, Context, DeviceAddress, DeviceError, DeviceEvent, Diagnostic, Entry, Guest,
+    Interruption, InterruptionClass, Linkages, Phase, Program, Readiness, Report, Setup, Time,
+    UnitStatus,
 };
 
 /// How many firings have their times kept.
@@ -115,7 +114,10 @@ impl Fault {
         let is_down = self.settings.has_outage()
             && self.fired > 0
             && !matches!(event.ccw.command, Command::SENSE | Command::NO_OPERATION)
-            && event.sense.first().is_some_and(|bits| bits & Sense::INTERVENTION_REQUIRED != 0);
+            && event
+                .sense
+                .first()
+                .is_some_and(|bits| bits & DeviceError::InterventionRequired.sense_bit() != 0);
         self.strike = Strike::default();
         if !event.is_chained {
             self.chain.clear();
@@ -125,7 +127,7 @@ impl Fault {
             let (operation, has_failed) = (Operation::of(event), fails || is_down);
             self.aftermath.begin(operation, has_failed, event, now);
             // How often a search loop goes round depends only on where the pack stood.
-            let is_disk = DiskModel::named(event.kind).is_some();
+            let is_disk = event.is_on_a_disk();
             if has_failed || !is_disk || self.chain.insert(event.ccw_address) {
                 self.reactions.note(operation, has_failed, self.settings.expect.as_ref());
             }
@@ -153,7 +155,7 @@ impl Fault {
             None => now,
         };
         let given = self.settings.status.as_ref().map(|it| UnitStatus::from_bits_retain(it[0]));
-        match error.effect() {
+        match Effect::of(error) {
             // With status modifier it is the control unit that is busy.
             Effect::Busy if given.is_some_and(|it| it.contains(UnitStatus::STATUS_MODIFIER)) => {
                 self.plan(after(PAUSE), Plan::Raise(UnitStatus::CONTROL_UNIT_END))

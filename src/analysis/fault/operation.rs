@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::{Command, DeviceEvent, media::pack::DiskModel};
+use crate::{Command, DeviceEvent};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(super) struct Operation {
@@ -18,11 +18,10 @@ impl Operation {
     /// That of a command at its start.
     pub(super) fn of(event: &DeviceEvent<'_>) -> Self {
         let command = event.ccw.command;
-        let has_argument =
-            command.is_write() || (command.is_control() && DiskModel::named(event.kind).is_some());
+        let has_argument = command.is_write() || (command.is_control() && event.is_on_a_disk());
         Self {
             command,
-            record: event.state.record_number(command),
+            record: event.record_number(),
             argument: if has_argument { xxh3_64(event.area) } else { 0 },
         }
     }

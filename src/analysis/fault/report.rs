@@ -63,13 +63,11 @@ impl Fault {
             .filter(|_| unfired.is_none())
             .map(|expected| reactions.check(expected, &format!("the {}", self.name())));
         let tables = [self.fault_table(), self.reaction_table(&reactions)];
-        Report {
-            tables: tables.into_iter().filter(|table| !table.rows.is_empty()).collect(),
-            data,
-            checks: Vec::from_iter(check),
-            unfired: Vec::from_iter(unfired),
-            ..Report::default()
-        }
+        let mut report =
+            Report::new(tables.into_iter().filter(|table| !table.rows.is_empty()).collect(), data);
+        report.checks.extend(check);
+        report.unfired.extend(unfired);
+        report
     }
 
     fn fault_table(&self) -> Table {

@@ -6,15 +6,12 @@ use serde::{Deserialize, Serialize};
 
 use super::{error::Effect, reaction::Expectation};
 use crate::{
-    DeviceAddress, Diagnostic, Phase, UnitStatus,
+    DeviceAddress, DeviceError, Diagnostic, DiskModel, Harm, InSeconds, Phase, UnitStatus,
     analysis::{
         chance::Probability,
         commands::Commands,
         hex::{Hex, SenseBytes, StatusBytes},
     },
-    arch::InSeconds,
-    machine::{DeviceError, Harm},
-    media::pack::DiskModel,
 };
 
 const fn once() -> NonZeroU64 {
@@ -100,7 +97,7 @@ impl Settings {
     /// Whether the keys say when the fault acts, or leave that to the device.
     pub(crate) fn is_phase_settled(&self) -> bool {
         let has_channel_end = |bytes: &StatusBytes| bytes[0] & UnitStatus::CHANNEL_END.bits() != 0;
-        self.phase.or(self.error.only_phase()).is_some()
+        self.phase.or(Effect::of(self.error).only_phase()).is_some()
             || self.damage.is_some()
             || self.residual.is_some()
             || self.delay_seconds.is_some()
@@ -109,7 +106,7 @@ impl Settings {
 
     /// The moment at which the fault acts, if that is settled.
     pub(crate) fn phase(&self) -> Phase {
-        self.phase.or(self.error.only_phase()).unwrap_or(Phase::ChannelEnd)
+        self.phase.or(Effect::of(self.error).only_phase()).unwrap_or(Phase::ChannelEnd)
     }
 
     /// Whether the device stops after the error.
@@ -120,7 +117,7 @@ impl Settings {
     /// In snapshots of format 1, a fault that did not say otherwise came at channel end and left the
     /// data good. It is given the keys that say so, and goes on as it would have.
     pub(crate) fn migrate(&mut self, format: u32) {
-        if format > 1 || self.command.is_none() || self.error.only_phase().is_some() {
+        if format > 1 || self.command.is_none() || Effect::of(self.error).only_phase().is_some() {
             return;
         }
         let phase = *self.phase.get_or_insert(Phase::ChannelEnd);
@@ -145,9 +142,9 @@ impl Settings {
             return Err(Diagnostic::error(cause));
         }
         let (error, phase) = (self.error, self.phase());
-        let is_possible = match error.effect() {
+        let is_possible = match Effect::of(error) {
             Effect::Late | Effect::Lost => matches!(phase, Phase::ChannelEnd | Phase::DeviceEnd),
-            _ => error
+            _ => Effect::of(error)
                 .only_phase()
                 .map_or(!matches!(phase, Phase::Data | Phase::DataChaining), |only| only == phase),
         };
@@ -220,7 +217,7 @@ impl Settings {
     }
 
     fn effect_mistakes(&self) -> [(bool, &'static str); 8] {
-        let (effect, phase) = (self.error.effect(), self.phase());
+        let (effect, phase) = (Effect::of(self.error), self.phase());
         let changes_something = self.status.is_some()
             || self.sense.is_some()
             || self.residual.is_some()

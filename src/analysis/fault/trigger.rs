@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde::{Deserialize, Serialize};
 
 use super::Settings;
-use crate::{Command, DeviceEvent, Time, analysis::chance::Draw, media::pack::DiskModel};
+use crate::{Command, DeviceEvent, DiskModel, Time, analysis::chance::Draw};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(super) struct Trigger {
@@ -70,9 +70,9 @@ impl Trigger {
 impl Settings {
     fn is_on_its_track(&self, event: &DeviceEvent<'_>) -> bool {
         DiskModel::named(event.kind).is_none_or(|model| {
-            let track = model.address(event.block.saturating_sub(1) as usize);
-            self.cylinder.is_none_or(|it| it == track.cylinder)
-                && self.head.is_none_or(|it| it == track.head)
+            let (track, heads) = (event.block.saturating_sub(1), u64::from(model.heads()));
+            self.cylinder.is_none_or(|cylinder| u64::from(cylinder) == track / heads)
+                && self.head.is_none_or(|head| u64::from(head) == track % heads)
         })
     }
 

@@ -37,13 +37,10 @@ pub(super) fn report(settings: &Settings, terminals: &[Terminal]) -> Report {
     table.rows.push(row("all".into(), &total, &responses));
     let mut data = entry(&total, &responses);
     data["terminals"] = entries.into();
-    Report {
-        tables: vec![table],
-        data,
-        checks: checks(settings, terminals, &responses),
-        distributions: vec![Distribution::new("terminal", "response time", responses)],
-        ..Report::default()
-    }
+    let mut report = Report::new(vec![table], data);
+    report.checks = checks(settings, terminals, &responses);
+    report.distributions.push(Distribution::new("terminal", "response time", responses));
+    report
 }
 
 fn row(name: String, tally: &Tally, responses: &Histogram) -> Vec<Cell> {

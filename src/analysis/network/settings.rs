@@ -8,9 +8,8 @@ use std::{
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    DeviceAddress, Diagnostic, Setup, Time,
+    CodePage, DeviceAddress, Diagnostic, InSeconds, Setup, Time,
     analysis::chance::{Distribution, Draw},
-    arch::{InSeconds, ebcdic::CodePage},
 };
 
 /// The longest message or reply: a few screens.

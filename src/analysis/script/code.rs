@@ -254,7 +254,7 @@ fn has_unset_operand(call: &str) -> bool {
 /// How to write the function whose name is nearest to that in `call`.
 fn usage(call: &str) -> Option<String> {
     let name = Some(name_in(call)).filter(|name| name.chars().all(is_in_name))?;
-    let near = crate::results::nearest(name, functions().map(|(it, _)| name_in(it)))?;
+    let near = crate::nearest(name, functions().map(|(it, _)| name_in(it)))?;
     let (signature, _) = functions().find(|(signature, _)| name_in(signature) == near)?;
     Some(format!("the nearest of the monitor's functions is `{signature}`"))
 }

@@ -2,8 +2,9 @@
 //!
 //! Rhai passes arguments by value, so it is a handle: what the script sets, the caller finds.
 
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
+use parking_lot::Mutex;
 use rhai::{Dynamic, Engine};
 
 use super::{
@@ -36,19 +37,17 @@ struct Event {
 pub(super) fn lend<T: Fields + Clone>(fields: T, is_open: bool, hook: impl FnOnce(Dynamic)) -> T {
     let shared = Arc::new(Mutex::new(fields));
     hook(Dynamic::from(Event { fields: shared.clone(), is_open }));
-    shared.lock().expect(SOUND).clone()
+    shared.lock().clone()
 }
-
-const SOUND: &str = "nothing panics while it holds an event";
 
 impl Event {
     fn get(&mut self, name: &str) -> Answer {
-        let fields = self.fields.lock().expect(SOUND);
+        let fields = self.fields.lock();
         fields.get(name).ok_or_else(|| value::unknown("field", name, fields.names()).into())
     }
 
     fn set(&mut self, name: &str, new: Dynamic) -> Answer<()> {
-        let is_set = self.is_open && self.fields.lock().expect(SOUND).set(name, &new)?;
+        let is_set = self.is_open && self.fields.lock().set(name, &new)?;
         // After any method call on a field, Rhai writes the field back, changed or not.
         if is_set || self.get(name)?.to_string() == new.to_string() {
             return Ok(());
@@ -57,7 +56,7 @@ impl Event {
     }
 
     fn copy(&mut self) -> Dynamic {
-        let fields = self.fields.lock().expect(SOUND);
+        let fields = self.fields.lock();
         let field = |&name: &&str| Some((name.into(), fields.get(name)?));
         Dynamic::from_map(fields.names().iter().filter_map(field).collect())
     }

@@ -108,13 +108,12 @@ impl Findings {
         let distributions = measures.into_iter().map(|((subject, quantity), histogram)| {
             Distribution::new(&subject, &quantity, histogram)
         });
-        Report {
-            tables: tables.into_iter().filter_map(|(_, table)| table).collect(),
-            data: serde_json::json!({ "file": file, "results": results }),
-            distributions: distributions.collect(),
-            checks: checks.into_iter().map(|(name, failure)| Check::new(name, failure)).collect(),
-            unfired: unfired.into_iter().map(|(reason, ())| reason).collect(),
-            ..Report::default()
-        }
+        let tables = tables.into_iter().filter_map(|(_, table)| table).collect();
+        let mut report =
+            Report::new(tables, serde_json::json!({ "file": file, "results": results }));
+        report.distributions.extend(distributions);
+        report.checks.extend(checks.into_iter().map(|(name, failure)| Check::new(name, failure)));
+        report.unfired.extend(unfired.into_iter().map(|(reason, ())| reason));
+        report
     }
 }

@@ -8,8 +8,8 @@ use super::{
     value::{self, Answer, bits, int, nanos},
 };
 use crate::{
-    Address, Csw, DeviceAddress, Entry, Interruption, InterruptionClass, Psw, Time, UnitStatus,
-    arch::ebcdic::CodePage,
+    Address, CodePage, Csw, DeviceAddress, Entry, Interruption, InterruptionClass, Psw, Time,
+    UnitStatus,
 };
 
 /// The fields of a PSW: each one's name, lowest bit and width.

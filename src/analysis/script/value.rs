@@ -8,7 +8,7 @@ use serde::{
     de::{DeserializeOwned, value::StrDeserializer},
 };
 
-use crate::{DeviceAddress, Time, arch::ebcdic::CodePage, results::nearest};
+use crate::{CodePage, DeviceAddress, Time, nearest};
 
 /// How deep arrays and maps may lie in one another. Copying and saving them is recursive.
 pub(super) const DEEPEST: usize = 32;

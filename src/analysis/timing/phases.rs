@@ -281,6 +281,8 @@ impl Program for Phases {
             ));
         }
         let data = serde_json::json!({ "phases": data });
-        Report { tables: vec![table], data, totals, ..Report::default() }
+        let mut report = Report::new(vec![table], data);
+        report.totals = totals;
+        report
     }
 }

@@ -141,6 +141,6 @@ impl Program for Profile {
             "samples": self.samples,
             "places": places.collect::<Vec<_>>(),
         });
-        Report { tables: vec![table], data, ..Report::default() }
+        Report::new(vec![table], data)
     }
 }

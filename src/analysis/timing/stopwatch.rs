@@ -79,5 +79,6 @@ pub(super) fn report(stopwatches: impl IntoIterator<Item = Stopwatch>) -> Report
         report.distributions.push(Distribution::new(&name, "time", times));
         report.lanes.push(Lane::new(&*name, None, activity));
     }
-    Report { tables: vec![table], data: serde_json::json!({ "routines": routines }), ..report }
+    (report.tables, report.data) = (vec![table], serde_json::json!({ "routines": routines }));
+    report
 }

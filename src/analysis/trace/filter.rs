@@ -8,7 +8,7 @@ use std::{
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Address, DeviceAddress, Diagnostic, InterruptionClass, Opcode, Setup, Time, arch::InSeconds,
+    Address, DeviceAddress, Diagnostic, InSeconds, InterruptionClass, Opcode, Setup, Time,
 };
 
 #[derive(Clone, Copy, PartialEq, Eq, Deserialize)]

@@ -306,6 +306,6 @@ impl Program for Trace {
             "folded": self.folded,
             "reached_limit": is_cut,
         });
-        Report { tables: vec![table], data, ..Report::default() }
+        Report::new(vec![table], data)
     }
 }

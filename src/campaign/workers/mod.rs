@@ -78,7 +78,8 @@ pub(crate) fn take_part<W: Work, T>(
 }
 
 /// Takes each case's result, in the order in which they arrive.
-type OnResult<'a, R> = dyn FnMut(usize, Result<R, WorkerFailure>) -> Result<(), Diagnostic> + 'a;
+pub(crate) type OnResult<'a, R> =
+    dyn FnMut(usize, Result<R, WorkerFailure>) -> Result<(), Diagnostic> + 'a;
 
 /// The workers, as a transport presents them to the coordinator.
 trait Crew<W: Work> {

@@ -43,17 +43,10 @@ type Reports = Vec<(usize, Result<Vec<usize>, WorkerFailure>)>;
 fn sweep(workers: usize, plan: Mishap, cases: usize) -> Result<Reports, Diagnostic> {
     let mut reports = Reports::new();
     let (transport, cases) = (Transport::Threads(workers), (0..cases).collect());
-    coordinate::<Diary>(
-        transport,
-        &Registry::default(),
-        plan,
-        cases,
-        &|| false,
-        &mut |case, it| {
-            reports.push((case, it));
-            Ok(())
-        },
-    )?;
+    coordinate::<Diary>(transport, &Registry::empty(), plan, cases, &|| false, &mut |case, it| {
+        reports.push((case, it));
+        Ok(())
+    })?;
     reports.sort_by_key(|report| report.0);
     Ok(reports)
 }
@@ -93,7 +86,7 @@ fn a_worker_that_cannot_prepare_ends_the_work_with_its_reason() {
 #[test]
 fn a_stop_keeps_the_case_in_hand_and_begins_no_other() {
     let count = Cell::new(0);
-    let (registry, stop) = (Registry::default(), || count.get() >= 3);
+    let (registry, stop) = (Registry::empty(), || count.get() >= 3);
     let cases = (0..100).collect();
     coordinate::<Diary>(
         Transport::Threads(1),
@@ -112,7 +105,7 @@ fn a_stop_keeps_the_case_in_hand_and_begins_no_other() {
 
 #[test]
 fn a_result_that_cannot_be_stored_ends_the_work() {
-    let (registry, cases, mut count) = (Registry::default(), (0..100).collect(), 0);
+    let (registry, cases, mut count) = (Registry::empty(), (0..100).collect(), 0);
     let mut store = |_, _| {
         count += 1;
         Err(Diagnostic::error("the disk is full"))

@@ -10,13 +10,11 @@ mod values;
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use fixedbitset::FixedBitSet;
 use serde::{Deserialize, Serialize};
 
 use self::bare::Bases;
-use super::{
-    bits::Bits,
-    code::{Code, LOW_STORAGE, Selection},
-};
+use super::code::{Code, LOW_STORAGE, Selection};
 use crate::{
     Address, Diagnostic, InstructionText, Opcode,
     arch::instruction::{Format, Traits},
@@ -300,7 +298,7 @@ impl Pass<'_> {
     }
 
     /// The bytes into which some instruction is known to store.
-    fn stored(&self) -> Bits {
+    fn stored(&self) -> FixedBitSet {
         let fields =
             self.steps.values().filter_map(|step| step.operand().zip(step.text.accesses()[0]));
         let written = fields.filter(|(_, access)| access.writes);

@@ -6,13 +6,13 @@
 
 use std::collections::BTreeSet;
 
+use fixedbitset::FixedBitSet;
 use rustc_hash::FxHashMap;
 
 use super::{Jump, Pass, Step};
 use crate::{
     Address, Opcode,
     arch::instruction::{Format, Traits},
-    coverage::bits::Bits,
 };
 
 /// The most addresses that are followed through one instruction.
@@ -55,7 +55,7 @@ impl Facts {
     }
 
     /// Has all that is known before `step`, and all that it makes, go wherever it now leads.
-    fn take_up(&mut self, pass: &Pass<'_>, step: &Step, stored: &Bits) {
+    fn take_up(&mut self, pass: &Pass<'_>, step: &Step, stored: &FixedBitSet) {
         let known = self.before.get(&step.address.get()).into_iter().flatten();
         self.work.extend(known.map(|&fact| (step.address, fact)));
         made(pass, step, stored).into_iter().for_each(|fact| self.pass_on(step, fact));
@@ -104,7 +104,7 @@ pub(super) fn resolve(pass: &mut Pass<'_>, facts: &mut Facts) {
 }
 
 /// The addresses of code that `step` puts into registers.
-fn made(pass: &Pass<'_>, step: &Step, stored: &Bits) -> Vec<Fact> {
+fn made(pass: &Pass<'_>, step: &Step, stored: &FixedBitSet) -> Vec<Fact> {
     let (text, r1) = (step.text, step.text.r1());
     let constant = |at: Address| {
         let value = Address::new(pass.code.word(at));

@@ -5,15 +5,18 @@
 
 mod mutants;
 
+use fixedbitset::FixedBitSet;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::mutants::{Kind, Mutant};
 use super::{
     Measure,
-    bits::Bits,
-    trials::{Answer, Crew, Ending, Rig, Suite, Survey, Task},
+    trials::{Analysis, Answer, Crew, Ending, Suite, Survey},
 };
-use crate::{Address, Diagnostic, Guest, Linkages, Program, Setup, Time, campaign::Length};
+use crate::{
+    Address, Diagnostic, Guest, Linkages, Program, Setup, Time,
+    campaign::{CaseRunner, Length},
+};
 
 /// A mutant's run may be so many times as long as the original's, with this much added first.
 const PATIENCE: u64 = 3;
@@ -80,11 +83,11 @@ impl Program for Patch {
 
 /// The mutants, and what the workers must know of the survey to try them.
 #[derive(Serialize, Deserialize)]
-pub(super) struct Ordeal {
+pub(crate) struct Ordeal {
     /// Each with the place of its instruction among those that are selected.
     patches: Vec<(Patch, usize)>,
     /// For each group of the coverage, the places of the instructions that it executes.
-    reached: Vec<Bits>,
+    reached: Vec<FixedBitSet>,
     /// For each trial, its group and its ending.
     originals: Vec<(usize, Ending)>,
     order: Vec<usize>,
@@ -116,7 +119,7 @@ impl Ordeal {
         &self,
         number: usize,
         suite: &Suite,
-        rig: &mut Rig,
+        runner: &mut CaseRunner,
     ) -> Result<Fate, Diagnostic> {
         let (patch, place) = &self.patches[number];
         let reaches = |trial: &usize| self.reached[self.originals[*trial].0].contains(*place);
@@ -124,14 +127,15 @@ impl Ordeal {
         for trial in self.order.iter().copied().filter(reaches) {
             // If the instruction runs without the fault too, the mutant may differ before it.
             let is_early = suite.fault_free(trial).is_some_and(|it| reaches(&it));
-            let mut run = if is_early { rig.origin(trial) } else { rig.departure(trial) };
+            let mut run =
+                if is_early { suite.origin(runner, trial) } else { suite.departure(runner, trial) };
             let Ending { word: original, length } = &self.originals[trial].1;
             run.tighten_limits(
                 (length.process_ns + GRACE.process_ns) * PATIENCE,
                 (length.instructions + GRACE.instructions) * PATIENCE,
             );
             run.load(patch.clone())?;
-            let ended = rig.finish(trial, &mut run)?.word;
+            let ended = suite.finish(runner, trial, &mut run)?.word;
             if ended != *original {
                 return Ok(Fate::Killed {
                     test: suite.name(trial),
@@ -157,10 +161,16 @@ pub(crate) fn mutate(
     let mut all: Vec<_> =
         ordeal.patches.iter().map(|(patch, _)| (patch.mutant.clone(), None)).collect();
     let numbers = (0..all.len()).collect();
-    crew.share(&survey.suite, Task::Mutate(ordeal), numbers, "mutants", &mut |number, answer| {
-        if let Answer::Tried(fate) = answer {
-            all[number].1 = Some(fate);
-        }
-    })?;
+    crew.share(
+        &survey.suite,
+        Analysis::Mutate(ordeal),
+        numbers,
+        "mutants",
+        &mut |number, answer| {
+            if let Answer::Tried(fate) = answer {
+                all[number].1 = Some(fate);
+            }
+        },
+    )?;
     Ok(all)
 }

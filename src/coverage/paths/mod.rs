@@ -21,7 +21,7 @@ use self::{
 use super::{
     code::{Code, Span},
     flow::Flow,
-    trials::{Answer, Crew, Survey, Task},
+    trials::{Analysis, Answer, Crew, Survey},
 };
 use crate::{Address, Diagnostic};
 
@@ -120,7 +120,7 @@ fn trace(
     crew: &mut Crew<'_>,
 ) -> Result<Walks, Diagnostic> {
     let opcodes = scheme.nodes.iter().map(|node| survey.coverage.code.text(node.address).opcode());
-    let task = Task::Trace(Tracer::new(scheme, opcodes.collect(), paths));
+    let task = Analysis::Trace(Tracer::new(scheme, opcodes.collect(), paths));
     let trials = if paths.is_empty() { Vec::new() } else { survey.suite.in_time() };
     let mut sums = vec![[0; 2]; paths.len()];
     crew.share(&survey.suite, task, trials, "traces", &mut |_, answer| {

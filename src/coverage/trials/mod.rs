@@ -3,21 +3,20 @@
 //! Every tool begins with a survey, which counts what each trial executes. Paths and mutation then
 //! send the same trials to the campaign's workers again, with another task.
 
-mod rig;
+mod job;
 
 use std::{ops::Range, sync::Arc};
 
 use serde::{Deserialize, Serialize};
 
-use self::rig::Plan;
-pub(super) use self::rig::{Answer, Rig, Task};
+pub(crate) use self::job::{Analysis, Answer, Job};
 use super::{
     Counts, Coverage, Gatherer,
     code::{Code, Selection},
 };
 use crate::{
-    Diagnostic, Engine, Experiment, Host, Outcome, Registry, Run, Summary, Time, Until,
-    campaign::{Campaign, Cases, Length, Refusal, Transport, workers},
+    Diagnostic, Experiment, Host, Outcome, Run, Summary, Time, Until,
+    campaign::{Campaign, Cases, Length, Refusal, WorkerPool},
     results::{Cell, Verdict},
 };
 
@@ -41,10 +40,7 @@ type Message<'a> = &'a dyn Fn() -> String;
 
 /// Who runs the trials, and how the user follows them.
 pub(crate) struct Crew<'a> {
-    pub(crate) transport: Transport,
-    pub(crate) registry: &'a Registry,
-    pub(crate) engine: Engine,
-    pub(crate) stop: &'a dyn Fn() -> bool,
+    pub(crate) pool: WorkerPool<'a>,
     /// Takes what makes a message, and nothing once the work is done.
     pub(crate) progress: &'a mut dyn FnMut(Option<Message<'_>>),
 }
@@ -65,7 +61,7 @@ pub(super) struct Trial {
 
 /// A trial's outcome or verdict, and how long it was.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(super) struct Ending {
+pub(crate) struct Ending {
     pub(super) word: String,
     pub(super) length: Length,
 }
@@ -137,15 +133,6 @@ impl Survey {
     }
 }
 
-/// Calls `lead` with the workers that there are, unless this process is one of them.
-pub(crate) fn take_part<T>(
-    threads: usize,
-    registry: &Registry,
-    lead: impl FnOnce(Transport) -> Result<T, Diagnostic>,
-) -> Result<Option<T>, Diagnostic> {
-    workers::take_part::<Rig, T>(threads, registry, lead)
-}
-
 impl Crew<'_> {
     /// Runs every trial of `tests`, and counts what it executes of `code`.
     pub(crate) fn survey(
@@ -156,7 +143,7 @@ impl Crew<'_> {
     ) -> Result<Survey, Diagnostic> {
         let (mut suite, mut gatherer) = (Suite::default(), Gatherer::default());
         let (mut summaries, mut endings) = (Vec::new(), Vec::new());
-        let (mut host, stop) = (Host::quiet(self.engine)?, self.stop);
+        let (mut host, stop) = (Host::quiet(self.pool.engine)?, self.pool.stop);
         for Test { name, experiment } in tests.iter().take_while(|_| !stop()) {
             let (trial, mut run) = (suite.trials.len(), experiment.start());
             suite.add(name, run.clone(), None);
@@ -180,7 +167,7 @@ impl Crew<'_> {
         }
         let suite = Arc::new(suite);
         let cases = suite.in_time().into_iter().filter(|&trial| endings[trial].is_none()).collect();
-        self.share(&suite, Task::Count(code.clone()), cases, "cases", &mut |trial, answer| {
+        self.share(&suite, Analysis::Count(code.clone()), cases, "cases", &mut |trial, answer| {
             if let Answer::Counted(counts, ending) = answer {
                 gatherer.add(trial, counts);
                 endings[trial] = Some(ending);
@@ -200,7 +187,7 @@ impl Crew<'_> {
     }
 
     fn watch(&mut self, name: &str, run: &mut Run) {
-        if (self.stop)() {
+        if (self.pool.stop)() {
             run.interrupt();
         }
         (self.progress)(Some(&|| format!("{name} has come to {}", run.process_time())));
@@ -211,7 +198,7 @@ impl Crew<'_> {
         if it.sweep.is_none() {
             return Ok(None);
         }
-        match Campaign::plan(it, self.engine, &mut |run| self.watch(name, run)) {
+        match Campaign::plan(it, self.pool.engine, &mut |run| self.watch(name, run)) {
             Ok(Campaign { emptiness: Some(refusal), .. }) => Err(refusal),
             Ok(campaign) => Ok(Some(campaign.into_cases())),
             Err(Refusal::Mistake(mistake)) => Err(mistake),
@@ -219,11 +206,11 @@ impl Crew<'_> {
         }
     }
 
-    /// Has the workers do `task` for each of `numbers`, which are those of trials or of mutants.
+    /// Has the workers do `analysis` for each of `numbers`, which are those of trials or of mutants.
     pub(super) fn share(
         &mut self,
         suite: &Arc<Suite>,
-        task: Task,
+        analysis: Analysis,
         numbers: Vec<usize>,
         nouns: &str,
         take: &mut dyn FnMut(usize, Answer),
@@ -232,25 +219,15 @@ impl Crew<'_> {
         if numbers.is_empty() {
             return Ok(());
         }
-        let is_interpreted = self.engine == Engine::Interpreter;
-        let states = suite.starts.iter().map(|run| Ok(run.to_bytes()?.into()));
-        let states = states.collect::<Result<_, Diagnostic>>()?;
-        let plan = Plan { suite: suite.clone(), states, task: task.into(), is_interpreted };
+        let job = Arc::new(Job { suite: suite.clone(), analysis });
         let (all, mut done) = (Cell::Count(numbers.len() as u64), 0);
-        let Self { transport, registry, stop, progress, .. } = self;
-        let shared = workers::coordinate::<Rig>(
-            *transport,
-            registry,
-            plan,
-            numbers,
-            stop,
-            &mut |number, it| {
-                take(number, it.map_err(|failure| Diagnostic::error(failure.to_string()))??);
-                done += 1;
-                progress(Some(&|| format!("{} of {all} {nouns} have been run", Cell::Count(done))));
-                Ok(())
-            },
-        );
+        let Self { pool, progress } = self;
+        let shared = pool.share(job, &suite.starts, numbers, &mut |number, it| {
+            take(number, it.map_err(|failure| Diagnostic::error(failure.to_string()))??);
+            done += 1;
+            progress(Some(&|| format!("{} of {all} {nouns} have been run", Cell::Count(done))));
+            Ok(())
+        });
         progress(None);
         shared
     }

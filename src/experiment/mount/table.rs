@@ -89,32 +89,34 @@ impl<'a> DeviceTable<'a> {
 
     /// The row that `type` names, provided that it has each of the other keys.
     pub(crate) fn device_type(&self, layers: &Layers) -> Result<&'static DeviceType, Diagnostic> {
-        let keys = self.keys.get_ref().as_table().into_iter().flat_map(DeTable::keys);
+        let entries = self.keys.get_ref().as_table().into_iter().flatten();
         let MediumKeys { kind, write, protect, .. } = &self.medium;
-        let mut given: Vec<_> = keys.map(|key| (key.get_ref().as_ref(), key.span())).collect();
-        given.extend(write.iter().map(|value| ("write", value.span())));
-        given.extend(protect.iter().map(|value| ("protect", value.span())));
+        let mut given: Vec<_> = entries
+            .map(|(key, value)| (key.get_ref().as_ref(), key.span(), value.span()))
+            .collect();
+        given.extend(write.iter().map(|value| ("write", value.span(), value.span())));
+        given.extend(protect.iter().map(|value| ("protect", value.span(), value.span())));
         let mut known = vec!["type"];
         let row = kind.as_ref().and_then(|name| DeviceType::named(name.get_ref()));
         known.extend(
             row.map_or(DeviceType::ALL, std::slice::from_ref).iter().flat_map(DeviceType::keys),
         );
-        let stray = given.into_iter().find(|(key, _)| !known.contains(key));
+        let stray = given.into_iter().find(|(key, ..)| !known.contains(key));
         let (span, error) = match (kind, row, stray) {
             (_, Some(row), None) => return Ok(row),
-            (_, Some(row), Some((key, span)))
+            (_, Some(row), Some((key, _, span)))
                 if DeviceType::ALL.iter().any(|other| other.keys().contains(&key)) =>
             {
                 let error = Diagnostic::error(format!("a {} has no `{key}`", row.name));
                 let error = error.help(format!("it is {}", row.description));
                 (span, error.help(format!("its keys are: {}", known.join(", "))))
             }
-            (_, Some(_), Some((key, span))) => (span, Diagnostic::unknown("key", key, &known)),
+            (_, Some(_), Some((key, span, _))) => (span, Diagnostic::unknown("key", key, &known)),
             (Some(name), None, _) => {
                 let names: Vec<_> = DeviceType::ALL.iter().map(|row| row.name).collect();
                 (name.span(), Diagnostic::unknown("device type", name.get_ref(), &names))
             }
-            (None, _, Some((key, span))) => (span, Diagnostic::unknown("key", key, &["type"])),
+            (None, _, Some((key, span, _))) => (span, Diagnostic::unknown("key", key, &["type"])),
             (None, ..) => (self.keys.span(), Diagnostic::error("the key `type` is missing")),
         };
         Err(layers.locate(span, error))

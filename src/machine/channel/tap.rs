@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     arch::{Address, Ccw, ChannelStatus, Command, DeviceAddress, Phase, Time, UnitStatus},
-    machine::{Event, Machine, devices::Device},
+    machine::{DeviceClass, DeviceError, Event, Failure, Machine, devices::Device},
 };
 
 /// How a program answers a command in the device's place.
@@ -102,13 +102,14 @@ pub struct DeviceEvent<'a> {
     /// The record, at [`Phase::Data`].
     pub data: Vec<u8>,
     /// At [`Phase::ChannelEnd`], the record that has just been written is to read with a data check.
-    pub(crate) spoils: bool,
+    pub spoils: bool,
     /// At [`Phase::Start`], another command of the channel program has come before this one.
-    pub(crate) is_chained: bool,
+    pub is_chained: bool,
     /// At [`Phase::Start`], the bytes that the CCW addresses, as far as they are in storage.
-    pub(crate) area: &'a [u8],
+    pub area: &'a [u8],
     /// The device as it stands.
     pub(crate) state: &'a dyn Device,
+    pub(crate) class: DeviceClass,
     pub(super) counts: &'a BTreeMap<Command, u64>,
 }
 
@@ -120,6 +121,43 @@ impl fmt::Debug for DeviceEvent<'_> {
 }
 
 impl DeviceEvent<'_> {
+    /// Whether the device is a disk, on which command codes have meanings of their own.
+    pub fn is_on_a_disk(&self) -> bool {
+        self.class == DeviceClass::Disk
+    }
+
+    /// Whether the device is a printer or a console.
+    pub fn prints(&self) -> bool {
+        self.state.paper().is_some()
+    }
+
+    /// How many bytes the device has printed or punched, if it does either.
+    pub fn output_length(&self) -> Option<usize> {
+        self.state.output_length()
+    }
+
+    /// A number for the record that the command is for, which rises along the medium. None if the
+    /// device has no place in its medium.
+    pub fn record_number(&self) -> Option<u64> {
+        self.state.record_number(self.ccw.command)
+    }
+
+    /// How many of the bytes that are written say where the record is and how long.
+    pub fn header_length(&self) -> usize {
+        self.state.header_length(self.ccw.command)
+    }
+
+    /// How the device has `error` on this command, if it can.
+    pub fn failure(&self, error: DeviceError) -> Option<Failure> {
+        self.state.failure(error, self.ccw.command)
+    }
+
+    /// Adds to the sense bytes what the device says of `error` beyond byte 0. `is_short` is for a read
+    /// of so few bytes that a program could take them for noise.
+    pub fn add_sense(&mut self, error: DeviceError, is_short: bool) {
+        self.state.add_sense(error, is_short, &mut self.sense);
+    }
+
     /// How many commands of a kind the device has been given since the run began, this one included.
     pub fn count(&self, mut kind: impl FnMut(Command) -> bool) -> u64 {
         self.counts.iter().filter(|(command, _)| kind(**command)).map(|(_, count)| count).sum()

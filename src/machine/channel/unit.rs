@@ -274,6 +274,7 @@ impl Unit {
             is_chained: passing.is_chained,
             area: &area[..area.len().min(self.ccw.count.into())],
             state: &*self.device,
+            class: self.class,
             counts: &self.counts,
         };
         tap.see(now, &mut event);

@@ -13,7 +13,9 @@ use crate::arch::{Command, Phase};
 /// An error, by its name in the manuals where it has one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub(crate) enum DeviceError {
+#[allow(missing_docs, reason = "the manuals' names need no gloss")]
+#[non_exhaustive]
+pub enum DeviceError {
     CommandReject,
     InterventionRequired,
     BusOutCheck,
@@ -51,7 +53,9 @@ pub(crate) enum DeviceError {
 
 /// What an error does to the record of a command that the device has accepted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Harm {
+#[non_exhaustive]
+pub enum Harm {
+    /// The record is good.
     None,
     /// Wrong bytes reach storage or the medium.
     Garbled,
@@ -63,13 +67,16 @@ pub(crate) enum Harm {
 
 /// How a device has an error on a command.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Failure {
-    pub(crate) error: DeviceError,
-    /// The usual one comes first.
-    pub(crate) phases: &'static [Phase],
-    pub(crate) harm: Harm,
+#[non_exhaustive]
+pub struct Failure {
+    /// The error.
+    pub error: DeviceError,
+    /// When it can come. The usual phase is first.
+    pub phases: &'static [Phase],
+    /// What becomes of the record.
+    pub harm: Harm,
     /// How many bytes the command must move for the error to be possible after its start.
-    pub(crate) least_bytes: usize,
+    pub least_bytes: usize,
 }
 
 pub(super) const AT_START: &[Phase] = &[Phase::Start];
@@ -133,7 +140,7 @@ impl DeviceError {
     ];
 
     /// The error as it is on any device that states nothing else.
-    pub(crate) const fn usual(self) -> Failure {
+    pub const fn usual(self) -> Failure {
         let (phases, harm, least_bytes) = match self {
             Self::CommandReject
             | Self::InterventionRequired
@@ -172,7 +179,7 @@ impl DeviceError {
     }
 
     /// Its bit in sense byte 0, if that means the same on every device.
-    pub(crate) fn sense_bit(self) -> u8 {
+    pub fn sense_bit(self) -> u8 {
         match self {
             Self::CommandReject => Sense::COMMAND_REJECT,
             Self::InterventionRequired => Sense::INTERVENTION_REQUIRED,
@@ -185,7 +192,7 @@ impl DeviceError {
     }
 
     /// Whether only a disk has it.
-    pub(crate) fn is_of_disks(self) -> bool {
+    pub fn is_of_disks(self) -> bool {
         self >= Self::SeekCheck
     }
 

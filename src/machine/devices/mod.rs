@@ -22,7 +22,7 @@ mod serial_punch;
 mod stand_in;
 mod tape;
 
-pub(crate) use self::error::{DeviceError, Failure, Harm};
+pub use self::error::{DeviceError, Failure, Harm};
 pub(crate) use self::{
     device::{Attachment, ControlUnit, Device, Drive},
     device_type::{DeviceClass, DeviceType},

@@ -29,8 +29,11 @@ const CYLINDER_LIMIT: u16 = 1024;
 /// The most bytes that an image gives a track. Hercules gives a 3330's 13,312.
 const TRACK_LIMIT: usize = 16 << 10;
 
+/// A type of disk drive.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum DiskModel {
+#[allow(missing_docs, reason = "the numbers need no gloss")]
+#[non_exhaustive]
+pub enum DiskModel {
     Ibm2311,
     Ibm2314,
     Ibm3330,
@@ -40,7 +43,7 @@ impl DiskModel {
     pub(crate) const ALL: [Self; 3] = [Self::Ibm2311, Self::Ibm2314, Self::Ibm3330];
 
     /// The model that experiment files call `name`.
-    pub(crate) fn named(name: &str) -> Option<Self> {
+    pub fn named(name: &str) -> Option<Self> {
         Self::ALL.into_iter().find(|model| model.name() == name)
     }
 
@@ -68,7 +71,8 @@ impl DiskModel {
         }
     }
 
-    pub(crate) const fn heads(self) -> u16 {
+    /// How many tracks a cylinder has.
+    pub const fn heads(self) -> u16 {
         match self {
             Self::Ibm2311 => 10,
             Self::Ibm2314 => 20,

@@ -169,7 +169,8 @@ fn a_case_ends_on_the_same_instruction_as_a_run_from_ipl_with_its_fault() {
         let os = Os::new().layer(sweep);
         let results = Results::of(command(&os).args(["--time-base", base]), &os.path("out"));
         let limit = format!("limit.instructions = {}\n", results.json["budget"]["instructions"]);
-        let builder = os.builder().time_base(base.parse::<TimeBase>().unwrap());
+        let builder =
+            os.builder().time_base(<TimeBase as clap::ValueEnum>::from_str(base, false).unwrap());
         for case in results.cases() {
             let run =
                 finish(&builder.clone().text("case.toml", limit.clone() + &fault_table(case)));

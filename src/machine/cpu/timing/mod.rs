@@ -4,7 +4,6 @@
 
 use std::{
     fmt,
-    str::FromStr,
     sync::{Arc, OnceLock},
 };
 
@@ -16,15 +15,17 @@ use crate::arch::{
 };
 
 /// The model whose instruction times apply.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
 #[non_exhaustive]
 pub enum Model {
     /// The Model 30, with a cycle of 1.0 microsecond.
     #[default]
     #[serde(rename = "30")]
+    #[value(name = "30")]
     M30,
     /// The Model 50, with a cycle of 0.5 microsecond.
     #[serde(rename = "50")]
+    #[value(name = "50")]
     M50,
 }
 
@@ -53,18 +54,6 @@ impl fmt::Display for Model {
             Self::M30 => "30",
             Self::M50 => "50",
         })
-    }
-}
-
-impl FromStr for Model {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
-        match text {
-            "30" => Ok(Self::M30),
-            "50" => Ok(Self::M50),
-            _ => Err(format!("there are times for models 30 and 50, not for `{text}`")),
-        }
     }
 }
 
