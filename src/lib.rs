@@ -64,6 +64,6 @@ pub use monitor::{
     Ruling, Setup, TimeBase,
 };
 pub use results::{
-    Activity, Cell, Check, Diagnostic, Distribution, Entry, Executed, Histogram, Lane, Record,
-    Report, Sink, Statistics, Switch, Table, nearest,
+    Activity, Cell, Check, Diagnostic, Distribution, Entry, Executed, Histogram, Lane, PswSwap,
+    Record, Report, Sink, Statistics, Table, nearest,
 };

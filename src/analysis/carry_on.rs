@@ -34,20 +34,20 @@ pub(crate) struct Settings {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct CarryOn {
     symbols: Symbols,
-    routines: Vec<Routine>,
+    routines: Vec<GuestHandler>,
     end: Option<Address>,
     /// The console text that is still awaited.
     after: Option<String>,
     return_register: Option<usize>,
     restores_registers: bool,
     judges: bool,
-    current: Option<Visit>,
+    current: Option<HandlerEntry>,
     is_over: bool,
-    failures: Vec<Failure>,
+    failures: Vec<ProgramCheck>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-struct Routine {
+struct GuestHandler {
     name: String,
     address: Address,
     entries: u64,
@@ -55,7 +55,7 @@ struct Routine {
 
 /// How a routine was entered.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-struct Visit {
+struct HandlerEntry {
     routine: usize,
     key: Key,
     problem_state: bool,
@@ -63,7 +63,7 @@ struct Visit {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-struct Failure {
+struct ProgramCheck {
     routine: String,
     exception: String,
     address: Address,
@@ -78,19 +78,24 @@ struct Failure {
 }
 
 impl CarryOn {
-    fn resumption(&self, visit: &Visit) -> Option<Address> {
+    fn resumption(&self, visit: &HandlerEntry) -> Option<Address> {
         match self.return_register {
             Some(register) => Some(Address::new(visit.gpr[register])),
             None => self.routines.get(visit.routine + 1).map(|next| next.address).or(self.end),
         }
     }
 
-    fn diagnose(&self, guest: &Guest<'_>, visit: &Visit, check: &Interruption) -> Failure {
+    fn diagnose(
+        &self,
+        guest: &Guest<'_>,
+        visit: &HandlerEntry,
+        check: &Interruption,
+    ) -> ProgramCheck {
         let mut psw = *guest.psw();
         (psw.interruption_code, psw.length_code) = (check.code, check.length_code);
         let address = psw.address.minus(2 * usize::from(check.length_code));
         let text = guest.instruction_at(address).filter(|_| address.get().is_multiple_of(2));
-        Failure {
+        ProgramCheck {
             routine: self.routines[visit.routine].name.clone(),
             exception: check.cause(),
             address,
@@ -104,7 +109,7 @@ impl CarryOn {
         }
     }
 
-    fn cause(&self, Failure { exception, address, instruction, .. }: &Failure) -> String {
+    fn cause(&self, ProgramCheck { exception, address, instruction, .. }: &ProgramCheck) -> String {
         let place = self.symbols.describe(*address);
         match instruction {
             Some(instruction) => format!("{exception} exception at {place}, `{instruction}`"),
@@ -112,14 +117,14 @@ impl CarryOn {
         }
     }
 
-    fn sequel(&self, failure: &Failure) -> String {
+    fn sequel(&self, failure: &ProgramCheck) -> String {
         failure.resumed_at.map_or_else(
             || "the guest takes the check".into(),
             |address| format!("going on at {}", self.symbols.describe(address)),
         )
     }
 
-    fn dump(&self, failure: &Failure) -> Table {
+    fn dump(&self, failure: &ProgramCheck) -> Table {
         let title = format!("Program check in {}: {}", failure.routine, self.cause(failure));
         let mut table = Table::new(title, &["Registers", "+0", "+1", "+2", "+3"]);
         for (words, first) in failure.gpr.chunks(4).zip((0..).step_by(4)) {
@@ -133,7 +138,7 @@ impl CarryOn {
         table
     }
 
-    fn first_failure(&self, routine: &Routine) -> Option<&Failure> {
+    fn first_failure(&self, routine: &GuestHandler) -> Option<&ProgramCheck> {
         self.failures.iter().find(|failure| failure.routine == routine.name)
     }
 }
@@ -166,7 +171,7 @@ impl Program for CarryOn {
         Ok(Self {
             symbols: setup.symbols().clone(),
             routines: routines
-                .map(|(name, address)| Routine { name, address, entries: 0 })
+                .map(|(name, address)| GuestHandler { name, address, entries: 0 })
                 .collect(),
             end,
             after: settings.after,
@@ -204,7 +209,7 @@ impl Program for CarryOn {
             Some(routine) => {
                 self.routines[routine].entries += 1;
                 let (key, problem_state) = (psw.key, psw.problem_state);
-                self.current = Some(Visit { routine, key, problem_state, gpr });
+                self.current = Some(HandlerEntry { routine, key, problem_state, gpr });
             }
             None => self.is_over = self.current.take().is_some(),
         }
@@ -212,7 +217,8 @@ impl Program for CarryOn {
 
     fn on_interruption(&mut self, guest: &mut Guest<'_>, pending: &mut Pending) -> Disposition {
         let state = (guest.psw().key, guest.psw().problem_state);
-        let Some(visit) = self.current.take_if(|it| (it.key, it.problem_state) == state) else {
+        let Some(visit) = self.current.take_if(|entry| (entry.key, entry.problem_state) == state)
+        else {
             return Disposition::Pass;
         };
         let failure = self.diagnose(guest, &visit, &pending.interruption);
@@ -232,7 +238,7 @@ impl Program for CarryOn {
     fn report(&self, _: Time) -> Report {
         let mut table = Table::new("Routines", &["Routine", "Address", "Entered", "Result"]);
         let (mut checks, mut dumps) = (Vec::new(), Vec::new());
-        for routine @ Routine { name, address, entries } in &self.routines {
+        for routine @ GuestHandler { name, address, entries } in &self.routines {
             let failure = self.first_failure(routine);
             let result = match failure {
                 Some(failure) => Some(self.cause(failure)),

@@ -20,9 +20,9 @@ const WORDS: u128 = 16;
 const BILLION: u32 = 1_000_000_000;
 
 /// Up to eight random numbers.
-pub(super) struct Draw(ChaCha8Rng);
+pub(super) struct RandomDraw(ChaCha8Rng);
 
-impl Draw {
+impl RandomDraw {
     pub(super) fn new(seed: u64, stream: u64, number: u64) -> Self {
         let mut key = [0; 32];
         key[..8].copy_from_slice(&seed.to_le_bytes());
@@ -53,7 +53,7 @@ impl Draw {
 pub(crate) struct Probability(u32);
 
 impl Probability {
-    pub(super) fn comes_up(self, mut draw: Draw) -> bool {
+    pub(super) fn comes_up(self, mut draw: RandomDraw) -> bool {
         draw.below(BILLION.into()) < self.0.into()
     }
 }
@@ -78,7 +78,7 @@ impl From<Probability> for f64 {
 /// How the length of an interval is distributed. Its figures are seconds.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case", deny_unknown_fields)]
-pub(super) enum Distribution {
+pub(super) enum IntervalLaw {
     Fixed(InSeconds),
     Uniform {
         least: InSeconds,
@@ -98,7 +98,7 @@ pub(super) enum Distribution {
     },
 }
 
-impl Distribution {
+impl IntervalLaw {
     pub(super) fn check(self) -> Result<(), Diagnostic> {
         match self {
             Self::Uniform { least, most } if least.0 > most.0 => {
@@ -111,7 +111,7 @@ impl Distribution {
         }
     }
 
-    pub(super) fn sample(self, draw: &mut Draw) -> Time {
+    pub(super) fn sample(self, draw: &mut RandomDraw) -> Time {
         let nanos = |span: InSeconds| span.0.nanos() as f64;
         let sample = match self {
             Self::Fixed(time) => nanos(time),
@@ -137,7 +137,7 @@ mod tests {
     #[test]
     fn the_first_word_is_that_of_the_chacha8_reference_vector() {
         assert_eq!(
-            Draw::new(0, 0, 0).0.next_u64().to_le_bytes(),
+            RandomDraw::new(0, 0, 0).0.next_u64().to_le_bytes(),
             0x3E00_EF2F_895F_40D6_u64.to_be_bytes()
         );
     }
@@ -153,8 +153,8 @@ mod tests {
         ];
         let mut firsts = Vec::new();
         for (text, deviation, _) in cases {
-            let distribution: Distribution = toml::from_str(text).unwrap();
-            let nanos = |number| distribution.sample(&mut Draw::new(1, 2, number)).nanos();
+            let distribution: IntervalLaw = toml::from_str(text).unwrap();
+            let nanos = |number| distribution.sample(&mut RandomDraw::new(1, 2, number)).nanos();
             let samples: Vec<f64> = (0..20_000).map(|number| nanos(number) as f64 / 1e9).collect();
             let mean = samples.iter().sum::<f64>() / 20_000.0;
             let variance = samples.iter().map(|x| (x - mean).powi(2)).sum::<f64>() / 20_000.0;

@@ -91,7 +91,7 @@ impl Commands {
     /// The name that a device of this type has for `command`, or else its code.
     pub(crate) fn of(command: Command, kind: &str) -> Self {
         let named = DiskModel::named(kind).map(|_| Self::disk(command.0 & !Command::MULTITRACK));
-        named.filter(|it| it.name().is_some()).unwrap_or(Self::Code(command))
+        named.filter(|command| command.name().is_some()).unwrap_or(Self::Code(command))
     }
 
     /// A disk's command by its name, since its searches would pass for writes. Any other by its kind.

@@ -7,15 +7,15 @@ use serde::{Deserialize, Serialize};
 /// From one to `MOST` bytes, two digits each. Blanks between them do not count.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
-pub(crate) struct Hex<const MOST: usize>(Vec<u8>);
+pub(crate) struct HexBytes<const MOST: usize>(Vec<u8>);
 
 /// Unit status, and perhaps channel status: bytes 4 and 5 of the CSW.
-pub(crate) type StatusBytes = Hex<2>;
+pub(crate) type StatusBytes = HexBytes<2>;
 
 /// No control unit of the time had more than 24.
-pub(crate) type SenseBytes = Hex<32>;
+pub(crate) type SenseBytes = HexBytes<32>;
 
-impl<const MOST: usize> TryFrom<String> for Hex<MOST> {
+impl<const MOST: usize> TryFrom<String> for HexBytes<MOST> {
     type Error = String;
 
     fn try_from(text: String) -> Result<Self, String> {
@@ -30,19 +30,19 @@ impl<const MOST: usize> TryFrom<String> for Hex<MOST> {
     }
 }
 
-impl<const MOST: usize> fmt::Display for Hex<MOST> {
+impl<const MOST: usize> fmt::Display for HexBytes<MOST> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.0.iter().try_for_each(|byte| write!(f, "{byte:02X}"))
     }
 }
 
-impl<const MOST: usize> From<Hex<MOST>> for String {
-    fn from(bytes: Hex<MOST>) -> Self {
+impl<const MOST: usize> From<HexBytes<MOST>> for String {
+    fn from(bytes: HexBytes<MOST>) -> Self {
         bytes.to_string()
     }
 }
 
-impl<const MOST: usize> Deref for Hex<MOST> {
+impl<const MOST: usize> Deref for HexBytes<MOST> {
     type Target = [u8];
 
     fn deref(&self) -> &[u8] {

@@ -9,16 +9,16 @@ use crate::{
     Linkages, Program, Report, Setup, Time, UnitStatus,
 };
 
-const NAMES: [(&str, Cause); 3] = [
-    ("timer", Cause::Timer),
-    ("interrupt-key", Cause::InterruptKey),
-    ("machine-check", Cause::MachineCheck),
+const NAMES: [(&str, InterruptSource); 3] = [
+    ("timer", InterruptSource::Timer),
+    ("interrupt-key", InterruptSource::InterruptKey),
+    ("machine-check", InterruptSource::MachineCheck),
 ];
 
 /// What the interruption seems to come from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
-pub(crate) enum Cause {
+pub(crate) enum InterruptSource {
     Timer,
     InterruptKey,
     MachineCheck,
@@ -26,7 +26,7 @@ pub(crate) enum Cause {
     Device(DeviceAddress),
 }
 
-impl Cause {
+impl InterruptSource {
     fn interruption(self) -> Interruption {
         let external = |code| Interruption::new(InterruptionClass::External, code);
         match self {
@@ -49,7 +49,7 @@ impl Cause {
     }
 }
 
-impl TryFrom<String> for Cause {
+impl TryFrom<String> for InterruptSource {
     type Error = String;
 
     fn try_from(text: String) -> Result<Self, String> {
@@ -60,7 +60,7 @@ impl TryFrom<String> for Cause {
     }
 }
 
-impl fmt::Display for Cause {
+impl fmt::Display for InterruptSource {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match (NAMES.iter().find(|(_, cause)| cause == self), self) {
             (Some((name, _)), _) => f.write_str(name),
@@ -70,8 +70,8 @@ impl fmt::Display for Cause {
     }
 }
 
-impl From<Cause> for String {
-    fn from(cause: Cause) -> Self {
+impl From<InterruptSource> for String {
+    fn from(cause: InterruptSource) -> Self {
         cause.to_string()
     }
 }
@@ -79,14 +79,14 @@ impl From<Cause> for String {
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Settings {
-    interruption: Cause,
+    interruption: InterruptSource,
     before: String,
     nth: Option<NonZeroU64>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Interrupt {
-    cause: Cause,
+    cause: InterruptSource,
     address: Address,
     nth: u64,
     /// How often the guest has come to the address with the interruption enabled.
@@ -95,7 +95,7 @@ pub(crate) struct Interrupt {
 
 impl Interrupt {
     /// One for a run in which the guest has made so many `visits` already.
-    pub(crate) fn new(cause: Cause, address: Address, nth: u64, visits: u64) -> Self {
+    pub(crate) fn new(cause: InterruptSource, address: Address, nth: u64, visits: u64) -> Self {
         Self { cause, address, nth, visits }
     }
 

@@ -46,7 +46,7 @@ enum Verb {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-enum Action {
+enum RuleAction {
     Execute,
     Ignore { condition_code: Option<u8> },
     Redirect(DeviceAddress),
@@ -61,7 +61,7 @@ struct Rule {
     at: Option<Address>,
     nth: u64,
     times: u64,
-    action: Action,
+    action: RuleAction,
     /// What it matches and what it does, in words.
     subject: String,
     effect: String,
@@ -70,7 +70,7 @@ struct Rule {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Rules {
+pub(crate) struct RuleSet {
     rules: Vec<Rule>,
     /// For each device to which a rule redirects, the address by which the guest knows it now.
     aliases: BTreeMap<DeviceAddress, DeviceAddress>,
@@ -82,7 +82,9 @@ impl RuleTable {
     fn opcodes(&self) -> Result<Vec<Opcode>, Diagnostic> {
         let needs_device = self.device.or(self.redirect).is_some();
         let Some(names) = &self.instruction else {
-            return Ok(Opcode::privileged().filter(|it| it.is_io() || !needs_device).collect());
+            return Ok(Opcode::privileged()
+                .filter(|opcode| opcode.is_io() || !needs_device)
+                .collect());
         };
         let mut opcodes = Vec::new();
         for name in names.split([',', ' ']).filter(|name| !name.is_empty()) {
@@ -95,30 +97,30 @@ impl RuleTable {
         }
     }
 
-    fn action(&self, opcodes: &[Opcode], setup: &Setup<'_>) -> Result<Action, Diagnostic> {
+    fn action(&self, opcodes: &[Opcode], setup: &Setup<'_>) -> Result<RuleAction, Diagnostic> {
         use Verb::{Execute, Ignore, Modify};
         let refuse = |cause: &str| Err(Diagnostic::error(cause));
         match (self.action, self.condition_code, self.redirect, &self.operand, &self.replace) {
-            (Some(Execute), None, None, None, None) => Ok(Action::Execute),
+            (Some(Execute), None, None, None, None) => Ok(RuleAction::Execute),
             (_, Some(4..), ..) => refuse("a condition code is from 0 to 3"),
             (Some(Ignore), condition_code, None, None, None) => {
-                Ok(Action::Ignore { condition_code })
+                Ok(RuleAction::Ignore { condition_code })
             }
             (None | Some(Modify), None, Some(_), None, None) if self.device.is_none() => {
                 refuse("`redirect` needs the `device` that the guest names")
             }
             (None | Some(Modify), None, Some(to), None, None) => {
-                setup.device(to).map(|_| Action::Redirect(to))
+                setup.device(to).map(|_| RuleAction::Redirect(to))
             }
             (None | Some(Modify), None, None, Some(text), None) => match setup.address(text)? {
-                _ if opcodes.iter().any(|it| ![Opcode::LPSW, Opcode::SSM].contains(it)) => {
+                _ if opcodes.iter().any(|opcode| ![Opcode::LPSW, Opcode::SSM].contains(opcode)) => {
                     refuse("`operand` is for the instructions LPSW and SSM")
                 }
-                address if address.get() < 0x1000 => Ok(Action::Operand(address)),
+                address if address.get() < 0x1000 => Ok(RuleAction::Operand(address)),
                 _ => refuse("an `operand` has no base register, so it lies below address 1000"),
             },
             (None | Some(Modify), None, None, None, Some(statement)) => {
-                replacement(statement).map(Action::Replace)
+                replacement(statement).map(RuleAction::Replace)
             }
             _ => Err(Diagnostic::error("it must say one thing to do").help(
                 "give `action = \"execute\"`, or `action = \"ignore\"` with any `condition_code`, \
@@ -138,12 +140,14 @@ impl RuleTable {
             at.map(|address| format!("at {}", setup.symbols().describe(address))),
         ];
         let effect = match &action {
-            Action::Execute => "execute".into(),
-            Action::Ignore { condition_code: None } => "ignore".into(),
-            Action::Ignore { condition_code: Some(code) } => format!("ignore, with code {code}"),
-            Action::Redirect(device) => format!("redirect to {device}"),
-            Action::Operand(address) => format!("use {}", setup.symbols().describe(*address)),
-            Action::Replace(bytes) => format!("replace by {}", InstructionText::new(bytes)),
+            RuleAction::Execute => "execute".into(),
+            RuleAction::Ignore { condition_code: None } => "ignore".into(),
+            RuleAction::Ignore { condition_code: Some(code) } => {
+                format!("ignore, with code {code}")
+            }
+            RuleAction::Redirect(device) => format!("redirect to {device}"),
+            RuleAction::Operand(address) => format!("use {}", setup.symbols().describe(*address)),
+            RuleAction::Replace(bytes) => format!("replace by {}", InstructionText::new(bytes)),
         };
         Ok(Rule {
             opcodes,
@@ -187,7 +191,7 @@ fn device_of(guest: &Guest<'_>, text: InstructionText) -> Option<DeviceAddress> 
     text.opcode().is_io().then(|| DeviceAddress::new(guest.operand_address(text).get() as u16))
 }
 
-impl Program for Rules {
+impl Program for RuleSet {
     const NAME: &'static str = "rules";
 
     type Settings = Settings;
@@ -199,8 +203,8 @@ impl Program for Rules {
         let rules: Vec<Rule> = rules.collect::<Result<_, _>>()?;
         // Until a device has been started, its attention goes to the first address that leads to it.
         let aliases = rules.iter().rev().filter_map(|rule| match rule.action {
-            Action::Redirect(to) if rule.nth == 1 => Some((to, rule.device?)),
-            Action::Redirect(to) => Some((to, to)),
+            RuleAction::Redirect(to) if rule.nth == 1 => Some((to, rule.device?)),
+            RuleAction::Redirect(to) => Some((to, to)),
             _ => None,
         });
         Ok(Self { aliases: aliases.collect(), rules, named: None })
@@ -234,18 +238,18 @@ impl Program for Rules {
             }
         }
         match chosen {
-            None | Some(Action::Execute) => {}
-            Some(Action::Ignore { condition_code }) => {
+            None | Some(RuleAction::Execute) => {}
+            Some(RuleAction::Ignore { condition_code }) => {
                 let psw = guest.psw_mut();
                 psw.condition_code = condition_code.unwrap_or(psw.condition_code);
                 return Ruling::Ignore;
             }
-            Some(Action::Redirect(device)) => *text = text.with_device(*device),
-            Some(Action::Operand(address)) => {
+            Some(RuleAction::Redirect(device)) => *text = text.with_device(*device),
+            Some(RuleAction::Operand(address)) => {
                 let [.., high, low] = address.get().to_be_bytes();
                 *text = InstructionText::new(&[text.opcode().0, 0, high, low]);
             }
-            Some(Action::Replace(bytes)) => *text = InstructionText::new(bytes),
+            Some(RuleAction::Replace(bytes)) => *text = InstructionText::new(bytes),
         }
         Ruling::Execute
     }

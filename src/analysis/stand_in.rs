@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     commands::Commands,
-    hex::{Hex, SenseBytes},
+    hex::{HexBytes, SenseBytes},
 };
 use crate::{
     CodePage, Command, Context, DeviceAddress, DeviceEvent, Diagnostic, InMicros, Linkages, Phase,
@@ -32,42 +32,42 @@ pub(crate) struct Settings {
     /// Bits that are on in every sense. They also say how many bytes it has at least.
     sense: Option<SenseBytes>,
     #[serde(default)]
-    rule: Vec<Keys>,
+    rule: Vec<ReplyKeys>,
 }
 
 /// A `[[program.rule]]` table.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Keys {
+struct ReplyKeys {
     command: Commands,
     #[serde(rename = "as")]
     substitute: Option<Commands>,
     #[serde(skip_serializing)]
     send: Option<Vec<String>>,
     #[serde(skip_serializing)]
-    send_hex: Option<Vec<Hex<RECORD_LIMIT>>>,
+    send_hex: Option<Vec<HexBytes<RECORD_LIMIT>>>,
     #[serde(default)]
     repeat: bool,
     receive: Option<u16>,
-    refuse: Option<Hex<1>>,
+    refuse: Option<HexBytes<1>>,
     #[serde(default)]
     latency_us: InMicros,
     #[serde(default)]
     byte_us: InMicros,
     device_end_us: Option<InMicros>,
-    status: Option<Hex<1>>,
-    device_end_status: Option<Hex<1>>,
+    status: Option<HexBytes<1>>,
+    device_end_status: Option<HexBytes<1>>,
     sense: Option<SenseBytes>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
-struct Rule {
-    keys: Keys,
+struct ReplyRule {
+    keys: ReplyKeys,
     records: Option<Vec<Vec<u8>>>,
 }
 
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
-struct Use {
+struct RuleCounts {
     commands: u64,
     records: u64,
     bytes: u64,
@@ -78,21 +78,25 @@ pub(crate) struct StandIn {
     device: DeviceAddress,
     code_page: CodePage,
     sense: Option<SenseBytes>,
-    rules: Arc<[Rule]>,
+    rules: Arc<[ReplyRule]>,
     /// One for each rule.
-    uses: Vec<Use>,
+    uses: Vec<RuleCounts>,
     /// The command in progress is a read that has no record left.
     is_exhausted: bool,
     received: Vector<String>,
     received_bytes: usize,
 }
 
-fn status_of(byte: &Hex<1>) -> UnitStatus {
+fn status_of(byte: &HexBytes<1>) -> UnitStatus {
     UnitStatus::from_bits_retain(byte[0])
 }
 
-impl Rule {
-    fn new(mut keys: Keys, code_page: CodePage, is_attached: bool) -> Result<Self, Diagnostic> {
+impl ReplyRule {
+    fn new(
+        mut keys: ReplyKeys,
+        code_page: CodePage,
+        is_attached: bool,
+    ) -> Result<Self, Diagnostic> {
         let command = keys.command;
         let refuse = |cause: &str| Diagnostic::error(format!("the rule for `{command}` {cause}"));
         if let Some(cause) = keys.mistake(is_attached) {
@@ -135,7 +139,7 @@ impl Rule {
     }
 }
 
-impl Keys {
+impl ReplyKeys {
     fn mistake(&self, is_attached: bool) -> Option<&'static str> {
         let sends = self.send.is_some() || self.send_hex.is_some();
         let deeds = [
@@ -209,8 +213,8 @@ impl Program for StandIn {
     fn load(settings: Settings, setup: &Setup<'_>) -> Result<Self, Diagnostic> {
         let Settings { device, code_page, sense, rule } = settings;
         let is_attached = setup.device(device).is_ok();
-        let uses = vec![Use::default(); rule.len()];
-        let rules = rule.into_iter().map(|keys| Rule::new(keys, code_page, is_attached));
+        let uses = vec![RuleCounts::default(); rule.len()];
+        let rules = rule.into_iter().map(|keys| ReplyRule::new(keys, code_page, is_attached));
         Ok(Self {
             device,
             code_page,
@@ -278,7 +282,7 @@ impl Program for StandIn {
     fn report(&self, _: Time) -> Report {
         let mut table = Table::new("Stand-ins", &["Device", "Command", "Rule", "Used", "Bytes"]);
         let mut rules = Vec::new();
-        for (Rule { keys, records }, used) in self.rules.iter().zip(&self.uses) {
+        for (ReplyRule { keys, records }, used) in self.rules.iter().zip(&self.uses) {
             let texts =
                 [self.device.to_string(), keys.command.to_string(), keys.deed(records.is_some())];
             let counts = [used.commands, used.bytes].map(Into::into);

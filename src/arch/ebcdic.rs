@@ -81,7 +81,7 @@ impl CodePage {
         if is_on_chain(character) || takes_a_place { character } else { ' ' }
     }
 
-    fn tables(self) -> &'static Tables {
+    fn tables(self) -> &'static CodeTables {
         match self {
             Self::Ibm037 => &IBM037,
             Self::Ibm500 => &IBM500,
@@ -99,12 +99,12 @@ impl CodePage {
     }
 }
 
-struct Tables {
+struct CodeTables {
     to_latin1: [u8; 256],
     from_latin1: [u8; 256],
 }
 
-impl Tables {
+impl CodeTables {
     /// Code page 037 with some positions reassigned.
     const fn new(changes: &[(usize, char)]) -> Self {
         let mut to_latin1 = LATIN1_OF_037;
@@ -124,8 +124,8 @@ impl Tables {
     }
 }
 
-static IBM037: Tables = Tables::new(&[]);
-static IBM500: Tables = Tables::new(&[
+static IBM037: CodeTables = CodeTables::new(&[]);
+static IBM500: CodeTables = CodeTables::new(&[
     (0x4A, '['),
     (0x4F, '!'),
     (0x5A, ']'),
@@ -134,52 +134,59 @@ static IBM500: Tables = Tables::new(&[
     (0xBA, '¬'),
     (0xBB, '|'),
 ]);
-static IBM1047: Tables =
-    Tables::new(&[(0x5F, '^'), (0xAD, '['), (0xB0, '¬'), (0xBA, 'Ý'), (0xBB, '¨'), (0xBD, ']')]);
-static IBM037_V2: Tables = Tables::new(&[(0xAD, '['), (0xBA, 'Ý'), (0xBB, '¨'), (0xBD, ']')]);
+static IBM1047: CodeTables = CodeTables::new(&[
+    (0x5F, '^'),
+    (0xAD, '['),
+    (0xB0, '¬'),
+    (0xBA, 'Ý'),
+    (0xBB, '¨'),
+    (0xBD, ']'),
+]);
+static IBM037_V2: CodeTables =
+    CodeTables::new(&[(0xAD, '['), (0xBA, 'Ý'), (0xBB, '¨'), (0xBD, ']')]);
 #[rustfmt::skip]
-static HERCULES: Tables = Tables::new(&[
+static HERCULES: CodeTables = CodeTables::new(&[
     (0x4F, '¦'), (0x5F, '^'), (0x6A, '|'), (0xAD, '['), (0xB0, '¬'), (0xBA, 'Ý'), (0xBB, '¨'),
     (0xBD, ']'),
 ]);
 #[rustfmt::skip]
-static IBM273: Tables = Tables::new(&[
+static IBM273: CodeTables = CodeTables::new(&[
     (0x43, '{'), (0x4A, 'Ä'), (0x4F, '!'), (0x59, '~'), (0x5A, 'Ü'), (0x5F, '^'), (0x63, '['),
     (0x6A, 'ö'), (0x7C, '§'), (0xA1, 'ß'), (0xB0, '¢'), (0xB5, '@'), (0xBA, '¬'), (0xBB, '|'),
     (0xC0, 'ä'), (0xCC, '¦'), (0xD0, 'ü'), (0xDC, '}'), (0xE0, 'Ö'), (0xEC, '\\'), (0xFC, ']'),
 ]);
 #[rustfmt::skip]
-static IBM277: Tables = Tables::new(&[
+static IBM277: CodeTables = CodeTables::new(&[
     (0x47, '}'), (0x4A, '#'), (0x4F, '!'), (0x5A, '¤'), (0x5B, 'Å'), (0x5F, '^'), (0x67, '$'),
     (0x6A, 'ø'), (0x70, '¦'), (0x7B, 'Æ'), (0x7C, 'Ø'), (0x80, '@'), (0x9C, '{'), (0x9E, '['),
     (0x9F, ']'), (0xA1, 'ü'), (0xB0, '¢'), (0xBA, '¬'), (0xBB, '|'), (0xC0, 'æ'), (0xD0, 'å'),
     (0xDC, '~'),
 ]);
 #[rustfmt::skip]
-static IBM278: Tables = Tables::new(&[
+static IBM278: CodeTables = CodeTables::new(&[
     (0x43, '{'), (0x47, '}'), (0x4A, '§'), (0x4F, '!'), (0x51, '`'), (0x5A, '¤'), (0x5B, 'Å'),
     (0x5F, '^'), (0x63, '#'), (0x67, '$'), (0x6A, 'ö'), (0x71, '\\'), (0x79, 'é'), (0x7B, 'Ä'),
     (0x7C, 'Ö'), (0x9F, ']'), (0xA1, 'ü'), (0xB0, '¢'), (0xB5, '['), (0xBA, '¬'), (0xBB, '|'),
     (0xC0, 'ä'), (0xCC, '¦'), (0xD0, 'å'), (0xDC, '~'), (0xE0, 'É'), (0xEC, '@'),
 ]);
 #[rustfmt::skip]
-static IBM280: Tables = Tables::new(&[
+static IBM280: CodeTables = CodeTables::new(&[
     (0x44, '{'), (0x48, '\\'), (0x4A, '°'), (0x4F, '!'), (0x51, ']'), (0x54, '}'), (0x58, '~'),
     (0x5A, 'é'), (0x5F, '^'), (0x6A, 'ò'), (0x79, 'ù'), (0x7B, '£'), (0x7C, '§'), (0x90, '['),
     (0xA1, 'ì'), (0xB0, '¢'), (0xB1, '#'), (0xB5, '@'), (0xBA, '¬'), (0xBB, '|'), (0xC0, 'à'),
     (0xCD, '¦'), (0xD0, 'è'), (0xDD, '`'), (0xE0, 'ç'),
 ]);
 #[rustfmt::skip]
-static IBM284: Tables = Tables::new(&[
+static IBM284: CodeTables = CodeTables::new(&[
     (0x49, '¦'), (0x4A, '['), (0x5A, ']'), (0x69, '#'), (0x6A, 'ñ'), (0x7B, 'Ñ'), (0xA1, '¨'),
     (0xB0, '¢'), (0xBA, '^'), (0xBB, '!'), (0xBD, '~'),
 ]);
 #[rustfmt::skip]
-static IBM285: Tables = Tables::new(&[
+static IBM285: CodeTables = CodeTables::new(&[
     (0x4A, '$'), (0x5B, '£'), (0xA1, '¯'), (0xB0, '¢'), (0xB1, '['), (0xBA, '^'), (0xBC, '~'),
 ]);
 #[rustfmt::skip]
-static IBM297: Tables = Tables::new(&[
+static IBM297: CodeTables = CodeTables::new(&[
     (0x44, '@'), (0x48, '\\'), (0x4A, '°'), (0x4F, '!'), (0x51, '{'), (0x54, '}'), (0x5A, '§'),
     (0x5F, '^'), (0x6A, 'ù'), (0x79, 'µ'), (0x7B, '£'), (0x7C, 'à'), (0x90, '['), (0xA0, '`'),
     (0xA1, '¨'), (0xB0, '¢'), (0xB1, '#'), (0xB5, ']'), (0xBA, '¬'), (0xBB, '|'), (0xBD, '~'),

@@ -8,7 +8,7 @@ use super::{
 
 /// What an instruction does with an operand.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Use {
+pub(crate) enum OperandUse {
     /// There is no such operand, or it is only a mask, a count or an address.
     No,
     In,
@@ -20,7 +20,7 @@ pub(crate) enum Use {
     EvenIn,
 }
 
-impl Use {
+impl OperandUse {
     pub(crate) const fn reads(self) -> bool {
         !matches!(self, Self::No | Self::Out)
     }
@@ -32,8 +32,8 @@ impl Use {
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Effects {
-    pub(crate) first: Use,
-    pub(crate) second: Use,
+    pub(crate) first: OperandUse,
+    pub(crate) second: OperandUse,
     /// The bytes in a storage operand, which is also the boundary that it must be on. In the SS
     /// formats it is 0 if the second operand has the length in the instruction.
     pub(crate) size: usize,
@@ -62,7 +62,7 @@ pub(crate) enum ConditionCode {
 
 /// What an instruction does with a storage operand.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Access {
+pub(crate) struct StorageUse {
     pub(crate) length: usize,
     pub(crate) reads: bool,
     pub(crate) writes: bool,
@@ -110,9 +110,9 @@ impl InstructionText {
         let (row, r1, r2) = (self.definition(), self.r1(), self.r2());
         let branches = row.traits.contains(Traits::BRANCHES);
         let first = match row.effects.first {
-            Use::No | Use::Out => 0,
-            Use::OddIn => 1 << (r1 | 1),
-            Use::EvenIn => 1 << r1,
+            OperandUse::No | OperandUse::Out => 0,
+            OperandUse::OddIn => 1 << (r1 | 1),
+            OperandUse::EvenIn => 1 << r1,
             // Register 0 stands for no register in an EX, as it does in an address.
             _ if row.opcode == Opcode::EX => 1 << r1 & !1,
             _ => self.first_registers(),
@@ -140,19 +140,23 @@ impl InstructionText {
     }
 
     /// Its storage operands, in the order of their fields. A branch address is none.
-    pub(crate) fn accesses(self) -> [Option<Access>; 2] {
+    pub(crate) fn accesses(self) -> [Option<StorageUse>; 2] {
         let Effects { first, second, size } = self.definition().effects;
         let length = usize::from(self.second_byte()) + 1;
         let operands = match self.format() {
-            Format::Rr | Format::R | Format::I | Format::Shift => [(Use::No, 0); 2],
-            Format::Rx => [(second, size), (Use::No, 0)],
-            Format::Rs => [(second, size * self.multiple().count()), (Use::No, 0)],
-            Format::Si | Format::S => [(first, size), (Use::No, 0)],
+            Format::Rr | Format::R | Format::I | Format::Shift => [(OperandUse::No, 0); 2],
+            Format::Rx => [(second, size), (OperandUse::No, 0)],
+            Format::Rs => [(second, size * self.multiple().count()), (OperandUse::No, 0)],
+            Format::Si | Format::S => [(first, size), (OperandUse::No, 0)],
             Format::SsOne => [(first, length), (second, if size == 0 { length } else { size })],
             Format::SsTwo => [(first, self.r1() + 1), (second, self.r2() + 1)],
         };
         operands.map(|(how, length)| {
-            (how != Use::No).then_some(Access { length, reads: how.reads(), writes: how.writes() })
+            (how != OperandUse::No).then_some(StorageUse {
+                length,
+                reads: how.reads(),
+                writes: how.writes(),
+            })
         })
     }
 

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     DeviceAddress,
-    effects::{ConditionCode, Effects, Use},
+    effects::{ConditionCode, Effects, OperandUse},
     table::instruction_table,
 };
 
@@ -55,7 +55,7 @@ bitflags! {
 
 /// One row of the instruction table.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Definition {
+pub(crate) struct InstructionRow {
     pub(crate) opcode: Opcode,
     pub(crate) mnemonic: &'static str,
     pub(crate) format: Format,
@@ -76,11 +76,11 @@ macro_rules! define_rows {
         }
 
         /// Every instruction, in the table's order.
-        pub(crate) const DEFINITIONS: &[Definition] = &[$(Definition {
+        pub(crate) const DEFINITIONS: &[InstructionRow] = &[$(InstructionRow {
             opcode: Opcode($opcode),
             mnemonic: stringify!($mnemonic),
             format: Format::$format,
-            effects: Effects { first: Use::$first, second: Use::$second, size: $size },
+            effects: Effects { first: OperandUse::$first, second: OperandUse::$second, size: $size },
             condition_code: ConditionCode::$condition_code,
             traits: Traits::empty()$(.union(Traits::$trait))*,
         }),*];
@@ -89,11 +89,11 @@ macro_rules! define_rows {
 instruction_table!(define_rows);
 
 /// What stands for every opcode that has no row. Its number comes after the last row's.
-const UNASSIGNED: Definition = Definition {
+const UNASSIGNED: InstructionRow = InstructionRow {
     opcode: Opcode(0),
     mnemonic: "",
     format: Format::I,
-    effects: Effects { first: Use::No, second: Use::No, size: 0 },
+    effects: Effects { first: OperandUse::No, second: OperandUse::No, size: 0 },
     condition_code: ConditionCode::Same,
     traits: Traits::empty(),
 };
@@ -118,7 +118,7 @@ impl Opcode {
         ROW_BY_OPCODE[self.0 as usize] as usize
     }
 
-    pub(crate) const fn definition(self) -> &'static Definition {
+    pub(crate) const fn definition(self) -> &'static InstructionRow {
         if self.row() < DEFINITIONS.len() { &DEFINITIONS[self.row()] } else { &UNASSIGNED }
     }
 
@@ -150,7 +150,8 @@ impl Opcode {
     /// The privileged instruction that has this mnemonic, in either case, or all four for `io`.
     pub fn privileged_named(name: &str) -> Result<Vec<Self>, String> {
         let upper = name.to_ascii_uppercase();
-        let is_named = |it: &Self| it.mnemonic() == Some(&upper) || (upper == "IO" && it.is_io());
+        let is_named =
+            |opcode: &Self| opcode.mnemonic() == Some(&upper) || (upper == "IO" && opcode.is_io());
         let named: Vec<Self> = Self::privileged().filter(is_named).collect();
         if named.is_empty() {
             let all = Self::privileged().filter_map(Self::mnemonic).collect::<Vec<_>>().join(", ");
@@ -212,7 +213,7 @@ impl InstructionText {
         Opcode((self.0 >> 56) as u8)
     }
 
-    pub(crate) const fn definition(self) -> &'static Definition {
+    pub(crate) const fn definition(self) -> &'static InstructionRow {
         self.opcode().definition()
     }
 

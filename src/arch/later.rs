@@ -36,14 +36,14 @@ const ADDED: [(&str, &str); 4] = [
 
 /// An instruction that a later architecture has, and System/360 lacks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Later {
+pub(crate) struct LaterOpcode {
     pub(crate) address: Address,
     pub(crate) text: InstructionText,
     pub(crate) architecture: &'static str,
     mnemonic: &'static str,
 }
 
-impl Later {
+impl LaterOpcode {
     pub(crate) fn new(address: Address, text: InstructionText) -> Option<Self> {
         let digits = format!("{:012X}", text.0 >> 16);
         let rest = match text.opcode().0 {
@@ -63,7 +63,7 @@ impl Later {
     }
 }
 
-impl fmt::Display for Later {
+impl fmt::Display for LaterOpcode {
     /// The mnemonic, with the jump that programmers write for it, or else the opcode.
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.mnemonic {

@@ -3,18 +3,23 @@
 use super::{
     Address, Ccw, CcwFlags, ChannelStatus, Command, Csw, DeviceAddress, EventQueue,
     InstructionText, Interruption, InterruptionClass, Key, Psw, Time, UnitStatus, ebcdic::CodePage,
-    later::Later,
+    later::LaterOpcode,
 };
-use crate::snapshot::{Damage, Input, Stored, choice, is_count, record, stored_as};
+use crate::snapshot::{Corruption, Input, Stored, choice, is_count, record, stored_as};
 
-stored_as!(Address as u32, |it| it.get(), |word| (word <= Self::MASK).then(|| Self::new(word)));
-stored_as!(DeviceAddress as u16, |it| it.get(), |bits| (bits < 0x800).then(|| Self::new(bits)));
-stored_as!(Key as u8, |it| it.get(), |key| (key < 16).then(|| Self::new(key)));
+stored_as!(Address as u32, |address| address.get(), |word| (word <= Self::MASK)
+    .then(|| Self::new(word)));
+stored_as!(DeviceAddress as u16, |device| device.get(), |bits| (bits < 0x800)
+    .then(|| Self::new(bits)));
+stored_as!(Key as u8, |key| key.get(), |key| (key < 16).then(|| Self::new(key)));
 stored_as!(Psw as u64, Self::bits, |bits| Some(Self::from_bits(bits)));
 stored_as!(UnitStatus as u8, Self::bits, Self::from_bits);
 stored_as!(ChannelStatus as u8, Self::bits, Self::from_bits);
 stored_as!(CcwFlags as u8, Self::bits, |bits| Some(Self::from_bits_retain(bits)));
-stored_as!(Later as (Address, u64), |it| (it.address, it.text.0), |(address, text)| {
+stored_as!(LaterOpcode as (Address, u64), |later| (later.address, later.text.0), |(
+    address,
+    text,
+)| {
     Self::new(address, InstructionText(text))
 });
 
@@ -54,10 +59,10 @@ impl<E: Stored> Stored for EventQueue<E> {
         self.latest_first.save(out);
     }
 
-    fn restore(input: &mut Input) -> Result<Self, Damage> {
+    fn restore(input: &mut Input) -> Result<Self, Corruption> {
         let latest_first: Vec<(Time, E)> = input.take()?;
         let is_in_order = latest_first.is_sorted_by(|a, b| a.0 >= b.0);
-        is_in_order.then_some(Self { latest_first }).ok_or(Damage("EventQueue"))
+        is_in_order.then_some(Self { latest_first }).ok_or(Corruption("EventQueue"))
     }
 }
 

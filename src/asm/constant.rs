@@ -3,8 +3,8 @@
 use std::ops::RangeInclusive;
 
 use super::{
-    expression::{self, Scope},
-    fault::{Checked, Fault},
+    error::{AsmError, Checked},
+    expression::{self, TermScope},
     number::Decimal,
     scan::{self, Cursor},
 };
@@ -76,7 +76,7 @@ pub(super) struct Constant {
 
 impl Constant {
     /// The operands of a DC or DS statement.
-    pub(super) fn list(field: &str, scope: &dyn Scope) -> Checked<Vec<Self>> {
+    pub(super) fn list(field: &str, scope: &dyn TermScope) -> Checked<Vec<Self>> {
         Cursor::whole(field, |cursor| {
             let mut constants = vec![Self::read(cursor, scope)?];
             while cursor.eat(b',') {
@@ -86,7 +86,7 @@ impl Constant {
         })
     }
 
-    pub(super) fn read(cursor: &mut Cursor<'_>, scope: &dyn Scope) -> Checked<Self> {
+    pub(super) fn read(cursor: &mut Cursor<'_>, scope: &dyn TermScope) -> Checked<Self> {
         let duplication = match cursor.peek(0) {
             Some(b'(' | b'0'..=b'9') => {
                 modifier(cursor, scope, "the duplication factor", 0..=Address::MASK as i32)? as u32
@@ -112,12 +112,12 @@ impl Constant {
         Ok(constant)
     }
 
-    fn read_modifiers(&mut self, cursor: &mut Cursor<'_>, scope: &dyn Scope) -> Checked<()> {
+    fn read_modifiers(&mut self, cursor: &mut Cursor<'_>, scope: &dyn TermScope) -> Checked<()> {
         let Type { letter, longest, .. } = self.kind;
         if cursor.eat(b'L') {
             self.is_packed = !b"SVQ".contains(&letter) && cursor.eat(b'.');
             if cursor.peek(0) == Some(b'+') {
-                scope.warn(Fault::warning("a length should have no sign", "+"));
+                scope.warn(AsmError::warning("a length should have no sign", "+"));
             }
             let shortest = if letter == b'S' { 2 } else { 1 };
             self.explicit_bits = Some(match self.is_packed {
@@ -137,7 +137,7 @@ impl Constant {
         Ok(())
     }
 
-    fn read_values(&mut self, cursor: &mut Cursor<'_>, scope: &dyn Scope) -> Checked<()> {
+    fn read_values(&mut self, cursor: &mut Cursor<'_>, scope: &dyn TermScope) -> Checked<()> {
         let start = *cursor;
         let texts = match cursor.peek(0) {
             Some(b'(') if self.kind.is_address() => scan::split(cursor.parenthesized()?),
@@ -153,17 +153,20 @@ impl Constant {
         };
         let may_be_empty = self.kind.letter == b'C' && self.explicit_bits.is_some();
         if texts.is_empty() || texts.contains(&"") && !may_be_empty {
-            return Err(Fault::new("the constant has an empty value", cursor.since(start)));
+            return Err(AsmError::new("the constant has an empty value", cursor.since(start)));
         }
         self.has_value = true;
         for text in texts {
             if text.is_empty() {
-                scope.warn(Fault::warning("the constant has an empty value", cursor.since(start)));
+                scope.warn(AsmError::warning(
+                    "the constant has an empty value",
+                    cursor.since(start),
+                ));
             }
             let text = match self.kind.letter == b'C' || self.kind.is_address() {
                 true => text.to_owned(),
                 false if text.contains(' ') => {
-                    scope.warn(Fault::warning("the blanks in this number are left out", text));
+                    scope.warn(AsmError::warning("the blanks in this number are left out", text));
                     text.replace(' ', "")
                 }
                 false => text.to_owned(),
@@ -187,19 +190,19 @@ impl Constant {
         let longest = self.kind.longest;
         if !(1..=longest as usize).contains(&length) {
             let message = format!("the constant must have 1 to {longest} bytes, but has {length}");
-            return Err(Fault::new(message, text));
+            return Err(AsmError::new(message, text));
         }
         Ok(8 * length as u32)
     }
 
     /// Warns of a length that IBM's assemblers do not give to a constant or a literal.
-    pub(super) fn check_length(&self, scope: &dyn Scope) {
+    pub(super) fn check_length(&self, scope: &dyn TermScope) {
         let message = match (self.kind.letter, self.length()) {
             (b'V', ..3) => "a V-type constant should have 3 or 4 bytes".to_owned(),
             (_, ..=LONGEST_CONSTANT) => return,
             _ => format!("a constant should have at most {LONGEST_CONSTANT} bytes"),
         };
-        scope.warn(Fault::warning(message, ""));
+        scope.warn(AsmError::warning(message, ""));
     }
 
     /// The length attribute.
@@ -224,7 +227,7 @@ impl Constant {
     }
 
     /// The bits of a value that is not an address.
-    pub(super) fn encode(&self, value: &Nominal, scope: &dyn Scope) -> Checked<Bits> {
+    pub(super) fn encode(&self, value: &Nominal, scope: &dyn TermScope) -> Checked<Bits> {
         let (text, bits) = (value.text.as_str(), value.bits);
         Ok(match self.kind.letter {
             b'C' => Bits::from_left(scan::ebcdic(text, scope.code_page())?, BLANK, bits),
@@ -244,13 +247,13 @@ impl Constant {
     }
 
     /// A fixed-point or floating-point value.
-    fn number(&self, text: &str, scope: &dyn Scope) -> Checked<Decimal> {
+    fn number(&self, text: &str, scope: &dyn TermScope) -> Checked<Decimal> {
         let number = Decimal::parse(text)?;
         let exponent = self.exponent + number.exponent.unwrap_or(0);
         if !EXPONENTS.contains(&exponent) {
             let (least, most) = EXPONENTS.into_inner();
             let message = format!("the exponent should be {least} to {most}, but is {exponent}");
-            scope.warn(Fault::warning(message, text));
+            scope.warn(AsmError::warning(message, text));
         }
         Ok(number)
     }
@@ -258,7 +261,7 @@ impl Constant {
     fn decimal(&self, value: &Nominal) -> Checked<Bits> {
         let Decimal { is_negative, mut digits, exponent, .. } = Decimal::parse(&value.text)?;
         if exponent.is_some() {
-            return Err(Fault::new("a decimal constant takes no exponent", &value.text));
+            return Err(AsmError::new("a decimal constant takes no exponent", &value.text));
         }
         let sign = if is_negative { 0xD } else { 0xC };
         if self.kind.letter == b'P' {
@@ -272,7 +275,7 @@ impl Constant {
         Ok(Bits::from_right(&digits, 0xF0, value.bits))
     }
 
-    fn floating(&self, value: &Nominal, scope: &dyn Scope) -> Checked<Bits> {
+    fn floating(&self, value: &Nominal, scope: &dyn TermScope) -> Checked<Bits> {
         let Nominal { text, bits } = value;
         // The second half of an extended number repeats the sign and has its own characteristic.
         let is_extended = *bits > 64;
@@ -281,11 +284,11 @@ impl Constant {
         let is_zero = decimal.digits.iter().all(|&digit| digit == 0);
         if !is_zero && significant as i32 <= 8 + 4 * self.scale {
             let message = "the length and the scale leave no room for the number's digits";
-            scope.warn(Fault::warning(message, text));
+            scope.warn(AsmError::warning(message, text));
         }
         let mut number = decimal
             .floating(self.exponent, self.scale, significant)
-            .ok_or_else(|| Fault::new("the number is out of floating-point range", text))?;
+            .ok_or_else(|| AsmError::new("the number is out of floating-point range", text))?;
         if is_extended && number << 1 != 0 {
             let first = (number >> 120) as u8;
             let second = first & 0x80 | first.wrapping_sub(14) & 0x7F;
@@ -296,15 +299,15 @@ impl Constant {
 }
 
 /// The warning for a value that has lost its high-order bits.
-pub(super) fn truncated(value: &Nominal) -> Fault {
+pub(super) fn truncated(value: &Nominal) -> AsmError {
     let Nominal { text, bits } = value;
-    Fault::warning(format!("`{text}` does not fit in {bits} bits, and is truncated"), text)
+    AsmError::warning(format!("`{text}` does not fit in {bits} bits, and is truncated"), text)
 }
 
 /// A decimal number, or an expression in parentheses.
 fn modifier(
     cursor: &mut Cursor<'_>,
-    scope: &dyn Scope,
+    scope: &dyn TermScope,
     what: &str,
     range: RangeInclusive<i32>,
 ) -> Checked<i32> {
@@ -319,7 +322,7 @@ fn modifier(
 fn digits(text: &str, radix: u32) -> Checked<Vec<u8>> {
     let name = if radix == 2 { "binary" } else { "hexadecimal" };
     let digit = |character: char| {
-        let invalid = || Fault::new(format!("`{character}` is not a {name} digit"), text);
+        let invalid = || AsmError::new(format!("`{character}` is not a {name} digit"), text);
         character.to_digit(radix).map(|digit| digit as u8).ok_or_else(invalid)
     };
     text.chars().map(digit).collect()

@@ -1,7 +1,7 @@
 //! The statements that control the listing, and PUSH and POP.
 
 use super::{
-    fault::{Checked, Fault},
+    error::{AsmError, Checked},
     operation::Operation,
     scan::{self, Cursor},
 };
@@ -28,13 +28,13 @@ impl<T: Copy> Stack<T> {
     pub(super) fn apply(&mut self, operation: Operation, state: &mut T) -> Checked<()> {
         let name = self.name;
         if matches!(operation, Operation::Pop) {
-            let unmatched = || Fault::new(format!("no PUSH {name} is left for this POP"), name);
+            let unmatched = || AsmError::new(format!("no PUSH {name} is left for this POP"), name);
             *state = self.saved.pop().ok_or_else(unmatched)?;
         } else if self.saved.len() < PUSH_LIMIT {
             self.saved.push(*state);
         } else {
             let message = format!("PUSH {name} nests deeper than the limit of {PUSH_LIMIT}");
-            return Err(Fault::new(message, name));
+            return Err(AsmError::new(message, name));
         }
         Ok(())
     }
@@ -46,7 +46,7 @@ pub(super) fn stacked(field: &str) -> Checked<(bool, bool)> {
         "PRINT" => Ok((true, false)),
         "USING" => Ok((false, true)),
         "PRINT,USING" | "USING,PRINT" => Ok((true, true)),
-        _ => Err(Fault::new("PUSH and POP take PRINT, USING or both", field)),
+        _ => Err(AsmError::new("PUSH and POP take PRINT, USING or both", field)),
     }
 }
 
@@ -63,7 +63,7 @@ impl Print {
     fn set(&mut self, field: &str) -> Checked<()> {
         let upper = field.to_ascii_uppercase();
         let options: Vec<_> = upper.split(',').collect();
-        let too_many = || Fault::warning("PRINT has more than three options", field);
+        let too_many = || AsmError::warning("PRINT has more than three options", field);
         let mut outcome = (options.len() <= 3).then_some(()).ok_or_else(too_many);
         for &option in &options {
             let (switch, on, off) = match option {
@@ -72,13 +72,13 @@ impl Print {
                 "DATA" | "NODATA" => (&mut self.data, "DATA", "NODATA"),
                 _ => {
                     let message = "PRINT takes ON or OFF, GEN or NOGEN, and DATA or NODATA";
-                    outcome = Err(Fault::warning(message, option));
+                    outcome = Err(AsmError::warning(message, option));
                     continue;
                 }
             };
             *switch = option == on;
             if options.contains(&on) && options.contains(&off) {
-                outcome = Err(Fault::warning(format!("PRINT has both {on} and {off}"), option));
+                outcome = Err(AsmError::warning(format!("PRINT has both {on} and {off}"), option));
             }
         }
         outcome
@@ -86,18 +86,18 @@ impl Print {
 }
 
 /// The state of the listing as the statements go by.
-pub(super) struct Listing {
+pub(super) struct ListingState {
     pub(super) print: Print,
     stack: Stack<Print>,
 }
 
-impl Default for Listing {
+impl Default for ListingState {
     fn default() -> Self {
         Self { print: Print { on: true, generated: true, data: false }, stack: Stack::new("PRINT") }
     }
 }
 
-impl Listing {
+impl ListingState {
     /// Takes a PRINT, PUSH or POP.
     pub(super) fn obey(&mut self, operation: Operation, field: &str) -> Checked<()> {
         match operation {
@@ -112,19 +112,19 @@ pub(super) fn check_space(field: &str) -> Checked<()> {
     if field.is_empty() || field.parse::<u8>().is_ok() {
         return Ok(());
     }
-    Err(Fault::warning("SPACE takes a decimal number of lines, up to 255", field))
+    Err(AsmError::warning("SPACE takes a decimal number of lines, up to 255", field))
 }
 
 pub(super) fn check_heading(field: &str) -> Checked<()> {
-    let title = Cursor::whole(field, Cursor::string).map_err(Fault::harmless)?;
+    let title = Cursor::whole(field, Cursor::string).map_err(AsmError::harmless)?;
     if (1..=TITLE_LENGTH).contains(&scan::unpair(title).chars().count()) {
         return Ok(());
     }
-    Err(Fault::warning(format!("a title should have 1 to {TITLE_LENGTH} characters"), ""))
+    Err(AsmError::warning(format!("a title should have 1 to {TITLE_LENGTH} characters"), ""))
 }
 
 /// The warning for the name of a TITLE, which names the object deck.
-pub(super) fn check_title(name: &str, is_deck_named: bool) -> Option<Fault> {
+pub(super) fn check_title(name: &str, is_deck_named: bool) -> Option<AsmError> {
     let message = match name {
         "" => return None,
         _ if is_deck_named => "an earlier TITLE has named the deck".to_owned(),
@@ -133,5 +133,5 @@ pub(super) fn check_title(name: &str, is_deck_named: bool) -> Option<Fault> {
         }
         _ => format!("the name of a deck should have up to {DECK_NAME_LENGTH} letters and digits"),
     };
-    Some(Fault::warning(message, name))
+    Some(AsmError::warning(message, name))
 }

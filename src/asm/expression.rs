@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 
 use super::{
-    fault::{Checked, Fault},
+    error::{AsmError, Checked},
     scan::{self, Cursor, starts_symbol},
 };
 use crate::arch::ebcdic::CodePage;
@@ -52,7 +52,7 @@ impl Value {
 }
 
 /// What gives an expression's terms their values.
-pub(super) trait Scope {
+pub(super) trait TermScope {
     fn symbol(&self, name: &str) -> Checked<Value>;
 
     /// The value of `*`.
@@ -61,23 +61,23 @@ pub(super) trait Scope {
     fn code_page(&self) -> CodePage;
 
     /// Takes note of something doubtful in the statement.
-    fn warn(&self, fault: Fault);
+    fn warn(&self, fault: AsmError);
 
     /// Reads the literal that is next, and gives its address.
     fn literal(&self, cursor: &mut Cursor<'_>) -> Checked<Value> {
-        Err(Fault::new("a literal cannot stand here", cursor.rest()))
+        Err(AsmError::new("a literal cannot stand here", cursor.rest()))
     }
 }
 
 /// The value of the whole of `text`.
-pub(super) fn evaluate(text: &str, scope: &dyn Scope) -> Checked<Value> {
+pub(super) fn evaluate(text: &str, scope: &dyn TermScope) -> Checked<Value> {
     Cursor::whole(text, |cursor| expression(cursor, scope))
 }
 
 /// The value of the whole of `text`, which is `what` and so must be absolute and in `range`.
 pub(super) fn bounded(
     text: &str,
-    scope: &dyn Scope,
+    scope: &dyn TermScope,
     what: &str,
     range: RangeInclusive<i32>,
 ) -> Checked<i32> {
@@ -93,9 +93,9 @@ pub(super) fn within(
 ) -> Checked<i32> {
     let (number, least, most) = (value.number, range.start(), range.end());
     if !value.is_absolute() {
-        Err(Fault::new(format!("{what} must be absolute, but `{text}` is relocatable"), text))
+        Err(AsmError::new(format!("{what} must be absolute, but `{text}` is relocatable"), text))
     } else if !range.contains(&number) {
-        Err(Fault::new(format!("{what} must be {least} to {most}, but is {number}"), text))
+        Err(AsmError::new(format!("{what} must be {least} to {most}, but is {number}"), text))
     } else {
         Ok(number)
     }
@@ -104,7 +104,7 @@ pub(super) fn within(
 /// The length and the type that may follow the first operand of EQU.
 pub(super) fn equated_attributes(
     cursor: &mut Cursor<'_>,
-    scope: &dyn Scope,
+    scope: &dyn TermScope,
 ) -> Checked<(Option<u32>, Option<u8>)> {
     let mut operand = |what, most, may_be_omitted| {
         if !cursor.eat(b',') || may_be_omitted && cursor.peek(0) == Some(b',') {
@@ -117,7 +117,7 @@ pub(super) fn equated_attributes(
     Ok((length, operand("the type", 255, false)?.map(|kind| kind as u8)))
 }
 
-pub(super) fn expression(cursor: &mut Cursor<'_>, scope: &dyn Scope) -> Checked<Value> {
+pub(super) fn expression(cursor: &mut Cursor<'_>, scope: &dyn TermScope) -> Checked<Value> {
     let start = *cursor;
     let mut sum = product(cursor, scope)?;
     while let Some(operator @ (b'+' | b'-')) = cursor.peek(0) {
@@ -130,13 +130,13 @@ pub(super) fn expression(cursor: &mut Cursor<'_>, scope: &dyn Scope) -> Checked<
     Ok(sum)
 }
 
-fn check_overflow(exact: i64, text: &str, scope: &dyn Scope) {
+fn check_overflow(exact: i64, text: &str, scope: &dyn TermScope) {
     if i32::try_from(exact).is_err() {
-        scope.warn(Fault::warning("the result overflows 32 bits", text));
+        scope.warn(AsmError::warning("the result overflows 32 bits", text));
     }
 }
 
-fn product(cursor: &mut Cursor<'_>, scope: &dyn Scope) -> Checked<Value> {
+fn product(cursor: &mut Cursor<'_>, scope: &dyn TermScope) -> Checked<Value> {
     let start = *cursor;
     let mut product = term(cursor, scope)?;
     while let Some(operator @ (b'*' | b'/')) = cursor.peek(0) {
@@ -144,7 +144,7 @@ fn product(cursor: &mut Cursor<'_>, scope: &dyn Scope) -> Checked<Value> {
         let factor = term(cursor, scope)?;
         if !product.is_absolute() || !factor.is_absolute() {
             let message = "a relocatable term cannot be multiplied or divided";
-            return Err(Fault::new(message, cursor.since(start))
+            return Err(AsmError::new(message, cursor.since(start))
                 .help("subtract the name of its section from it first"));
         }
         product.number = match operator {
@@ -160,7 +160,7 @@ fn product(cursor: &mut Cursor<'_>, scope: &dyn Scope) -> Checked<Value> {
     Ok(product)
 }
 
-pub(super) fn term(cursor: &mut Cursor<'_>, scope: &dyn Scope) -> Checked<Value> {
+pub(super) fn term(cursor: &mut Cursor<'_>, scope: &dyn TermScope) -> Checked<Value> {
     let start = *cursor;
     if let Some(number) = cursor.self_defining(scope.code_page())? {
         if let Some(fault) = scan::oversize(cursor.since(start), number) {
@@ -190,7 +190,7 @@ pub(super) fn term(cursor: &mut Cursor<'_>, scope: &dyn Scope) -> Checked<Value>
             cursor.skip(2);
             let is_name = |byte| starts_symbol(byte) || byte == b'*';
             if !cursor.peek(0).is_some_and(is_name) || cursor.peek(1) == Some(b'\'') {
-                scope.warn(Fault::warning("L' should have a symbol or `*`", cursor.rest()));
+                scope.warn(AsmError::warning("L' should have a symbol or `*`", cursor.rest()));
             }
             Ok(Value::absolute(cursor.nested(|cursor| term(cursor, scope))?.length as i32))
         }

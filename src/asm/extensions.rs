@@ -1,7 +1,7 @@
 //! The liberties of a typed source that IBM's assemblers do not allow, for a strict assembly.
 
 use super::{
-    fault::Fault,
+    error::AsmError,
     operation::Operation,
     scan::{self, Nesting},
     statement::{Form, Statement},
@@ -18,7 +18,7 @@ const CONDITIONAL_SIZE: (usize, usize) = (25, 11);
 /// The first liberty that `statement` takes with its cards or its spelling.
 ///
 /// `has_expressions` is false for a macro call, whose operands may be any text.
-pub(super) fn first(statement: &Statement, card: &str, has_expressions: bool) -> Option<Fault> {
+pub(super) fn first(statement: &Statement, card: &str, has_expressions: bool) -> Option<AsmError> {
     let Statement { name, operation, operands, remarks, form, place, .. } = statement;
     let is_ordinary = Operation::named(operation).is_some();
     let what = match form {
@@ -33,11 +33,12 @@ pub(super) fn first(statement: &Statement, card: &str, has_expressions: bool) ->
         _ => {
             let operands = if has_expressions { operands } else { "" };
             let limits = if is_ordinary { ORDINARY_SIZE } else { CONDITIONAL_SIZE };
-            let size = || scan::split(operands).into_iter().find_map(|it| size(it, limits));
+            let size =
+                || scan::split(operands).into_iter().find_map(|operand| size(operand, limits));
             return spelling(name).or_else(|| spelling(operands)).or_else(size);
         }
     };
-    Some(Fault::extension(what, ""))
+    Some(AsmError::extension(what, ""))
 }
 
 /// `field` with blanks for its strings.
@@ -50,38 +51,40 @@ fn outside_strings(field: &str) -> String {
     field.char_indices().map(shown).collect()
 }
 
-pub(super) fn spelling(field: &str) -> Option<Fault> {
+pub(super) fn spelling(field: &str) -> Option<AsmError> {
     let text = outside_strings(field);
     let mut end = 0;
-    text.split(|it: char| !it.is_ascii() || !scan::is_symbol_byte(it as u8)).find_map(|word| {
-        let start = end + text[end..].find(word)?;
-        end = start + word.len();
-        // The mark of a variable symbol or a sequence symbol counts as a character.
-        let is_marked = text[..start].ends_with('&') || &text[..start] == ".";
-        let what = match word {
-            _ if !word.bytes().next().is_some_and(scan::starts_symbol) => return None,
-            _ if word.contains(char::is_lowercase) => "lower case outside a string",
-            _ if word.contains('_') => "`_` in a symbol",
-            // A constant's type and modifiers run together.
-            _ if text[end..].starts_with(' ') => return None,
-            _ if word.len() + usize::from(is_marked) > SYMBOL_LENGTH => {
-                "a symbol of more than 8 characters"
-            }
-            _ => return None,
-        };
-        Some(Fault::extension(what, word))
-    })
+    text.split(|character: char| !character.is_ascii() || !scan::is_symbol_byte(character as u8))
+        .find_map(|word| {
+            let start = end + text[end..].find(word)?;
+            end = start + word.len();
+            // The mark of a variable symbol or a sequence symbol counts as a character.
+            let is_marked = text[..start].ends_with('&') || &text[..start] == ".";
+            let what = match word {
+                _ if !word.bytes().next().is_some_and(scan::starts_symbol) => return None,
+                _ if word.contains(char::is_lowercase) => "lower case outside a string",
+                _ if word.contains('_') => "`_` in a symbol",
+                // A constant's type and modifiers run together.
+                _ if text[end..].starts_with(' ') => return None,
+                _ if word.len() + usize::from(is_marked) > SYMBOL_LENGTH => {
+                    "a symbol of more than 8 characters"
+                }
+                _ => return None,
+            };
+            Some(AsmError::extension(what, word))
+        })
 }
 
-fn size(operand: &str, (most_terms, levels): (usize, usize)) -> Option<Fault> {
+fn size(operand: &str, (most_terms, levels): (usize, usize)) -> Option<AsmError> {
     let (text, mut nesting) = (outside_strings(operand), Nesting::default());
     let is_deep = (0..operand.len()).any(|at| {
         nesting.step(operand.as_bytes(), at);
         nesting.depth > levels
     });
-    let terms = |text: &str| text.split(['+', '-', '*', '/']).filter(|it| !it.is_empty()).count();
+    let terms =
+        |text: &str| text.split(['+', '-', '*', '/']).filter(|term| !term.is_empty()).count();
     let is_long = text.split(',').any(|expression| terms(expression) > most_terms);
     let what =
         format!("an expression of more than {most_terms} terms or {levels} levels of parentheses");
-    (is_deep || is_long).then(|| Fault::extension(&what, operand))
+    (is_deep || is_long).then(|| AsmError::extension(&what, operand))
 }

@@ -1,11 +1,11 @@
 //! Machine instructions: from operands to bytes.
 
 use super::{
-    expression::{self, Scope, Value},
-    fault::{Checked, Fault},
+    error::{AsmError, Checked},
+    expression::{self, TermScope, Value},
     operation::Mnemonic,
     scan::{self, Cursor},
-    using::Bases,
+    using::UsingTable,
 };
 use crate::arch::{
     Address, Opcode,
@@ -35,8 +35,8 @@ struct StorageOperand {
 }
 
 pub(super) struct Encoder<'a> {
-    pub(super) scope: &'a dyn Scope,
-    pub(super) bases: &'a Bases,
+    pub(super) scope: &'a dyn TermScope,
+    pub(super) bases: &'a UsingTable,
     /// The addresses of the first and second operands, for the listing.
     pub(super) addresses: [Option<i32>; 2],
     /// The places in the program that its storage operands name, in the order of their fields.
@@ -97,7 +97,7 @@ impl Encoder<'_> {
         let register = self.second(opcode, text)?;
         if opcode.has(Traits::EVEN_R1) && register % 2 == 1 {
             let message = format!("{opcode} needs an even register, not {register}");
-            self.scope.warn(Fault::warning(message, text));
+            self.scope.warn(AsmError::warning(message, text));
         }
         Ok(register << 4)
     }
@@ -106,7 +106,7 @@ impl Encoder<'_> {
         let register = self.register(text)?;
         if opcode.has(Traits::FLOATING) && register & 9 != 0 {
             let message = format!("a floating-point register is 0, 2, 4 or 6, not {register}");
-            self.scope.warn(Fault::warning(message, text));
+            self.scope.warn(AsmError::warning(message, text));
         }
         Ok(register)
     }
@@ -115,7 +115,7 @@ impl Encoder<'_> {
         let number = expression::bounded(text, self.scope, "an immediate operand", -128..=255)?;
         if number < 0 {
             let message = format!("an immediate operand has no sign, so this is {}", number as u8);
-            self.scope.warn(Fault::warning(message, text));
+            self.scope.warn(AsmError::warning(message, text));
         }
         Ok(number as u8)
     }
@@ -137,7 +137,7 @@ impl Encoder<'_> {
         if text.starts_with('=')
             && let Some(message) = misused_literal(opcode, number)
         {
-            self.scope.warn(Fault::warning(message, text));
+            self.scope.warn(AsmError::warning(message, text));
         }
         self.addresses[number] = operand.address;
         self.places[bytes.len() / 2 - 1] = operand.place;
@@ -146,24 +146,24 @@ impl Encoder<'_> {
     }
 
     /// The warning for an operand off its boundary. It `is_whole` if no register is added to it.
-    fn misaligned(&self, opcode: Opcode, text: &str, is_whole: bool) -> Fault {
+    fn misaligned(&self, opcode: Opcode, text: &str, is_whole: bool) -> AsmError {
         let boundary = opcode.boundary();
         let message = format!(
             "{opcode} needs an address that is a multiple of {boundary}, and `{text}` is not"
         );
         if is_whole {
-            return Fault::warning(message, text);
+            return AsmError::warning(message, text);
         }
         // In `WORD-*(,15)` the register holds the address that is subtracted.
         let mut cursor = Cursor::new(text);
         let first = expression::term(&mut cursor, self.scope);
         let is_aligned =
-            |it: Value| self.bases.is_in_program(&it) && it.number % boundary as i32 == 0;
+            |value: Value| self.bases.is_in_program(&value) && value.number % boundary as i32 == 0;
         let is_offset = cursor.eat(b'-')
-            && expression::term(&mut cursor, self.scope).is_ok_and(|it| !it.is_absolute());
+            && expression::term(&mut cursor, self.scope).is_ok_and(|value| !value.is_absolute());
         match first.is_ok_and(is_aligned) && is_offset {
-            true => Fault::extension("a displacement off its boundary without a warning", text),
-            false => Fault::warning(message + ", unless a register makes up for it", text),
+            true => AsmError::extension("a displacement off its boundary without a warning", text),
+            false => AsmError::warning(message + ", unless a register makes up for it", text),
         }
     }
 
@@ -180,18 +180,18 @@ impl Encoder<'_> {
             (Extra::Nothing, Some(&[base])) => ("", Some(base)),
             (Extra::Nothing, Some(&["", base])) => {
                 let message = "this operand has no index or length, so it should have no comma";
-                self.scope.warn(Fault::warning(message, text));
+                self.scope.warn(AsmError::warning(message, text));
                 ("", Some(base))
             }
             (Extra::Index | Extra::Length(_), Some(&[first])) => (first, None),
             (Extra::Index | Extra::Length(_), Some(&[first, base])) => (first, Some(base)),
             (Extra::Nothing, _) => {
-                return Err(Fault::new(
+                return Err(AsmError::new(
                     "only a base register can stand in these parentheses",
                     text,
                 ));
             }
-            _ => return Err(Fault::new("these parentheses take one or two values", text)),
+            _ => return Err(AsmError::new("these parentheses take one or two values", text)),
         };
         let code = match extra {
             Extra::Length(most) => self.length_code(first, &value, written, most)?,
@@ -227,7 +227,7 @@ impl Encoder<'_> {
                 let length = address.length;
                 let message =
                     format!("`{written}` has length {length}, but the most here is {most}");
-                return Err(Fault::new(message, written));
+                return Err(AsmError::new(message, written));
             }
             "" => address.length as i32,
             _ => expression::bounded(explicit, self.scope, "a length", 0..=most)?,
@@ -258,7 +258,7 @@ fn stored_into(opcode: Opcode) -> Option<usize> {
     }
 }
 
-fn wrong_operands(mnemonic: Mnemonic, field: &str) -> Fault {
+fn wrong_operands(mnemonic: Mnemonic, field: &str) -> AsmError {
     let form = match (mnemonic.definition.format, mnemonic.mask) {
         (Format::Rr, Some(_)) => "R2",
         (Format::Rr, None) => "R1,R2",
@@ -273,5 +273,5 @@ fn wrong_operands(mnemonic: Mnemonic, field: &str) -> Fault {
         (Format::SsOne, _) => "D1(L,B1),D2(B2)",
         (Format::SsTwo, _) => "D1(L1,B1),D2(L2,B2)",
     };
-    Fault::new(format!("the operands must have the form {form}"), field)
+    AsmError::new(format!("the operands must have the form {form}"), field)
 }

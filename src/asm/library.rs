@@ -8,9 +8,9 @@ use std::{
 };
 
 use super::{
-    fault::{Checked, Fault},
+    error::{AsmError, Checked},
     options::{self, Options},
-    statement::{Columns, Place, Sequence, Statement},
+    statement::{CardRange, Columns, SequenceCheck, Statement},
 };
 
 /// The deepest that COPY nests.
@@ -28,7 +28,7 @@ const SUFFIXES: [&str; 11] =
     [".CPY", ".COPY", ".INC", ".MAC", ".MACRO", ".ASM", ".S360", ".MLC", ".BAL", "", ".EBC"];
 
 #[derive(Clone, Debug)]
-struct File {
+struct SourceText {
     name: String,
     /// Its lines, with tabs expanded and without trailing blanks.
     cards: Arc<[String]>,
@@ -36,11 +36,11 @@ struct File {
 
 /// The files that an assembly has read.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Library {
-    files: Vec<File>,
+pub(super) struct SourceLibrary {
+    files: Vec<SourceText>,
 }
 
-impl Library {
+impl SourceLibrary {
     pub(super) fn name(&self, file: u32) -> &str {
         &self.files[file as usize].name
     }
@@ -53,19 +53,19 @@ impl Library {
         self.files.iter().map(|file| (file.name.as_str(), &file.cards[..]))
     }
 
-    pub(super) fn cards(&self, place: Place) -> &[String] {
+    pub(super) fn cards(&self, place: CardRange) -> &[String] {
         &self.files[place.file as usize].cards[place.line as usize - 1..][..place.cards as usize]
     }
 
     pub(super) fn add(&mut self, name: &str, cards: Vec<String>) -> u32 {
-        self.files.push(File { name: name.to_owned(), cards: cards.into() });
+        self.files.push(SourceText { name: name.to_owned(), cards: cards.into() });
         self.files.len() as u32 - 1
     }
 }
 
 /// Reads files as statements, with each COPY followed by its member.
-pub(super) struct Reader<'a> {
-    pub(super) library: Library,
+pub(super) struct CopyReader<'a> {
+    pub(super) library: SourceLibrary,
     pub(super) options: &'a Options,
     /// File names with their text. They are searched before the folders.
     texts: &'a [(&'a str, &'a str)],
@@ -93,7 +93,7 @@ impl Member<'_> {
     }
 }
 
-impl<'a> Reader<'a> {
+impl<'a> CopyReader<'a> {
     pub(super) fn new(texts: &'a [(&'a str, &'a str)], options: &'a Options) -> Self {
         let (library, opened, seen) = Default::default();
         Self { library, options, texts, listings: None, opened, seen, statements: 0, repeats: 0 }
@@ -117,24 +117,25 @@ impl<'a> Reader<'a> {
     fn read(&mut self, open: &mut Vec<u32>, statements: &mut Vec<Arc<Statement>>) {
         let file = open[open.len() - 1];
         let cards = Arc::clone(&self.library.files[file as usize].cards);
-        let (mut columns, mut sequence, mut at) = (Columns::STANDARD, Sequence::default(), 0);
+        let (mut columns, mut sequence, mut at) = (Columns::STANDARD, SequenceCheck::default(), 0);
         let is_repeat = !self.seen.insert(file);
         while at < cards.len() && self.passed_limit().is_none() {
-            let place = Place { file, line: at as u32 + 1, cards: 1 };
+            let place = CardRange { file, line: at as u32 + 1, cards: 1 };
             let mut statement = columns.read(&cards[at..], place);
             let mut member = None;
             self.statements += 1;
             self.repeats += usize::from(is_repeat);
             let read = match statement.operation.as_str() {
                 _ if let Some(limit) = self.passed_limit() => {
-                    Err(Fault::new(format!("the source passes the limit of {limit}"), ""))
+                    Err(AsmError::new(format!("the source passes the limit of {limit}"), ""))
                 }
                 "ICTL" => Columns::of_ictl(&statement.operands).and_then(|set| {
                     columns = set;
-                    let late = || Fault::warning("ICTL should be the source's first statement", "");
+                    let late =
+                        || AsmError::warning("ICTL should be the source's first statement", "");
                     (self.statements == 1).then_some(()).ok_or_else(late)
                 }),
-                "ISEQ" => Sequence::of_iseq(statement.operand_field()).and_then(|set| {
+                "ISEQ" => SequenceCheck::of_iseq(statement.operand_field()).and_then(|set| {
                     sequence = set;
                     sequence.check_outside(columns)
                 }),
@@ -160,16 +161,16 @@ impl<'a> Reader<'a> {
         let place = |member: &Member<'_>| names.iter().position(|open| *open == member.name());
         let Some(member) = members.iter().find(|member| place(member).is_none()) else {
             let Some(first) = members.first().and_then(place) else {
-                return Err(Fault::new(format!("there is no member `{name}` to copy"), name).help(
+                return Err(AsmError::new(format!("there is no member `{name}` to copy"), name).help(
                     "a member is a file of that name, such as NAME.cpy or NAME.asm, beside the source or in an -I folder",
                 ));
             };
             let cycle = [&names[first..], &names[first..=first]].concat().join(" copies ");
-            return Err(Fault::new(format!("COPY goes round in a cycle: {cycle}"), name));
+            return Err(AsmError::new(format!("COPY goes round in a cycle: {cycle}"), name));
         };
         if open.len() > COPY_DEPTH_LIMIT {
             let message = format!("COPY nests deeper than the limit of {COPY_DEPTH_LIMIT}");
-            return Err(Fault::new(message, name));
+            return Err(AsmError::new(message, name));
         }
         self.open(member, name)
     }
@@ -191,7 +192,8 @@ impl<'a> Reader<'a> {
         let held = names.iter().filter_map(held).map(|&(file, text)| Member::Held(file, text));
         let listings =
             self.listings.get_or_insert_with(|| folders.iter().map(|path| listing(path)).collect());
-        let files = listings.iter().flat_map(|files| names.iter().filter_map(|it| files.get(it)));
+        let files =
+            listings.iter().flat_map(|files| names.iter().filter_map(|name| files.get(name)));
         held.chain(files.cloned().map(Member::File)).collect()
     }
 
@@ -204,7 +206,7 @@ impl<'a> Reader<'a> {
         let cards = match member {
             Member::Held(_, text) => options::cards(text),
             Member::File(path) => {
-                self.options.read(path).map_err(|cause| Fault::unreadable(written, cause))?
+                self.options.read(path).map_err(|cause| AsmError::unreadable(written, cause))?
             }
         };
         let file = self.library.add(&name, cards);
@@ -216,7 +218,7 @@ impl<'a> Reader<'a> {
 /// Makes the card after REPRO its operand.
 fn take_next_card(statement: &mut Statement, cards: &[String]) -> Checked<()> {
     let card = cards.get(statement.place.cards as usize);
-    statement.operands = card.ok_or_else(|| Fault::new("no card follows REPRO", ""))?.clone();
+    statement.operands = card.ok_or_else(|| AsmError::new("no card follows REPRO", ""))?.clone();
     statement.place.cards += 1;
     Ok(())
 }

@@ -3,16 +3,16 @@
 use std::{collections::BTreeSet, ops::Range};
 
 use super::{
+    error::AsmError,
     expression::SectionId,
-    fault::Fault,
     generate::{Module, RelocationKind},
-    program::{Program, SectionKind},
+    program::{SectionKind, SourceModule},
 };
 use crate::arch::Address;
 
 /// Bytes that are loaded side by side.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct Segment {
+pub(crate) struct LoadSegment {
     pub(crate) address: Address,
     pub(crate) bytes: Vec<u8>,
 }
@@ -22,13 +22,13 @@ pub(super) struct Linked {
     /// The common sections, which follow the control sections.
     pub(super) common: Vec<Range<u32>>,
     /// In order of address, with a gap between each and the next.
-    pub(super) segments: Vec<Segment>,
+    pub(super) segments: Vec<LoadSegment>,
     pub(super) entry: Option<Address>,
     /// The external symbols that the module uses and does not define, each with its line.
-    pub(super) unresolved: Vec<(usize, Fault)>,
+    pub(super) unresolved: Vec<(usize, AsmError)>,
 }
 
-pub(super) fn link(program: &Program, module: &Module) -> Linked {
+pub(super) fn link(program: &SourceModule, module: &Module) -> Linked {
     let (shifts, dummy_length) = shifts(program, module);
     let mut missing = BTreeSet::new();
     let mut shift = |section: SectionId| {
@@ -50,10 +50,12 @@ pub(super) fn link(program: &Program, module: &Module) -> Linked {
     });
     let unresolved = missing.into_iter().map(|section| {
         let (name, line) = (&program.sections[section].name, program.sections[section].line);
-        let fault = Fault::new(format!("the external symbol `{name}` is not in this source"), name);
+        let fault =
+            AsmError::new(format!("the external symbol `{name}` is not in this source"), name);
         (line, fault.help("only an object deck (.obj) can leave a symbol to a linkage editor"))
     });
-    let common = program.sections.iter().zip(&shifts).filter(|it| it.0.kind == SectionKind::Common);
+    let common =
+        program.sections.iter().zip(&shifts).filter(|placed| placed.0.kind == SectionKind::Common);
     let common =
         common.filter_map(|(section, start)| start.map(|start| start..start + section.length));
     let segments = segments(program, module, &text);
@@ -61,7 +63,7 @@ pub(super) fn link(program: &Program, module: &Module) -> Linked {
 }
 
 /// What is added to references to each section, and the total length of external dummy sections.
-fn shifts(program: &Program, module: &Module) -> (Vec<Option<u32>>, u32) {
+fn shifts(program: &SourceModule, module: &Module) -> (Vec<Option<u32>>, u32) {
     let loaded = program.sections.iter().filter(|section| section.is_loaded());
     let mut end = loaded.map(|section| section.origin + section.length).max().unwrap_or(0);
     let (dummies, mut dummy_length) = (external_dummies(program, module), 0);
@@ -86,14 +88,17 @@ fn shifts(program: &Program, module: &Module) -> (Vec<Option<u32>>, u32) {
 }
 
 /// The sections of DXD, and those of DSECT that a Q-type constant names.
-pub(super) fn external_dummies(program: &Program, module: &Module) -> BTreeSet<SectionId> {
-    let named = module.relocations.iter().filter(|it| it.kind == RelocationKind::DummyOffset);
+pub(super) fn external_dummies(program: &SourceModule, module: &Module) -> BTreeSet<SectionId> {
+    let named = module
+        .relocations
+        .iter()
+        .filter(|relocation| relocation.kind == RelocationKind::DummyOffset);
     let defined = (0..program.sections.len())
         .filter(|&section| program.sections[section].kind == SectionKind::ExternalDummy);
     defined.chain(named.filter_map(|relocation| relocation.target)).collect()
 }
 
-fn segments(program: &Program, module: &Module, text: &[u8]) -> Vec<Segment> {
+fn segments(program: &SourceModule, module: &Module, text: &[u8]) -> Vec<LoadSegment> {
     let pieces: Vec<_> = module
         .loaded_pieces(program)
         .map(|piece| ((piece.address - piece.padding) as usize, &text[piece.text.clone()]))
@@ -109,7 +114,7 @@ fn segments(program: &Program, module: &Module, text: &[u8]) -> Vec<Segment> {
     });
     let mut segments: Vec<_> = spans
         .iter()
-        .map(|span| Segment {
+        .map(|span| LoadSegment {
             address: Address::new(span.start as u32),
             bytes: vec![0; span.len()],
         })

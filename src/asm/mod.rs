@@ -7,9 +7,9 @@
 mod constant;
 mod controls;
 mod disassemble;
+mod error;
 mod expression;
 mod extensions;
-mod fault;
 mod generate;
 mod instruction;
 mod layout;
@@ -32,18 +32,18 @@ mod using;
 use std::path::Path;
 
 pub(crate) use disassemble::disassemble;
-pub(crate) use generate::Kind;
-pub(crate) use link::Segment;
+pub(crate) use generate::PieceKind;
+pub(crate) use link::LoadSegment;
 pub(crate) use options::{Dialect, Options, SourceFormat, Sysdate, Sysparm, Systime};
 pub use symbols::Symbols;
 
 use self::{
-    fault::Log,
+    error::ErrorLog,
     generate::{Module, RelocationKind},
-    library::{Library, Reader},
+    library::{CopyReader, SourceLibrary},
     link::Linked,
-    program::Program,
-    statement::{Line, Place},
+    program::SourceModule,
+    statement::{CardRange, ExpandedLine},
 };
 use crate::{arch::Address, media::file, results::Diagnostic};
 
@@ -65,12 +65,12 @@ pub(crate) fn operand_field(text: &str) -> String {
 /// ```
 #[derive(Debug)]
 pub struct Assembly {
-    library: Library,
-    lines: Vec<Line>,
-    program: Program,
+    library: SourceLibrary,
+    lines: Vec<ExpandedLine>,
+    program: SourceModule,
     module: Module,
     linked: Linked,
-    log: Log,
+    log: ErrorLog,
     dialect: Dialect,
     warnings: Vec<Diagnostic>,
 }
@@ -93,7 +93,7 @@ pub(crate) struct Symbol<'a> {
 pub(crate) struct Item<'a> {
     pub(crate) address: Address,
     pub(crate) length: u32,
-    pub(crate) kind: Kind,
+    pub(crate) kind: PieceKind,
     /// The places in the program that an instruction's storage operands name, without any index.
     pub(crate) operands: [Option<Address>; 2],
     /// The statement, or the outermost call of the macro that generated it.
@@ -139,7 +139,8 @@ impl Draft {
         members: &[(&str, &str)],
         options: &Options,
     ) -> Self {
-        let (mut reader, mut log) = (Reader::new(members, options), Log::new(options.strict));
+        let (mut reader, mut log) =
+            (CopyReader::new(members, options), ErrorLog::new(options.strict));
         let files: Vec<_> =
             parts.into_iter().map(|(name, cards)| reader.library.add(name, cards)).collect();
         let (lines, is_whole) = macros::expand(&mut reader, &files, &mut log);
@@ -219,13 +220,13 @@ impl Assembly {
     }
 
     /// The bytes that are loaded, in order of address.
-    pub(crate) fn segments(&self) -> &[Segment] {
+    pub(crate) fn segments(&self) -> &[LoadSegment] {
         &self.linked.segments
     }
 
     /// Fails if the program needs a symbol from another module, and so cannot be loaded as it is.
     pub(crate) fn check_loadable(&self) -> Result<(), Vec<Diagnostic>> {
-        let unresolved = self.linked.unresolved.iter().take(fault::REPORT_LIMIT);
+        let unresolved = self.linked.unresolved.iter().take(error::REPORT_LIMIT);
         let errors: Vec<_> = unresolved
             .map(|(line, fault)| fault.diagnostic(&self.lines[*line], &self.library))
             .collect();
@@ -255,26 +256,28 @@ impl Assembly {
     pub(crate) fn items(&self) -> impl Iterator<Item = Item<'_>> {
         let is_loaded = |section: usize| self.program.sections[section].is_loaded();
         let pieces = self.module.pieces.iter();
-        pieces.filter(move |it| it.length > 0 && it.section.is_some_and(is_loaded)).map(|piece| {
-            let line =
-                &self.lines[piece.literal.map_or(piece.line, |it| self.program.literals[it].line)];
-            Item {
-                address: Address::new(piece.address),
-                length: piece.length,
-                kind: piece.kind,
-                operands: piece.places,
-                source: self.source_line(line.call.unwrap_or(line.statement.place)),
-                model: line.call.map(|_| self.source_line(line.statement.place)),
-            }
-        })
+        pieces.filter(move |piece| piece.length > 0 && piece.section.is_some_and(is_loaded)).map(
+            |piece| {
+                let line = &self.lines
+                    [piece.literal.map_or(piece.line, |index| self.program.literals[index].line)];
+                Item {
+                    address: Address::new(piece.address),
+                    length: piece.length,
+                    kind: piece.kind,
+                    operands: piece.places,
+                    source: self.source_line(line.call.unwrap_or(line.statement.place)),
+                    model: line.call.map(|_| self.source_line(line.statement.place)),
+                }
+            },
+        )
     }
 
     /// The address and length of each constant that holds an address in the program.
     pub(crate) fn address_constants(&self) -> impl Iterator<Item = (Address, usize)> {
         let is_address = |kind| matches!(kind, RelocationKind::Address | RelocationKind::Branch);
         let all = self.module.relocations.iter();
-        all.filter(move |it| is_address(it.kind) && !it.is_negative)
-            .map(|it| (Address::new(it.address), it.length as usize))
+        all.filter(move |relocation| is_address(relocation.kind) && !relocation.is_negative)
+            .map(|relocation| (Address::new(relocation.address), relocation.length as usize))
     }
 
     /// The name and the lines of the source, and of each member that was read.
@@ -282,7 +285,7 @@ impl Assembly {
         self.library.texts()
     }
 
-    fn source_line(&self, place: Place) -> SourceLine<'_> {
+    fn source_line(&self, place: CardRange) -> SourceLine<'_> {
         let text = &self.library.cards(place)[0];
         SourceLine { file: self.library.name(place.file), line: place.line, text }
     }

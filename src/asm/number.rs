@@ -2,7 +2,7 @@
 
 use num_bigint::{BigInt, BigUint, Sign};
 
-use super::fault::{Checked, Fault};
+use super::error::{AsmError, Checked};
 
 /// The most digits in a number, and the largest exponent. No constant can use a tenth of either.
 const DIGIT_LIMIT: usize = 1000;
@@ -19,7 +19,7 @@ pub(super) struct Decimal {
 
 impl Decimal {
     pub(super) fn parse(text: &str) -> Checked<Self> {
-        let invalid = || Fault::new(format!("`{text}` is not a decimal number"), text);
+        let invalid = || AsmError::new(format!("`{text}` is not a decimal number"), text);
         let (mantissa, exponent) = match text.split_once(['E', 'e']) {
             Some((mantissa, exponent)) => {
                 (mantissa, Some(exponent.parse::<i32>().map_err(|_| invalid())?))
@@ -35,7 +35,7 @@ impl Decimal {
         }
         if digits.len().max(exponent.unwrap_or(0).unsigned_abs() as usize) > DIGIT_LIMIT {
             let message = format!("the digits or the exponent pass the limit of {DIGIT_LIMIT}");
-            return Err(Fault::new(message, text));
+            return Err(AsmError::new(message, text));
         }
         Ok(Self { is_negative: text.starts_with('-'), digits, places: fraction.len(), exponent })
     }

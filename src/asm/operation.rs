@@ -4,13 +4,13 @@ use std::{collections::HashMap, sync::LazyLock};
 
 use crate::arch::{
     Opcode,
-    instruction::{DEFINITIONS, Definition},
+    instruction::{DEFINITIONS, InstructionRow},
 };
 
 /// A machine instruction, with the mask that an extended mnemonic supplies.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Mnemonic {
-    pub(super) definition: &'static Definition,
+    pub(super) definition: &'static InstructionRow,
     pub(super) mask: Option<u8>,
 }
 

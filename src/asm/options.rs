@@ -139,7 +139,7 @@ impl Options {
     /// The lines of a source or a member.
     pub(super) fn read(&self, path: &Path) -> Result<Vec<String>, Diagnostic> {
         let bytes = file::read(path, text::SIZE_LIMIT)?;
-        let cards = match self.format.map_or_else(|| DeckFormat::of_path(path), |it| it.0) {
+        let cards = match self.format.map_or_else(|| DeckFormat::of_path(path), |given| given.0) {
             _ if let Some(refusal) = foreign::refusal(&bytes, "a source") => Err(refusal),
             _ if bytes.is_empty() => Ok(Vec::new()),
             // Typed lines may be longer than cards, and their remarks need no EBCDIC codes.

@@ -4,8 +4,8 @@ use std::collections::HashMap;
 
 use super::{
     constant::Constant,
+    error::{AsmError, Checked},
     expression::{SectionId, Value},
-    fault::{Checked, Fault},
     scan::Cursor,
 };
 use crate::arch::ebcdic::CodePage;
@@ -48,7 +48,7 @@ impl Section {
 }
 
 #[derive(Clone, Debug)]
-pub(super) struct Definition {
+pub(super) struct SymbolEntry {
     pub(super) value: Value,
     pub(super) line: usize,
 }
@@ -66,20 +66,20 @@ pub(super) struct Literal {
 }
 
 #[derive(Debug, Default)]
-pub(super) struct Program {
+pub(super) struct SourceModule {
     pub(super) code_page: CodePage,
     pub(super) sections: Vec<Section>,
     /// The sections that have been named, by kind and name.
     pub(super) section_ids: HashMap<(SectionKind, String), SectionId>,
-    pub(super) symbols: HashMap<String, Definition>,
+    pub(super) symbols: HashMap<String, SymbolEntry>,
     pub(super) literals: Vec<Literal>,
     /// For each line that has literals, their text there and their indexes.
     pub(super) literal_uses: HashMap<usize, Vec<(String, usize)>>,
 }
 
-impl Program {
+impl SourceModule {
     pub(super) fn value(&self, name: &str) -> Checked<Value> {
-        let definition = self.symbols.get(name).ok_or_else(|| Fault::undefined(name))?;
+        let definition = self.symbols.get(name).ok_or_else(|| AsmError::undefined(name))?;
         Ok(definition.value.clone())
     }
 
@@ -99,7 +99,7 @@ impl Program {
         let mut uses = self.literal_uses.get(&line).into_iter().flatten();
         let (text, index) = uses
             .find(|(text, _)| cursor.rest().starts_with(text.as_str()))
-            .ok_or_else(|| Fault::new("a literal cannot stand here", cursor.rest()))?;
+            .ok_or_else(|| AsmError::new("a literal cannot stand here", cursor.rest()))?;
         cursor.skip(text.len());
         Ok(self.literals[*index].address.clone())
     }
@@ -107,7 +107,10 @@ impl Program {
     /// Turns the first pass's values, which count from their sections' origins, into addresses.
     pub(super) fn add_origins(&mut self) {
         let symbols = self.symbols.values_mut().map(|definition| &mut definition.value);
-        let literals = self.literals.iter_mut().flat_map(|it| [&mut it.location, &mut it.address]);
+        let literals = self
+            .literals
+            .iter_mut()
+            .flat_map(|literal| [&mut literal.location, &mut literal.address]);
         for value in symbols.chain(literals) {
             for &(section, count) in &value.origins {
                 let origin = self.sections[section].origin as i32;

@@ -1,6 +1,6 @@
 //! The lexical rules that ordinary and conditional assembly share.
 
-use super::fault::{Checked, Fault};
+use super::error::{AsmError, Checked};
 use crate::arch::ebcdic::CodePage;
 
 /// The longest symbol. IBM's limit was 8.
@@ -28,7 +28,7 @@ pub(super) fn symbol(text: &str) -> Checked<String> {
     if is_symbol(text) {
         return Ok(text.to_ascii_uppercase());
     }
-    let fault = Fault::new(format!("`{text}` is not a valid symbol"), text);
+    let fault = AsmError::new(format!("`{text}` is not a valid symbol"), text);
     if text.starts_with(';') {
         return Err(fault.help("a comment begins with `*`"));
     }
@@ -106,7 +106,7 @@ pub(super) fn unpair(string: &str) -> String {
 pub(super) fn ebcdic(string: &str, code_page: CodePage) -> Checked<Vec<u8>> {
     let encode = |character: char| {
         code_page.encode(character).ok_or_else(|| {
-            Fault::new(format!("`{character}` has no EBCDIC code"), &character.to_string())
+            AsmError::new(format!("`{character}` has no EBCDIC code"), &character.to_string())
         })
     };
     unpair(string).chars().map(encode).collect()
@@ -118,7 +118,7 @@ pub(super) fn self_defining(text: &str, code_page: CodePage) -> Option<i32> {
 }
 
 /// The warning for a self-defining term of this `value` that is too large or too long.
-pub(super) fn oversize(term: &str, value: i32) -> Option<Fault> {
+pub(super) fn oversize(term: &str, value: i32) -> Option<AsmError> {
     let message = match (term.as_bytes()[0].to_ascii_uppercase(), term.len()) {
         (b'0'..=b'9', _) if value < 0 => {
             format!("`{term}` is above {}, so it is negative", i32::MAX)
@@ -128,11 +128,11 @@ pub(super) fn oversize(term: &str, value: i32) -> Option<Fault> {
         }
         _ => return None,
     };
-    Some(Fault::warning(message, term))
+    Some(AsmError::warning(message, term))
 }
 
-fn misplaced(message: String, rest: &str) -> Fault {
-    let fault = Fault::new(message, rest);
+fn misplaced(message: String, rest: &str) -> AsmError {
+    let fault = AsmError::new(message, rest);
     match rest.starts_with(['"', '‘', '’', '“', '”']) {
         true => fault.help("text stands between plain apostrophes, as in C'TEXT'"),
         false => fault,
@@ -194,10 +194,10 @@ impl<'a> Cursor<'a> {
         if self.eat(byte) { Ok(()) } else { Err(self.expected(&format!("`{}`", byte as char))) }
     }
 
-    pub(super) fn expected(&self, what: &str) -> Fault {
+    pub(super) fn expected(&self, what: &str) -> AsmError {
         match (self.rest(), self.text) {
-            (_, "") => Fault::new(format!("expected {what}, but the operand is missing"), ""),
-            ("", text) => Fault::new(format!("expected {what} after `{text}`"), text),
+            (_, "") => AsmError::new(format!("expected {what}, but the operand is missing"), ""),
+            ("", text) => AsmError::new(format!("expected {what} after `{text}`"), text),
             (rest, _) => misplaced(format!("expected {what}, but found `{rest}`"), rest),
         }
     }
@@ -225,7 +225,7 @@ impl<'a> Cursor<'a> {
             self.take_while(|byte| byte != b'\'');
             let string = self.since(start);
             if !self.eat(b'\'') {
-                return Err(Fault::new("the closing apostrophe is missing", opening));
+                return Err(AsmError::new("the closing apostrophe is missing", opening));
             }
             if !self.eat(b'\'') {
                 return Ok(string);
@@ -244,14 +244,14 @@ impl<'a> Cursor<'a> {
                 return Ok(&text[1..at]);
             }
         }
-        Err(Fault::new("the closing parenthesis is missing", text))
+        Err(AsmError::new("the closing parenthesis is missing", text))
     }
 
     /// Reads something one level further in.
     pub(super) fn nested<T>(&mut self, read: impl FnOnce(&mut Self) -> Checked<T>) -> Checked<T> {
         if self.depth == NESTING_LIMIT {
             let message = format!("the expression nests deeper than the limit of {NESTING_LIMIT}");
-            return Err(Fault::new(message, ""));
+            return Err(AsmError::new(message, ""));
         }
         self.depth += 1;
         let value = read(self);
@@ -279,8 +279,9 @@ impl<'a> Cursor<'a> {
             _ => return Ok(None),
         };
         let text = self.since(start);
-        let invalid =
-            || Fault::new(format!("`{text}` is not a self-defining term of up to 32 bits"), text);
+        let invalid = || {
+            AsmError::new(format!("`{text}` is not a self-defining term of up to 32 bits"), text)
+        };
         value.map(|value| Some(value as i32)).ok_or_else(invalid)
     }
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{
-    fault::{Checked, Fault},
+    error::{AsmError, Checked},
     operation::Operation,
     scan::{self, Nesting},
 };
@@ -13,7 +13,7 @@ const CARD_COLUMNS: usize = 80;
 
 /// The cards that a statement stands on.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub(super) struct Place {
+pub(super) struct CardRange {
     pub(super) file: u32,
     /// From 1.
     pub(super) line: u32,
@@ -28,9 +28,9 @@ pub(super) struct Statement {
     pub(super) operation: String,
     pub(super) operands: String,
     pub(super) remarks: String,
-    pub(super) place: Place,
+    pub(super) place: CardRange,
     /// What was wrong with its cards. It counts only if conditional assembly reaches them.
-    pub(super) fault: Option<Box<Fault>>,
+    pub(super) fault: Option<Box<AsmError>>,
     pub(super) form: Form,
 }
 
@@ -58,15 +58,15 @@ impl Statement {
 
 /// A statement as conditional assembly leaves it.
 #[derive(Clone, Debug)]
-pub(super) struct Line {
+pub(super) struct ExpandedLine {
     pub(super) statement: Arc<Statement>,
     /// The outermost macro call, if a macro generated it.
-    pub(super) call: Option<Place>,
-    pub(super) role: Role,
+    pub(super) call: Option<CardRange>,
+    pub(super) role: LineRole,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Role {
+pub(super) enum LineRole {
     /// To be listed and no more.
     Listed,
     /// To be assembled as its cards have it.
@@ -75,9 +75,9 @@ pub(super) enum Role {
     Generated,
 }
 
-impl Line {
+impl ExpandedLine {
     pub(super) fn is_assembled(&self) -> bool {
-        self.role != Role::Listed
+        self.role != LineRole::Listed
     }
 }
 
@@ -99,7 +99,7 @@ impl Columns {
             [begin @ 1..=40, end @ 41..=79, resume @ 2..=40] if resume > begin => {
                 Ok(Self { begin, end, resume: Some(resume) })
             }
-            _ => Err(Fault::new(
+            _ => Err(AsmError::new(
                 "ICTL takes a begin column (1 to 40), an end column (41 to 80) and a continue column (2 to 40)",
                 operands,
             )),
@@ -107,7 +107,7 @@ impl Columns {
     }
 
     /// The statement that begins on the first of `cards`.
-    pub(super) fn read(self, cards: &[String], place: Place) -> Statement {
+    pub(super) fn read(self, cards: &[String], place: CardRange) -> Statement {
         let mut text = columns(&cards[0], self.begin, self.end).to_owned();
         let (mut joins, mut fault, mut is_overlong) = (Vec::new(), None, false);
         loop {
@@ -139,7 +139,7 @@ impl Columns {
             }
             break;
         }
-        let place = Place { cards: joins.len() as u32 + 1, ..place };
+        let place = CardRange { cards: joins.len() as u32 + 1, ..place };
         let statement = fields(&text, &joins).0;
         let form = match is_overlong {
             true => Form::Overlong,
@@ -156,34 +156,34 @@ impl Columns {
         (is_indented && !card.is_empty()).then(|| columns(card, resume, self.end))
     }
 
-    fn overrun(self, beyond: &str) -> Fault {
+    fn overrun(self, beyond: &str) -> AsmError {
         let message = format!(
             "column {} is not blank, but no continuation follows, so the whole line is read",
             self.end + 1
         );
         let resume = self.resume.unwrap_or_default();
-        Fault::warning(message, beyond).help(format!("a continuation begins in column {resume}"))
+        AsmError::warning(message, beyond).help(format!("a continuation begins in column {resume}"))
     }
 }
 
 /// The warning for typed remarks that run through the last column, and take in an instruction.
-fn swallowed(text: &str, more: &str) -> Option<Fault> {
+fn swallowed(text: &str, more: &str) -> Option<AsmError> {
     let word = more.split_whitespace().next().filter(|_| !text.ends_with(' '))?;
     Operation::named(&word.to_ascii_uppercase())?;
     let (statement, end) = fields(text, &[]);
     let message = "the remarks reach the continuation column, so the next line is remarks too";
     (end < text.len() && !statement.operand_field().ends_with(','))
-        .then(|| Fault::warning(message, ""))
+        .then(|| AsmError::warning(message, ""))
 }
 
 /// The check of sequence numbers that ISEQ asks for.
 #[derive(Default)]
-pub(super) struct Sequence {
+pub(super) struct SequenceCheck {
     field: Option<(usize, usize)>,
     last: Vec<u8>,
 }
 
-impl Sequence {
+impl SequenceCheck {
     pub(super) fn of_iseq(operands: &str) -> Checked<Self> {
         let field = match numbers(operands).as_deref() {
             Some([]) => None,
@@ -191,7 +191,7 @@ impl Sequence {
                 Some((first, last))
             }
             _ => {
-                return Err(Fault::new(
+                return Err(AsmError::new(
                     "ISEQ takes a first and a last column, or nothing",
                     operands,
                 ));
@@ -204,7 +204,7 @@ impl Sequence {
     pub(super) fn check_outside(&self, columns: Columns) -> Checked<()> {
         match self.field {
             Some((first, last)) if first <= columns.end && last >= columns.begin => {
-                Err(Fault::warning("the sequence field lies in the statement's columns", ""))
+                Err(AsmError::warning("the sequence field lies in the statement's columns", ""))
             }
             _ => Ok(()),
         }
@@ -217,12 +217,12 @@ impl Sequence {
         for text in cards.iter().map(|card| columns(card, first, last)) {
             if text.is_empty() {
                 outcome =
-                    outcome.and(Err(Fault::extension("a card with no number after ISEQ", "")));
+                    outcome.and(Err(AsmError::extension("a card with no number after ISEQ", "")));
                 continue;
             }
             let number = scan::ebcdic(text, CodePage::default()).unwrap_or_default();
             if number <= self.last {
-                outcome = Err(Fault::warning("the card is out of sequence", text));
+                outcome = Err(AsmError::warning("the card is out of sequence", text));
             }
             self.last = number;
         }

@@ -2,11 +2,11 @@
 
 use std::{collections::BTreeMap, sync::Arc};
 
-use super::symbols::{Definition, Symbols, Tables};
+use super::symbols::{SourceSymbol, SymbolTables, Symbols};
 use crate::snapshot::record;
 
-record! { Symbols { 0: Arc<Tables> } }
+record! { Symbols { 0: Arc<SymbolTables> } }
 record! {
-    Tables { labels: BTreeMap<u32, (String, u32)>, definitions: BTreeMap<String, Vec<Definition>> }
+    SymbolTables { labels: BTreeMap<u32, (String, u32)>, definitions: BTreeMap<String, Vec<SourceSymbol>> }
 }
-record! { Definition { value: u32, length: u32, section: String } }
+record! { SourceSymbol { value: u32, length: u32, section: String } }

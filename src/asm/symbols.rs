@@ -15,18 +15,18 @@ use crate::{
 /// Clones share their tables, so a program keeps one in its own data to name addresses in its
 /// hooks and its report.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Symbols(pub(super) Arc<Tables>);
+pub struct Symbols(pub(super) Arc<SymbolTables>);
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub(super) struct Tables {
+pub(super) struct SymbolTables {
     /// The symbols that are addresses in a program, each with the end of its section.
     pub(super) labels: BTreeMap<u32, (String, u32)>,
     /// Every symbol. Several sources may each have their own of one name.
-    pub(super) definitions: BTreeMap<String, Vec<Definition>>,
+    pub(super) definitions: BTreeMap<String, Vec<SourceSymbol>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(super) struct Definition {
+pub(super) struct SourceSymbol {
     pub(super) value: u32,
     pub(super) length: u32,
     /// Empty for an absolute symbol, and in private code.
@@ -78,12 +78,15 @@ impl Symbols {
 
     /// Each symbol that is an address in a program, with its length attribute.
     pub(crate) fn labels(&self) -> impl Iterator<Item = (&str, Address, u32)> {
-        let all =
-            self.0.definitions.iter().flat_map(|(name, all)| all.iter().map(move |it| (name, it)));
-        all.filter_map(|(name, Definition { value, length, section })| {
+        let all = self
+            .0
+            .definitions
+            .iter()
+            .flat_map(|(name, all)| all.iter().map(move |definition| (name, definition)));
+        all.filter_map(|(name, SourceSymbol { value, length, section })| {
             let (label, _) = self.0.labels.get(value)?;
             // A second name for a label's address is one too, unless it is a mere number.
-            let is_label = self.definitions(label).any(|it| it.section == *section);
+            let is_label = self.definitions(label).any(|definition| definition.section == *section);
             let name = if label.eq_ignore_ascii_case(name) {
                 Some(label)
             } else {
@@ -97,7 +100,7 @@ impl Symbols {
         self.0.definitions.keys().map(String::as_str)
     }
 
-    fn definitions<'a>(&'a self, term: &'a str) -> impl Iterator<Item = &'a Definition> {
+    fn definitions<'a>(&'a self, term: &'a str) -> impl Iterator<Item = &'a SourceSymbol> {
         // A compiler's symbol may have a period of its own.
         let parts = term.split_once('.').filter(|_| !self.0.definitions.contains_key(term));
         let (section, name) = parts.map_or((None, term), |(a, b)| (Some(a), b));
@@ -107,14 +110,16 @@ impl Symbols {
 
     /// The value of a symbol or a number, in which plain digits have the base `radix`.
     fn term(&self, term: &str, radix: u32) -> Result<i64, Diagnostic> {
-        let found: Vec<&Definition> = self.definitions(term).collect();
+        let found: Vec<&SourceSymbol> = self.definitions(term).collect();
         if let Some(first) = found.first() {
             if found.iter().all(|other| other.value == first.value) {
                 return Ok((first.value as i32).into());
             }
             let choices: Vec<String> = found
                 .iter()
-                .map(|it| format!("{}.{term} ({:06X})", it.section, it.value))
+                .map(|definition| {
+                    format!("{}.{term} ({:06X})", definition.section, definition.value)
+                })
                 .collect();
             return Err(Diagnostic::error(format!("more than one source defines `{term}`"))
                 .help(format!("write one of {}", choices.join(", "))));
@@ -151,7 +156,7 @@ impl Symbols {
         let definitions = tables.definitions.entry(name.to_ascii_uppercase()).or_default();
         // Several files may each have a local symbol of one name, and a number tells them apart.
         let section = (definitions.len() + 1).to_string();
-        definitions.push(Definition { value, length: length.max(1), section });
+        definitions.push(SourceSymbol { value, length: length.max(1), section });
     }
 
     /// Adds another program's symbols. Its labels win where both name one address.
@@ -177,7 +182,7 @@ impl Assembly {
         let mut symbols: Vec<_> = self.program.symbols.iter().collect();
         // Of several names for one address, the last is the one nearest to the statement there.
         symbols.sort_by_key(|&(name, definition)| (definition.line, name));
-        let mut tables = Tables::default();
+        let mut tables = SymbolTables::default();
         for (name, definition) in symbols {
             let section = definition.value.section().map(|section| &sections[section]);
             let mut value = definition.value.number as u32;
@@ -194,7 +199,7 @@ impl Assembly {
                 _ => {}
             }
             let section = section.map(|section| section.name.clone()).unwrap_or_default();
-            let definition = Definition { value, length: definition.value.length, section };
+            let definition = SourceSymbol { value, length: definition.value.length, section };
             tables.definitions.insert(name.clone(), vec![definition]);
         }
         Symbols(Arc::new(tables))

@@ -4,8 +4,8 @@ use std::cmp::Reverse;
 
 use super::{
     controls::Stack,
-    expression::{self, Scope, SectionId, Value},
-    fault::{Checked, Fault},
+    error::{AsmError, Checked},
+    expression::{self, SectionId, TermScope, Value},
     operation::Operation,
     program::Section,
     scan,
@@ -21,7 +21,7 @@ struct Base {
     address: i32,
 }
 
-pub(super) struct Bases {
+pub(super) struct UsingTable {
     registers: [Option<Base>; 16],
     /// What PUSH has saved.
     stack: Stack<[Option<Base>; 16]>,
@@ -29,7 +29,7 @@ pub(super) struct Bases {
     is_loaded: Vec<bool>,
 }
 
-impl Bases {
+impl UsingTable {
     pub(super) fn new(sections: &[Section]) -> Self {
         let is_loaded = sections.iter().map(Section::is_loaded).collect();
         Self { registers: [None; 16], stack: Stack::new("USING"), is_loaded }
@@ -46,17 +46,17 @@ impl Bases {
     }
 
     /// Takes a USING statement, and returns its base address.
-    pub(super) fn using(&mut self, field: &str, scope: &dyn Scope) -> Checked<i32> {
+    pub(super) fn using(&mut self, field: &str, scope: &dyn TermScope) -> Checked<i32> {
         let operands = scan::split(field);
         let Some((text, registers @ [_, ..])) = operands.split_first() else {
-            return Err(Fault::new("USING takes an address and one or more registers", field));
+            return Err(AsmError::new("USING takes an address and one or more registers", field));
         };
         let value = expression::evaluate(text, scope)?;
         if !value.is_absolute() && value.section().is_none() {
             return Err(complex(text));
         }
         if registers.len() > self.registers.len() {
-            scope.warn(Fault::warning("USING names more than 16 registers", ""));
+            scope.warn(AsmError::warning("USING names more than 16 registers", ""));
         }
         let mut address = value.number;
         for (index, text) in registers.iter().enumerate() {
@@ -64,7 +64,7 @@ impl Bases {
             if register == 0 {
                 if index > 0 || value.is_absolute() && address != 0 {
                     let message = "register 0 as a base is always zero, and not this address";
-                    scope.warn(Fault::warning(message, text));
+                    scope.warn(AsmError::warning(message, text));
                 }
                 // As a base, register 0 is zero whatever it holds.
                 address = 0;
@@ -75,7 +75,7 @@ impl Bases {
         Ok(value.number)
     }
 
-    pub(super) fn drop(&mut self, field: &str, scope: &dyn Scope) -> Checked<()> {
+    pub(super) fn drop(&mut self, field: &str, scope: &dyn TermScope) -> Checked<()> {
         if field.is_empty() {
             self.registers = [None; 16];
         }
@@ -83,7 +83,8 @@ impl Bases {
         for text in scan::split(field) {
             let register = expression::bounded(text, scope, "a base register", 0..=15)?;
             if self.registers[register as usize].take().is_none() {
-                outcome = Err(Fault::warning(format!("register {register} is not in use"), text));
+                outcome =
+                    Err(AsmError::warning(format!("register {register} is not in use"), text));
             }
         }
         outcome
@@ -95,7 +96,7 @@ impl Bases {
         &self,
         value: &Value,
         text: &str,
-        scope: &dyn Scope,
+        scope: &dyn TermScope,
     ) -> Checked<(u8, i32)> {
         let section = value.section();
         if !value.is_absolute() && section.is_none() {
@@ -117,7 +118,7 @@ impl Bases {
             Some((register, displacement)) if displacement < RANGE => {
                 let base = self.registers[usize::from(register)];
                 if section.is_some() && base.is_some_and(|base| base.section.is_none()) {
-                    scope.warn(Fault::extension("`USING 0,0` for a relocatable address", text));
+                    scope.warn(AsmError::extension("`USING 0,0` for a relocatable address", text));
                 }
                 return Ok((register, displacement));
             }
@@ -127,10 +128,10 @@ impl Bases {
             None if value.is_absolute() => "a displacement cannot be negative".to_owned(),
             None => "no USING in force names an address at or before it in its section".to_owned(),
         };
-        Err(Fault::new(format!("`{text}` is not addressable"), text).help(help))
+        Err(AsmError::new(format!("`{text}` is not addressable"), text).help(help))
     }
 }
 
-fn complex(text: &str) -> Fault {
-    Fault::new(format!("`{text}` is neither absolute nor an address in one section"), text)
+fn complex(text: &str) -> AsmError {
+    AsmError::new(format!("`{text}` is neither absolute nor an address in one section"), text)
 }

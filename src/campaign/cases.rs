@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use toml::Table;
 
-use super::{Campaign, Case, Length, space::Space, spec::Brief};
+use super::{Campaign, Case, Length, space::Space, spec::CampaignSpec};
 use crate::{
     Diagnostic, Program, Run, Time, analysis::Interrupt, monitor::ProgramId, results::Verdict,
 };
@@ -13,14 +13,14 @@ use crate::{
 /// The cases, by their places in the campaign, with what judges them.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Cases {
-    brief: Arc<Brief>,
+    spec: Arc<CampaignSpec>,
     budget: Length,
 }
 
 impl Campaign {
     /// The cases of a campaign that has only been planned, and the run from which all begin.
     pub(crate) fn into_cases(self) -> (Cases, Run) {
-        (Cases { brief: self.brief, budget: self.budget }, self.origin)
+        (Cases { spec: self.spec, budget: self.budget }, self.origin)
     }
 
     /// The keys by which `run` repeats a case.
@@ -31,30 +31,30 @@ impl Campaign {
 
 impl Cases {
     pub(crate) fn len(&self) -> usize {
-        self.brief.cases.len()
+        self.spec.cases.len()
     }
 
     /// When the case leaves the fault-free run.
     pub(crate) fn start(&self, index: usize) -> Time {
-        self.brief.space.start(self.brief.cases[index])
+        self.spec.space.start(self.spec.cases[index])
     }
 
     /// Loads the case's fault into a run that is paused at the case's start, or has not begun.
     ///
     pub(crate) fn arm(&self, index: usize, run: &mut Run) -> Result<ProgramId, Diagnostic> {
-        self.brief.space.arm(self.brief.cases[index], run)
+        self.spec.space.arm(self.spec.cases[index], run)
     }
 
     pub(crate) fn verdict(&self, run: &Run, subject: ProgramId) -> Verdict {
-        self.brief.judge.judge(run, subject).verdict
+        self.spec.judge.judge(run, subject).verdict
     }
 
     pub(crate) fn describe(&self, index: usize) -> String {
-        self.brief.space.describe(self.brief.cases[index])
+        self.spec.space.describe(self.spec.cases[index])
     }
 
     pub(crate) fn layer(&self, index: usize) -> Table {
-        layer(&self.brief.space, self.brief.cases[index], self.budget)
+        layer(&self.spec.space, self.spec.cases[index], self.budget)
     }
 }
 

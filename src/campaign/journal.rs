@@ -11,7 +11,7 @@ use std::{
 use super::spec::Judged;
 use crate::Diagnostic;
 
-pub(super) struct Journal {
+pub(super) struct CaseJournal {
     path: PathBuf,
     file: File,
 }
@@ -20,7 +20,7 @@ fn unwritable(path: &Path, error: &io::Error) -> Diagnostic {
     Diagnostic::error(format!("cannot be written: {error}")).in_file(path)
 }
 
-impl Journal {
+impl CaseJournal {
     /// Opens or makes the journal, and fills in the `judgements` that it holds. One that another
     /// campaign has left is begun again, and then the flag is true.
     pub(super) fn open(

@@ -1,5 +1,6 @@
 //! Campaigns: many runs, each with one fault, each begun just ahead of that fault, and each judged.
 
+mod baseline;
 mod cases;
 mod design;
 mod findings;
@@ -8,7 +9,6 @@ mod judge;
 mod policy;
 mod route;
 mod runner;
-mod scout;
 mod space;
 mod spec;
 mod usage;
@@ -25,18 +25,18 @@ pub(crate) use self::{
     judge::Judgement,
     runner::{CaseRunner, Task, WorkerPool},
     space::Case,
-    spec::Brief,
+    spec::CampaignSpec,
 };
 use self::{
-    journal::Journal,
-    judge::{Judge, Trainer},
+    journal::CaseJournal,
+    judge::{Judge, JudgeBuilder},
     policy::Named,
     space::Space,
     spec::Judged,
 };
 use crate::{
     Diagnostic, Engine, Experiment, Outcome, Run, Summary, Time, Until,
-    experiment::sweep::{Subject, Sweep},
+    experiment::sweep::{Sweep, SweepKind},
     monitor::Host,
     results::Verdict,
 };
@@ -73,14 +73,14 @@ impl From<Diagnostic> for Refusal {
 }
 
 pub(crate) struct Campaign {
-    brief: Arc<Brief>,
+    spec: Arc<CampaignSpec>,
     /// The coordinator's own, for shrinking.
     runner: CaseRunner,
     /// The run at IPL, with the cases' limits.
     origin: Run,
-    /// A hash of the state at IPL and the brief, on which every judgement depends.
+    /// A hash of the state at IPL and the spec, on which every judgement depends.
     fingerprint: u128,
-    journal: Option<Journal>,
+    journal: Option<CaseJournal>,
     pub(crate) fault_free: Summary,
     pub(crate) budget: Length,
     /// For each case, once it has been run.
@@ -104,17 +104,17 @@ impl Campaign {
                 .help("an empty one tries each error on the first of each command to each device")
         })?;
         let (mut host, mut run) = (Host::quiet(engine)?, experiment.start());
-        let survey = scout::survey(&mut run, &sweep.subject, &mut host, watch)?;
+        let baseline = baseline::baseline(&mut run, &sweep.subject, &mut host, watch)?;
         let fault_free = run.summary();
         if fault_free.outcome != Outcome::Passed {
             return Err(Refusal::Failed(fault_free.into()));
         }
-        let space = Space::new(sweep, &survey, &run);
+        let space = Space::new(sweep, &baseline, &run);
         let cases = design::choose(sweep.design, &space).map_err(|cause| {
             let advice = "narrow it, or take a sample with `design = \"random\"` and `cases`";
             sweep.place.clone().with_message(&cause).help(advice)
         })?;
-        let emptiness = cases.is_empty().then(|| emptiness(sweep, survey.has_entered));
+        let emptiness = cases.is_empty().then(|| emptiness(sweep, baseline.has_entered));
         let (rules, mut origin) = (&experiment.rules, experiment.start());
         let (process_ns, instructions) = origin.tighten_limits(
             (run.process_time() + GRACE.process_ns) * rules.budget,
@@ -124,23 +124,23 @@ impl Campaign {
         if rules.checks != Some(true) {
             origin.drop_census();
         }
-        let mut judge = Judge::new(rules.clone(), &run, survey.writing);
+        let mut judge = Judge::new(rules.clone(), &run, baseline.writing);
         // Shrinking may go back to the first visit to any site.
         let earliest = cases.iter().map(|&case| space.start(Case { nth: 1, ..case })).min();
         let mut departure = origin.clone();
         if let Some(earliest) = earliest {
             departure.advance(&mut host, Until::ProcessTime(earliest));
-            let mut trainer = Trainer { host: &mut host, watch, departure: &departure };
-            trainer.show_timing(&mut judge, &run, budget)?;
-            trainer.show_statistics(&mut judge, space.probes(&run))?;
+            let mut builder = JudgeBuilder { host: &mut host, watch, departure: &departure };
+            builder.show_timing(&mut judge, &run, budget)?;
+            builder.show_statistics(&mut judge, space.probes(&run))?;
         }
-        let brief = Arc::new(Brief { space, cases, judge, named: Named::of(sweep) });
-        let described = postcard::to_stdvec(&brief).expect("a brief is plain data");
+        let spec = Arc::new(CampaignSpec { space, cases, judge, named: Named::of(sweep) });
+        let described = postcard::to_stdvec(&spec).expect("a spec is plain data");
         Ok(Self {
             fingerprint: xxh3_128_with_seed(&described, xxh3_64(&origin.to_bytes()?)),
-            judgements: vec![None; brief.cases.len()],
+            judgements: vec![None; spec.cases.len()],
             runner: CaseRunner::new(engine, host, vec![departure]),
-            brief,
+            spec,
             origin,
             journal: None,
             emptiness,
@@ -154,20 +154,21 @@ impl Campaign {
     /// Takes the finished cases from the journal at `path`, and adds to it from now on. Returns
     /// whether another campaign's journal had to make way.
     pub(crate) fn resume(&mut self, path: &Path) -> Result<bool, Diagnostic> {
-        let (journal, was_foreign) = Journal::open(path, self.fingerprint, &mut self.judgements)?;
+        let (journal, was_foreign) =
+            CaseJournal::open(path, self.fingerprint, &mut self.judgements)?;
         self.journal = Some(journal);
         Ok(was_foreign)
     }
 
     /// Removes the journal of a campaign whose complete results have been written.
     pub(crate) fn close(&mut self) -> Result<(), Diagnostic> {
-        self.journal.take().filter(|_| self.is_complete).map_or(Ok(()), Journal::remove)
+        self.journal.take().filter(|_| self.is_complete).map_or(Ok(()), CaseJournal::remove)
     }
 
     /// What the cases still to run will cost, in the units that [`Self::run`] reports: the process
     /// time of the fault-free run after each one's start.
     pub(crate) fn work_left(&self) -> u64 {
-        self.pending().map(|index| weight(&self.brief, &self.fault_free, index)).sum()
+        self.pending().map(|index| weight(&self.spec, &self.fault_free, index)).sum()
     }
 
     fn pending(&self) -> impl Iterator<Item = usize> {
@@ -181,29 +182,29 @@ impl Campaign {
         pool: WorkerPool<'_>,
         progress: &mut dyn FnMut(u64),
     ) -> Result<(), Diagnostic> {
-        let brief = self.brief.clone();
-        let Brief { space, cases, .. } = &*brief;
+        let spec = self.spec.clone();
+        let CampaignSpec { space, cases, .. } = &*spec;
         let mut pending: Vec<usize> = self.pending().collect();
         pending.sort_by_key(|&index| space.start(cases[index]));
         let origin = [self.runner.origin(0).clone()];
-        pool.share(brief.clone(), &origin, pending, &mut |index, it| {
+        pool.share(spec.clone(), &origin, pending, &mut |index, it| {
             let judgement = it.unwrap_or_else(|failure| Judgement::error(&failure.message).into());
             self.journal.as_mut().map_or(Ok(()), |journal| journal.add(index, &judgement))?;
             self.judgements[index] = Some(judgement);
-            progress(weight(&brief, &self.fault_free, index));
+            progress(weight(&spec, &self.fault_free, index));
             Ok(())
         })?;
-        self.findings = findings::find(&brief, &self.judgements, &mut self.runner, pool.stop);
+        self.findings = findings::find(&spec, &self.judgements, &mut self.runner, pool.stop);
         self.is_complete = !(pool.stop)();
         Ok(())
     }
 
     pub(crate) fn space(&self) -> &Space {
-        &self.brief.space
+        &self.spec.space
     }
 
     pub(crate) fn cases(&self) -> &[Case] {
-        &self.brief.cases
+        &self.spec.cases
     }
 
     pub(crate) fn judgement(&self, index: usize) -> Option<&Judgement> {
@@ -225,12 +226,12 @@ impl Campaign {
 
     /// Whether `case` makes the campaign fail, if it has this verdict.
     pub(crate) fn fails(&self, case: Case, verdict: Verdict) -> bool {
-        self.brief.fails(case, verdict)
+        self.spec.fails(case, verdict)
     }
 
     /// The verdicts that `[[judge.expect]]` wants of `case`, if it selects that.
     pub(crate) fn expected(&self, case: Case) -> Option<&[Verdict]> {
-        self.brief.expected(case)
+        self.spec.expected(case)
     }
 
     /// How many cases had one error that then went away, and how many of those were recovered.
@@ -248,7 +249,7 @@ impl Campaign {
 
     /// What the user should know about the plan.
     pub(crate) fn warnings(&self) -> Vec<Diagnostic> {
-        let Brief { space, cases, judge, named } = &*self.brief;
+        let CampaignSpec { space, cases, judge, named } = &*self.spec;
         let blind = judge.is_blind().then(|| {
             Diagnostic::warning("the job puts out no result, so a wrong one may go unseen")
                 .help("check what it leaves in storage with [[expect.check]]")
@@ -274,22 +275,24 @@ fn tally(verdicts: impl IntoIterator<Item = Verdict>) -> BTreeMap<Verdict, u64> 
     counts
 }
 
-fn weight(brief: &Brief, fault_free: &Summary, index: usize) -> u64 {
-    (fault_free.process_ns - brief.space.start(brief.cases[index])).nanos() / 1_000_000 + 1
+fn weight(spec: &CampaignSpec, fault_free: &Summary, index: usize) -> u64 {
+    (fault_free.process_ns - spec.space.start(spec.cases[index])).nanos() / 1_000_000 + 1
 }
 
 /// Why a sweep has no cases.
 fn emptiness(sweep: &Sweep, has_entered: bool) -> Diagnostic {
     let cause = match sweep.subject {
-        Subject::Interruptions { from, to, .. } if !has_entered => {
+        SweepKind::Interruptions { from, to, .. } if !has_entered => {
             format!("the fault-free run executes no instruction from {from} to {to}")
         }
-        Subject::Interruptions { .. } => {
+        SweepKind::Interruptions { .. } => {
             "the routine never runs with the interruption enabled".into()
         }
-        Subject::Errors { .. } => "the fault-free run gives these devices none of these commands \
+        SweepKind::Errors { .. } => {
+            "the fault-free run gives these devices none of these commands \
                                    after IPL, or they cannot have these errors on them"
-            .into(),
+                .into()
+        }
     };
     sweep.place.clone().with_message(&format!("this sweep has no cases: {cause}"))
 }

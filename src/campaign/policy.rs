@@ -3,12 +3,12 @@
 use serde::{Deserialize, Serialize};
 
 use super::{
-    space::{Aim, Case},
-    spec::Brief,
+    space::{Case, InjectionPoint},
+    spec::CampaignSpec,
 };
 use crate::{
-    analysis::Cause,
-    experiment::sweep::{Subject, Sweep},
+    analysis::InterruptSource,
+    experiment::sweep::{Sweep, SweepKind},
     machine::DeviceError,
     results::Verdict,
 };
@@ -23,10 +23,10 @@ pub(super) struct Named {
 impl Named {
     pub(super) fn of(sweep: &Sweep) -> Self {
         match &sweep.subject {
-            Subject::Errors { named_errors, devices, .. } => {
+            SweepKind::Errors { named_errors, devices, .. } => {
                 Self { errors: named_errors.clone(), has_devices: devices.is_some() }
             }
-            Subject::Interruptions { .. } => Self::default(),
+            SweepKind::Interruptions { .. } => Self::default(),
         }
     }
 }
@@ -43,12 +43,12 @@ fn is_of_the_machine(error: DeviceError) -> bool {
     )
 }
 
-impl Brief {
+impl CampaignSpec {
     /// The error of a case that is listed apart. Systems of the time stopped by design when the
     /// machine failed, or the console on which they would have said so.
     pub(super) fn apart(&self, case: Case, verdict: Verdict) -> Option<DeviceError> {
-        let error = match self.space.aim(case) {
-            Aim::Boundary(_, Cause::MachineCheck) => DeviceError::MachineCheck,
+        let error = match self.space.point(case) {
+            InjectionPoint::Boundary(_, InterruptSource::MachineCheck) => DeviceError::MachineCheck,
             _ => self.space.error(case)?.error,
         };
         let is_fatal = is_of_the_machine(error) || self.space.is_on_a_console(case);
@@ -59,7 +59,10 @@ impl Brief {
     pub(super) fn expected(&self, case: Case) -> Option<&[Verdict]> {
         let expectations = &self.judge.rules.expectations;
         let keys = (!expectations.is_empty()).then(|| self.space.case_keys(case))?;
-        expectations.iter().rfind(|it| it.selects(&keys)).map(|it| &it.verdicts[..])
+        expectations
+            .iter()
+            .rfind(|expectation| expectation.selects(&keys))
+            .map(|expectation| &expectation.verdicts[..])
     }
 
     pub(super) fn fails(&self, case: Case, verdict: Verdict) -> bool {

@@ -22,41 +22,41 @@ const LONGEST_SEARCH: usize = 20_000;
 
 /// The code that a stretch of a run has executed.
 #[derive(Default)]
-struct Trodden {
+struct ExecutedCode {
     halfwords: BTreeSet<u32>,
     /// Each jump taken: where its instruction ends, its target, and its last halfword.
     jumps: BTreeSet<(u32, u32, u16)>,
 }
 
-impl Trodden {
+impl ExecutedCode {
     /// Counts what `run` executes while `work` carries it forward.
     fn by(run: &mut Run, host: &mut Host<'_>, work: impl FnOnce(&mut Run, &mut Host<'_>)) -> Self {
         let size = run.storage().len() as u32;
         run.system.machine.begin_tally(0..size);
         work(run, host);
         run.system.settle_tally(host);
-        let mut trodden = Self::default();
+        let mut executed = Self::default();
         let tally = run.system.machine.end_tally();
-        for Count { key, .. } in tally.iter().filter(|it| it.times > 0) {
-            trodden.halfwords.extend((key.start..key.end).step_by(2));
-            trodden
+        for Count { key, .. } in tally.iter().filter(|count| count.times > 0) {
+            executed.halfwords.extend((key.start..key.end).step_by(2));
+            executed
                 .jumps
                 .extend((key.target != NO_JUMP).then_some((key.end, key.target, key.tail)));
         }
-        trodden
+        executed
     }
 }
 
-pub(super) struct Tracker {
-    usual: Trodden,
+pub(super) struct RouteTracer {
+    usual: ExecutedCode,
     /// It interprets, since counting would make a translator start afresh for each case.
     host: Host<'static>,
 }
 
-impl Tracker {
+impl RouteTracer {
     /// `fault_free` is carried to its end, to learn the usual code.
     pub(super) fn new(mut fault_free: Run, engine: Engine) -> Result<Self, Diagnostic> {
-        let usual = Trodden::by(&mut fault_free, &mut Host::quiet(engine)?, Run::finish);
+        let usual = ExecutedCode::by(&mut fault_free, &mut Host::quiet(engine)?, Run::finish);
         Ok(Self { usual, host: Host::quiet(Engine::Interpreter)? })
     }
 
@@ -67,14 +67,14 @@ impl Tracker {
             Until::Instructions(run.instructions() + LONGEST_REACTION),
             Until::ProcessTime(end.unwrap_or(Time::NEVER)),
         ];
-        let trodden = Trodden::by(&mut run, &mut self.host, |run, host| {
+        let executed = ExecutedCode::by(&mut run, &mut self.host, |run, host| {
             run.advance_to_first(host, points, &mut |_| {});
         });
-        let code: Vec<_> = trodden.halfwords.difference(&self.usual.halfwords).collect();
+        let code: Vec<_> = executed.halfwords.difference(&self.usual.halfwords).collect();
         // Within the new code, the jumps depend on how often its loops go round.
         let leaves_usual_code =
             |(end, ..): &&(u32, _, _)| self.usual.halfwords.contains(&end.wrapping_sub(2));
-        let jumps = trodden.jumps.difference(&self.usual.jumps).filter(leaves_usual_code);
+        let jumps = executed.jumps.difference(&self.usual.jumps).filter(leaves_usual_code);
         let jumps: Vec<_> = jumps.collect();
         xxh3_64(&postcard::to_stdvec(&(caller, code, jumps)).expect("a route is plain data"))
     }

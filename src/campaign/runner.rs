@@ -10,7 +10,7 @@ use bytes::Bytes;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 use super::{
-    route::Tracker,
+    route::RouteTracer,
     workers::{self, OnResult, Transport, Work},
 };
 use crate::{Diagnostic, Engine, Host, Registry, Run, Time, Until};
@@ -36,12 +36,12 @@ pub(crate) struct CaseRunner {
     /// One of those, with its number and the time at which it was asked to pause.
     carried: Option<(Run, usize, Time)>,
     /// It is made for the first case that shows a defect.
-    tracker: Option<Tracker>,
+    tracer: Option<RouteTracer>,
 }
 
 impl CaseRunner {
     pub(super) fn new(engine: Engine, host: Host<'static>, origins: Vec<Run>) -> Self {
-        Self { host, engine, origins, carried: None, tracker: None }
+        Self { host, engine, origins, carried: None, tracer: None }
     }
 
     pub(crate) fn origin(&self, number: usize) -> &Run {
@@ -63,10 +63,10 @@ impl CaseRunner {
         run.system.settle_tally(&mut self.host);
     }
 
-    pub(super) fn tracker(&mut self) -> Result<&mut Tracker, Diagnostic> {
-        match &mut self.tracker {
-            Some(tracker) => Ok(tracker),
-            none => Ok(none.insert(Tracker::new(self.origins[0].clone(), self.engine)?)),
+    pub(super) fn tracer(&mut self) -> Result<&mut RouteTracer, Diagnostic> {
+        match &mut self.tracer {
+            Some(tracer) => Ok(tracer),
+            none => Ok(none.insert(RouteTracer::new(self.origins[0].clone(), self.engine)?)),
         }
     }
 }
@@ -90,7 +90,7 @@ impl<'a> WorkerPool<'a> {
         stop: &'a dyn Fn() -> bool,
         lead: impl FnOnce(Self) -> Result<R, Diagnostic>,
     ) -> Result<Option<R>, Diagnostic> {
-        workers::take_part::<Worker<T>, R>(threads, registry, |transport| {
+        workers::take_part::<TaskWorker<T>, R>(threads, registry, |transport| {
             lead(Self { transport, registry, engine, stop })
         })
     }
@@ -105,8 +105,8 @@ impl<'a> WorkerPool<'a> {
     ) -> Result<(), Diagnostic> {
         let origins =
             origins.iter().map(|run| run.to_bytes().map(Bytes::from)).collect::<Result<_, _>>()?;
-        let plan = Plan { task, origins, is_interpreted: self.engine == Engine::Interpreter };
-        workers::coordinate::<Worker<T>>(
+        let plan = WorkOrder { task, origins, is_interpreted: self.engine == Engine::Interpreter };
+        workers::coordinate::<TaskWorker<T>>(
             self.transport,
             self.registry,
             Arc::new(plan),
@@ -118,19 +118,19 @@ impl<'a> WorkerPool<'a> {
 }
 
 #[derive(Serialize, Deserialize)]
-struct Plan<T> {
+struct WorkOrder<T> {
     task: Arc<T>,
     origins: Vec<Bytes>,
     is_interpreted: bool,
 }
 
-struct Worker<T> {
+struct TaskWorker<T> {
     task: Arc<T>,
     runner: CaseRunner,
 }
 
-impl<T: Task> Work for Worker<T> {
-    type Plan = Arc<Plan<T>>;
+impl<T: Task> Work for TaskWorker<T> {
+    type Plan = Arc<WorkOrder<T>>;
     type Result = T::Result;
 
     fn prepare(plan: Self::Plan, registry: &Registry) -> Result<Self, Diagnostic> {

@@ -10,39 +10,39 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::{
-    scout::{Site, Survey, Visits},
-    usage::{Usage, Usages},
+    baseline::{Baseline, Site, Visits},
+    usage::{CommandUse, CommandUses},
 };
 use crate::{
     Address, Command, DeviceAddress, Diagnostic, Phase, Run, Time,
-    analysis::{Cause, Commands, Fault, FaultSettings, Interrupt},
-    experiment::sweep::{CaseKeys, Numbers, Positions, Subject, Sweep},
+    analysis::{Commands, Fault, FaultSettings, Interrupt, InterruptSource},
+    experiment::sweep::{CaseKeys, Numbers, Positions, Sweep, SweepKind},
     machine::{Device, DeviceClass, DeviceError},
     monitor::ProgramId,
 };
 
 /// An operation that is made to fail, or a boundary at which an interruption is delivered.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub(super) enum Aim {
+pub(super) enum InjectionPoint {
     Operation(DeviceAddress, Commands),
-    Boundary(Address, Cause),
+    Boundary(Address, InterruptSource),
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 struct Target {
-    aim: Aim,
+    point: InjectionPoint,
     /// The boundary's label.
     name: String,
     is_console: bool,
-    /// Numbers for the two halves of the aim, which a pairwise design takes as two factors.
+    /// Numbers for the two halves of the injection point, which a pairwise design takes as two factors.
     levels: [u64; 2],
     visits: Visits,
-    usages: Usages,
+    usages: CommandUses,
 }
 
 /// One error on one target.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-struct Row {
+struct TargetError {
     target: usize,
     error: usize,
     /// For each kind of usage that the target has, the phase of the error if it can come there.
@@ -66,7 +66,7 @@ pub(crate) struct Space {
     errors: Vec<FaultSettings>,
     is_race: bool,
     /// In order of target and error. None is empty.
-    rows: Vec<Row>,
+    rows: Vec<TargetError>,
     times: Numbers,
     /// How many combinations there are up to the end of each row's.
     ends: Vec<u64>,
@@ -82,61 +82,64 @@ fn type_of(device: DeviceAddress, run: &Run) -> &'static str {
 fn operations(
     devices: Option<&[DeviceAddress]>,
     commands: Option<&[Commands]>,
-    survey: &Survey,
+    baseline: &Baseline,
     run: &Run,
-) -> Vec<(Aim, Visits)> {
+) -> Vec<(InjectionPoint, Visits)> {
     let used = || {
-        survey.sites.iter().filter_map(|(site, visits)| match *site {
+        baseline.sites.iter().filter_map(|(site, visits)| match *site {
             Site::Command(device, command) => Some((device, command, visits)),
             Site::Boundary(..) => None,
         })
     };
-    let all_devices = Vec::from_iter(used().map(|it| it.0).collect::<BTreeSet<_>>());
+    let all_devices = Vec::from_iter(used().map(|entry| entry.0).collect::<BTreeSet<_>>());
     let mut operations = Vec::new();
     for &device in devices.unwrap_or(&all_devices) {
-        let own = || used().filter(|it| it.0 == device);
-        let codes = own().map(|it| it.1).filter(|&code| code != Command::SENSE);
+        let own = || used().filter(|entry| entry.0 == device);
+        let codes = own().map(|entry| entry.1).filter(|&code| code != Command::SENSE);
         let (device_type, mut named) = (type_of(device, run), BTreeSet::new());
         let kinds: Vec<Commands> = match commands {
-            Some(commands) => commands.iter().map(|it| it.on(device_type)).collect(),
+            Some(commands) => commands.iter().map(|command| command.on(device_type)).collect(),
             None => codes.map(|code| Commands::of(code, device_type)).collect(),
         };
         for kind in kinds.into_iter().filter(|kind| named.insert(kind.to_string())) {
-            let visits = Visits::merge(own().filter(|it| kind.matches(it.1)).map(|it| it.2));
+            let visits =
+                Visits::merge(own().filter(|entry| kind.matches(entry.1)).map(|entry| entry.2));
             if devices.is_some() || visits.count() > 0 {
-                operations.push((Aim::Operation(device, kind), visits));
+                operations.push((InjectionPoint::Operation(device, kind), visits));
             }
         }
     }
     operations
 }
 
-fn boundaries(survey: &Survey) -> Vec<(Aim, Visits)> {
-    let boundaries = survey.sites.iter().filter_map(|(site, visits)| match *site {
-        Site::Boundary(address, cause) => Some((Aim::Boundary(address, cause), visits.clone())),
+fn boundaries(baseline: &Baseline) -> Vec<(InjectionPoint, Visits)> {
+    let boundaries = baseline.sites.iter().filter_map(|(site, visits)| match *site {
+        Site::Boundary(address, cause) => {
+            Some((InjectionPoint::Boundary(address, cause), visits.clone()))
+        }
         Site::Command(..) => None,
     });
     boundaries.collect()
 }
 
-fn targets(aims: Vec<(Aim, Visits)>, survey: &Survey, run: &Run) -> Vec<Target> {
+fn targets(aims: Vec<(InjectionPoint, Visits)>, baseline: &Baseline, run: &Run) -> Vec<Target> {
     let mut kinds = BTreeMap::new();
-    let target = |(aim, visits): (Aim, Visits)| {
-        let (place, kind, name, usages) = match aim {
-            Aim::Operation(device, commands) => {
-                let all = survey.usages.get(&device).into_iter().flatten().copied();
+    let target = |(point, visits): (InjectionPoint, Visits)| {
+        let (place, kind, name, usages) = match point {
+            InjectionPoint::Operation(device, commands) => {
+                let all = baseline.usages.get(&device).into_iter().flatten().copied();
                 let usages = all.filter(|usage| commands.matches(usage.command)).collect();
                 (device.get().into(), commands.to_string(), String::new(), usages)
             }
-            Aim::Boundary(address, cause) => {
+            InjectionPoint::Boundary(address, cause) => {
                 let name = run.symbols().describe(address);
-                (address.get().into(), cause.to_string(), name, Usages::default())
+                (address.get().into(), cause.to_string(), name, CommandUses::default())
             }
         };
         let next = kinds.len() as u64;
-        let is_console = matches!(aim, Aim::Operation(it, _) if DeviceClass::of(type_of(it, run)) == DeviceClass::Console);
+        let is_console = matches!(point, InjectionPoint::Operation(it, _) if DeviceClass::of(type_of(it, run)) == DeviceClass::Console);
         let levels = [place, *kinds.entry(kind).or_insert(next)];
-        Target { aim, name, is_console, levels, visits, usages }
+        Target { point, name, is_console, levels, visits, usages }
     };
     aims.into_iter().map(target).collect()
 }
@@ -160,48 +163,54 @@ impl Target {
             _ if !fits || (!kinds.is_empty() && phases.iter().all(Option::is_none)) => {
                 Numbers::default()
             }
-            Positions::First => numbered().filter(is_usual).map(|it| it.0).take(1).collect(),
-            Positions::All => numbered().filter(is_usual).map(|it| it.0).collect(),
-            Positions::Listed(numbers) => {
-                numbers.without(numbered().filter(|it| phases[it.1].is_none()).map(|it| it.0))
-            }
+            Positions::First => numbered().filter(is_usual).map(|entry| entry.0).take(1).collect(),
+            Positions::All => numbered().filter(is_usual).map(|entry| entry.0).collect(),
+            Positions::Listed(numbers) => numbers
+                .without(numbered().filter(|entry| phases[entry.1].is_none()).map(|entry| entry.0)),
         };
         (nth, phases)
     }
 }
 
 impl Space {
-    /// `run` is the fault-free run that made the `survey`.
-    pub(super) fn new(sweep: &Sweep, survey: &Survey, run: &Run) -> Self {
+    /// `run` is the fault-free run that made the `baseline`.
+    pub(super) fn new(sweep: &Sweep, baseline: &Baseline, run: &Run) -> Self {
         let (aims, errors, times) = match &sweep.subject {
-            Subject::Errors { devices, commands, errors, times, .. } => {
-                let aims = operations(devices.as_deref(), commands.as_deref(), survey, run);
+            SweepKind::Errors { devices, commands, errors, times, .. } => {
+                let aims = operations(devices.as_deref(), commands.as_deref(), baseline, run);
                 (aims, errors.clone(), times.clone())
             }
-            Subject::Interruptions { .. } => (boundaries(survey), Vec::new(), Numbers::up_to(1)),
+            SweepKind::Interruptions { .. } => {
+                (boundaries(baseline), Vec::new(), Numbers::up_to(1))
+            }
         };
-        let (targets, mut rows) = (targets(aims, survey, run), Vec::new());
+        let (targets, mut rows) = (targets(aims, baseline, run), Vec::new());
         for (index, target) in targets.iter().enumerate() {
-            let Aim::Operation(device, _) = target.aim else {
+            let InjectionPoint::Operation(device, _) = target.point else {
                 let nth = match &sweep.nth {
                     Positions::Listed(numbers) => numbers.clone(),
                     _ => Numbers::up_to(target.visits.count()),
                 };
-                rows.push(Row { target: index, error: 0, phases: Vec::new(), nth });
+                rows.push(TargetError { target: index, error: 0, phases: Vec::new(), nth });
                 continue;
             };
             for ((error, fault), device) in
                 errors.iter().enumerate().zip(run.device(device).into_iter().cycle())
             {
                 let (nth, phases) = target.positions(fault, device, &sweep.nth);
-                rows.extend((nth.len() > 0).then_some(Row { target: index, error, phases, nth }));
+                rows.extend((nth.len() > 0).then_some(TargetError {
+                    target: index,
+                    error,
+                    phases,
+                    nth,
+                }));
             }
         }
         let ends = rows.iter().scan(0u64, |end, row| {
             *end = end.saturating_add(times.len().saturating_mul(row.nth.len()));
             Some(*end)
         });
-        let is_race = matches!(sweep.subject, Subject::Interruptions { .. });
+        let is_race = matches!(sweep.subject, SweepKind::Interruptions { .. });
         Self {
             ends: ends.collect(),
             targets,
@@ -209,7 +218,7 @@ impl Space {
             is_race,
             rows,
             times,
-            last_slice: survey.last_slice,
+            last_slice: baseline.last_slice,
         }
     }
 
@@ -226,7 +235,7 @@ impl Space {
     pub(super) fn case(&self, number: u64) -> Case {
         let row = self.ends.partition_point(|&end| end <= number);
         let number = number - row.checked_sub(1).map_or(0, |before| self.ends[before]);
-        let (&Row { target, error, ref nth, .. }, times) = (&self.rows[row], &self.times);
+        let (&TargetError { target, error, ref nth, .. }, times) = (&self.rows[row], &self.times);
         Case {
             times: times.get(number % times.len()),
             nth: nth.get(number / times.len()),
@@ -237,16 +246,18 @@ impl Space {
 
     /// Whether some combination has `error`.
     pub(super) fn has(&self, error: DeviceError) -> bool {
-        self.rows.iter().any(|row| self.errors.get(row.error).is_some_and(|it| it.error == error))
+        self.rows
+            .iter()
+            .any(|row| self.errors.get(row.error).is_some_and(|known| known.error == error))
     }
 
-    pub(super) fn aim(&self, case: Case) -> Aim {
-        self.targets[case.target].aim
+    pub(super) fn point(&self, case: Case) -> InjectionPoint {
+        self.targets[case.target].point
     }
 
     /// The aims, in the order of their numbers in a case.
-    pub(super) fn aims(&self) -> impl Iterator<Item = Aim> {
-        self.targets.iter().map(|target| target.aim)
+    pub(super) fn aims(&self) -> impl Iterator<Item = InjectionPoint> {
+        self.targets.iter().map(|target| target.point)
     }
 
     pub(super) fn is_on_a_console(&self, case: Case) -> bool {
@@ -259,8 +270,8 @@ impl Space {
     }
 
     /// The command at the case's position, and the phase of its error if it can come there.
-    fn usage(&self, case: Case) -> Option<(Usage, Option<Phase>)> {
-        let key = |row: &Row| (row.target, row.error);
+    fn usage(&self, case: Case) -> Option<(CommandUse, Option<Phase>)> {
+        let key = |row: &TargetError| (row.target, row.error);
         let row = self.rows.binary_search_by_key(&(case.target, case.error), key).ok()?;
         let usages = &self.targets[case.target].usages;
         let kind = usages.kind_of(case.nth)?;
@@ -275,15 +286,17 @@ impl Space {
     /// What `[[judge.expect]]` selects a case by.
     pub(super) fn case_keys(&self, case: Case) -> CaseKeys {
         let Case { nth, times, .. } = case;
-        match self.aim(case) {
-            Aim::Operation(device, commands) => {
+        match self.point(case) {
+            InjectionPoint::Operation(device, commands) => {
                 let FaultSettings { error, phase, .. } = self.errors[case.error];
                 let usage = self.usage(case);
                 let (code, phase) =
-                    (usage.map(|it| it.0.command), phase.or(usage.and_then(|it| it.1)));
+                    (usage.map(|usage| usage.0.command), phase.or(usage.and_then(|usage| usage.1)));
                 CaseKeys::Error { device, commands, code, error, phase, nth, times }
             }
-            Aim::Boundary(address, cause) => CaseKeys::Interruption { address, cause, nth },
+            InjectionPoint::Boundary(address, cause) => {
+                CaseKeys::Interruption { address, cause, nth }
+            }
         }
     }
 
@@ -291,14 +304,17 @@ impl Space {
     /// little: on one read and one write of each device, a data check and the sweep's like errors.
     pub(super) fn probes(&self, run: &Run) -> Vec<(Time, FaultSettings)> {
         let (mut probes, mut done) = (Vec::new(), BTreeSet::new());
-        for Row { target, .. } in &self.rows {
-            let Target { aim: Aim::Operation(device, command), usages, visits, .. } =
-                &self.targets[*target]
+        for TargetError { target, .. } in &self.rows {
+            let Target {
+                point: InjectionPoint::Operation(device, command), usages, visits, ..
+            } = &self.targets[*target]
             else {
                 continue;
             };
-            let last =
-                (1..).zip(usages.order()).filter(|it| usages.kinds()[it.1].moves_data()).last();
+            let last = (1..)
+                .zip(usages.order())
+                .filter(|numbered| usages.kinds()[numbered.1].moves_data())
+                .last();
             let Some(((nth, kind), state)) = last.zip(run.device(*device)) else { continue };
             let usage = usages.kinds()[kind];
             if !done.insert((*device, usage.command.is_read())) {
@@ -356,11 +372,11 @@ impl Space {
     /// Loads the case's fault into a fault-free run that is paused at the case's start, or has not
     /// begun.
     pub(super) fn arm(&self, case: Case, run: &mut Run) -> Result<ProgramId, Diagnostic> {
-        match self.targets[case.target].aim {
-            Aim::Operation(device, command) => {
+        match self.targets[case.target].point {
+            InjectionPoint::Operation(device, command) => {
                 run.add(Fault::new(self.fault(case, device, command))?)
             }
-            Aim::Boundary(address, cause) => {
+            InjectionPoint::Boundary(address, cause) => {
                 let visits = if run.instructions() == 0 { 0 } else { self.departure(case).1 };
                 run.add(Interrupt::new(cause, address, case.nth, visits))
             }
@@ -369,10 +385,12 @@ impl Space {
 
     /// The keys of the table that gives this fault to `run`.
     pub(crate) fn keys(&self, case: Case) -> Value {
-        match self.targets[case.target].aim {
-            Aim::Operation(device, command) => self.fault(case, device, command).to_json(),
+        match self.targets[case.target].point {
+            InjectionPoint::Operation(device, command) => {
+                self.fault(case, device, command).to_json()
+            }
             // An address cannot be taken for a symbol when it begins with a digit.
-            Aim::Boundary(address, cause) => {
+            InjectionPoint::Boundary(address, cause) => {
                 let before =
                     format!("{}{address}", if address.get() < 0xA0_0000 { "" } else { "0" });
                 json!({ "interruption": cause, "before": before, "nth": case.nth })
@@ -382,15 +400,15 @@ impl Space {
 
     /// What is done and where, as in `data-check` and `185 read`.
     pub(crate) fn what_and_where(&self, case: Case) -> (String, String) {
-        let Target { aim, name, .. } = &self.targets[case.target];
-        match aim {
-            Aim::Operation(device, command) => {
+        let Target { point, name, .. } = &self.targets[case.target];
+        match point {
+            InjectionPoint::Operation(device, command) => {
                 let FaultSettings { error, phase, .. } = self.errors[case.error];
                 let phase =
-                    phase.map(|it| format!(" at {}", json!(it).as_str().unwrap_or_default()));
+                    phase.map(|phase| format!(" at {}", json!(phase).as_str().unwrap_or_default()));
                 (format!("{error}{}", phase.unwrap_or_default()), format!("{device} {command}"))
             }
-            Aim::Boundary(_, cause) => (format!("{cause} interruption"), name.clone()),
+            InjectionPoint::Boundary(_, cause) => (format!("{cause} interruption"), name.clone()),
         }
     }
 

@@ -12,7 +12,7 @@ use crate::{DeviceAddress, Diagnostic, Run, Time, analysis::Fault, monitor::Prog
 
 /// What is asked of the workers.
 #[derive(Debug, Serialize, Deserialize)]
-pub(crate) struct Brief {
+pub(crate) struct CampaignSpec {
     pub(super) space: Space,
     pub(super) cases: Vec<Case>,
     pub(super) judge: Judge,
@@ -33,7 +33,7 @@ impl From<Judgement> for Judged {
     }
 }
 
-impl Task for Brief {
+impl Task for CampaignSpec {
     type Result = Judged;
 
     fn run(&self, runner: &mut CaseRunner, number: usize) -> Judged {
@@ -41,7 +41,7 @@ impl Task for Brief {
     }
 }
 
-impl Brief {
+impl CampaignSpec {
     /// The case's run at `time`, and the program that makes its fault.
     fn run_to(
         &self,
@@ -72,7 +72,7 @@ impl Brief {
         {
             // The case is run again, as far as the guest's reaction to the fault has gone.
             let (run, _) = self.run_to(runner, case, fired)?;
-            route = Some(runner.tracker()?.route(run, device, fault.aftermath.reaction_end));
+            route = Some(runner.tracer()?.route(run, device, fault.consequences.reaction_end));
         }
         Ok(Judged { judgement, route })
     }

@@ -15,7 +15,7 @@ const ENOUGH_BYTES: usize = 2;
 const IPL_RECORD: u16 = 24;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(super) struct Usage {
+pub(super) struct CommandUse {
     pub(super) command: Command,
     /// It is part of the channel program of initial program loading, which no software can retry.
     pub(super) is_ipl: bool,
@@ -25,7 +25,7 @@ pub(super) struct Usage {
     suppresses_length: bool,
 }
 
-impl Usage {
+impl CommandUse {
     /// That of a command at its start, which comes after the `last` of its device.
     pub(super) fn new(event: &DeviceEvent<'_>, last: Option<&Self>) -> Self {
         let DeviceEvent { ccw, ccw_address, is_chained, .. } = *event;
@@ -65,13 +65,13 @@ impl Usage {
 
 /// The usages of one target in turn. There are few different ones, so each is kept once.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub(super) struct Usages {
-    kinds: Vec<Usage>,
+pub(super) struct CommandUses {
+    kinds: Vec<CommandUse>,
     order: Vec<u16>,
 }
 
-impl Usages {
-    pub(super) fn kinds(&self) -> &[Usage] {
+impl CommandUses {
+    pub(super) fn kinds(&self) -> &[CommandUse] {
         &self.kinds
     }
 
@@ -85,8 +85,8 @@ impl Usages {
     }
 }
 
-impl FromIterator<Usage> for Usages {
-    fn from_iter<I: IntoIterator<Item = Usage>>(usages: I) -> Self {
+impl FromIterator<CommandUse> for CommandUses {
+    fn from_iter<I: IntoIterator<Item = CommandUse>>(usages: I) -> Self {
         let mut all = Self::default();
         for usage in usages {
             let kind = all.kinds.iter().position(|&kind| kind == usage).unwrap_or_else(|| {

@@ -6,7 +6,7 @@ use super::{Status, media::as_key, screen};
 use crate::{
     arch::ebcdic::CodePage,
     asm::{Assembly, Dialect, Draft, Options, SourceFormat, Sysdate, Sysparm, Systime},
-    experiment::Keeping,
+    experiment::OutputFormat,
     media::{deck::DeckFormat, file, tape::TapeFormat, text::Encoding},
     results::Diagnostic,
 };
@@ -82,14 +82,14 @@ impl SourceOptions {
 }
 
 #[derive(Clone, Copy)]
-enum Format {
+enum OutputKind {
     Tape(TapeFormat),
     Deck,
     Image,
     Object,
 }
 
-impl Format {
+impl OutputKind {
     fn of_path(path: &Path) -> Result<Self, Diagnostic> {
         match file::extension(path).as_str() {
             "deck" | "ipl" => Ok(Self::Deck),
@@ -104,11 +104,11 @@ impl Format {
     }
 
     /// A core image can hold anything.
-    fn kind(self) -> Option<Keeping> {
+    fn kind(self) -> Option<OutputFormat> {
         match self {
-            Self::Tape(format) => Some(Keeping::Tape(format)),
+            Self::Tape(format) => Some(OutputFormat::Tape(format)),
             Self::Deck | Self::Object => {
-                Some(Keeping::Cards(DeckFormat::Ebcdic, CodePage::default()))
+                Some(OutputFormat::Cards(DeckFormat::Ebcdic, CodePage::default()))
             }
             Self::Image => None,
         }
@@ -129,11 +129,12 @@ impl Format {
 pub(super) fn run(arguments: &Arguments) -> Status {
     let Arguments { source, outputs, listing, symbols, source_options } = arguments;
     let formats =
-        outputs.iter().map(|path| Format::of_path(path)).collect::<Result<Vec<_>, _>>()?;
+        outputs.iter().map(|path| OutputKind::of_path(path)).collect::<Result<Vec<_>, _>>()?;
     let draft = Draft::of_file(source, &source_options.read()?)?;
     check_targets(&outputs.iter().chain(listing).chain(symbols).collect::<Vec<_>>(), &draft)?;
-    let texts = listing.iter().chain(symbols).map(|path| (path, Some(Keeping::Paper)));
-    for (path, kind) in outputs.iter().zip(formats.iter().map(|it| it.kind())).chain(texts) {
+    let texts = listing.iter().chain(symbols).map(|path| (path, Some(OutputFormat::Paper)));
+    for (path, kind) in outputs.iter().zip(formats.iter().map(|format| format.kind())).chain(texts)
+    {
         kind.map_or(Ok(()), |kind| check_kind(path, kind))?;
     }
     if let Some(path) = listing {
@@ -170,7 +171,7 @@ fn check_targets(targets: &[&PathBuf], draft: &Draft) -> Result<(), Diagnostic> 
     Ok(())
 }
 
-fn check_kind(path: &Path, kind: Keeping) -> Result<(), Diagnostic> {
+fn check_kind(path: &Path, kind: OutputFormat) -> Result<(), Diagnostic> {
     let refusal = Diagnostic::error(format!("is no {}, and would be replaced", kind.noun()));
     if kind.may_replace(path)? {
         Ok(())

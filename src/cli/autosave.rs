@@ -4,14 +4,14 @@ use std::time::{Duration, Instant};
 
 use super::screen;
 use crate::{
-    experiment::{Account, Experiment, Keeper, Run},
+    experiment::{Experiment, MediaSaver, Run, SaveReport},
     results::Diagnostic,
 };
 
 /// The default saves nothing.
 #[derive(Default)]
 pub(super) struct Autosave {
-    pub(super) keeper: Keeper,
+    pub(super) media_saver: MediaSaver,
     /// When the last save ended, and how long it took.
     last: Option<(Instant, Duration)>,
 }
@@ -23,15 +23,15 @@ impl Autosave {
     const SHARE: u32 = 9;
 
     pub(super) fn open(experiment: &Experiment) -> Result<Self, Diagnostic> {
-        Ok(Self { keeper: Keeper::open(experiment)?, last: None })
+        Ok(Self { media_saver: MediaSaver::open(experiment)?, last: None })
     }
 
     /// Saves, and returns what the user should be told.
     pub(super) fn save(&mut self, run: &Run) -> Vec<Diagnostic> {
         let began = Instant::now();
-        self.keeper.save(run);
+        self.media_saver.save(run);
         self.last = Some((Instant::now(), began.elapsed()));
-        self.keeper.take_warnings()
+        self.media_saver.take_warnings()
     }
 
     /// The same, if enough time has passed.
@@ -47,8 +47,12 @@ impl Autosave {
 }
 
 /// Shows what was saved and what was not. Scratch media are left out if `is_brief`.
-pub(super) fn show(account: &Account, is_brief: bool) {
+pub(super) fn show(account: &SaveReport, is_brief: bool) {
     account.warnings.iter().for_each(screen::complain);
     let scratch = account.scratch.iter().filter(|_| !is_brief);
-    account.sentences.iter().chain(scratch).for_each(|it| screen::say(&format!("  {it}\n")));
+    account
+        .sentences
+        .iter()
+        .chain(scratch)
+        .for_each(|sentence| screen::say(&format!("  {sentence}\n")));
 }

@@ -15,7 +15,7 @@ use super::{
     screen::{self, Progress},
 };
 use crate::{
-    campaign::{Brief, Campaign, Refusal, WorkerPool},
+    campaign::{Campaign, CampaignSpec, Refusal, WorkerPool},
     experiment::{Experiment, Registry, Run},
     report::{
         campaign as report,
@@ -28,8 +28,8 @@ use crate::{
 const JOURNAL: &str = "campaign.journal";
 
 /// The files of every campaign, and what makes each.
-type Writer = fn(&Campaign) -> Vec<u8>;
-const FILES: [(&str, Writer); 3] = [
+type CampaignWriter = fn(&Campaign) -> Vec<u8>;
+const FILES: [(&str, CampaignWriter); 3] = [
     (JUNIT, report::junit::document),
     ("campaign.json", report::json),
     ("report.html", report::page::html),
@@ -52,7 +52,7 @@ pub(super) struct Arguments {
 
 pub(super) fn run(arguments: &Arguments, registry: Registry) -> Status {
     let lead = |pool: WorkerPool| lead(arguments, pool, &registry);
-    arguments.options.with_workers::<Brief>(arguments.jobs, &registry, lead)
+    arguments.options.with_workers::<CampaignSpec>(arguments.jobs, &registry, lead)
 }
 
 fn lead(arguments: &Arguments, pool: WorkerPool, registry: &Registry) -> Status {

@@ -33,7 +33,9 @@ pub(super) struct Arguments {
 
 fn percentage(text: &str) -> Result<f64, &'static str> {
     let number = text.trim_end_matches('%').trim().parse::<f64>().ok();
-    number.filter(|it| it.is_finite() && *it >= 0.0).ok_or("write it as in 5, 0.5% or 0")
+    number
+        .filter(|number| number.is_finite() && *number >= 0.0)
+        .ok_or("write it as in 5, 0.5% or 0")
 }
 
 pub(super) fn run(Arguments { before, after, threshold, only, all, json }: &Arguments) -> Status {

@@ -9,11 +9,11 @@ use super::{
     Status,
     folder::Folder,
     screen,
-    study::{self, Study, Subject},
+    study::{self, Study, TestedCode},
 };
 use crate::{
     Diagnostic, Registry,
-    coverage::{Coverage, Group, Measure, code::Selection, trials::Crew},
+    coverage::{Coverage, CoverageFigures, Group, code::Selection, trials::TrialRunner},
     media::file,
     report::{
         coverage as report,
@@ -39,30 +39,34 @@ pub(super) struct Arguments {
 }
 
 pub(super) fn run(arguments: &Arguments, registry: &Registry) -> Status {
-    arguments.study.with_crew(registry, |crew| lead(arguments, crew))
+    arguments.study.with_runner(registry, |runner| lead(arguments, runner))
 }
 
-fn lead(Arguments { study, merge, at_least }: &Arguments, crew: &mut Crew<'_>) -> Status {
+fn lead(Arguments { study, merge, at_least }: &Arguments, runner: &mut TrialRunner<'_>) -> Status {
     if at_least.len() > LEVELS.len() {
         return Err(Diagnostic::error(
             "`--at-least` takes up to three percentages, as in 100,90,50",
         ));
     }
-    let subject = (study.has_inputs() || merge.is_empty()).then(|| study.read(crew.pool.registry));
+    let subject =
+        (study.has_inputs() || merge.is_empty()).then(|| study.read(runner.pool.registry));
     let (subject, earlier) = (subject.transpose()?, open(merge)?);
     let folder = study.options.out.as_deref();
-    let protect = |path: &Path| subject.as_ref().map_or(Ok(()), |it: &Subject| it.protect(path));
+    let protect =
+        |path: &Path| subject.as_ref().map_or(Ok(()), |tested: &TestedCode| tested.protect(path));
     let _lock = folder.map(Folder::lock).transpose()?;
     if let Some(folder) = folder {
         FILES.iter().try_for_each(|name| protect(&folder.join(name)))?;
     }
-    let survey = subject.as_ref().map(|subject| subject.survey(crew)).transpose()?;
-    let failure = survey.as_ref().and_then(study::show_failures);
-    if let (None, Some([(_, only)])) = (failure, survey.as_ref().map(|it| &it.summaries[..])) {
+    let baseline = subject.as_ref().map(|subject| subject.baseline(runner)).transpose()?;
+    let failure = baseline.as_ref().and_then(study::show_failures);
+    if let (None, Some([(_, only)])) =
+        (failure, baseline.as_ref().map(|baseline| &baseline.summaries[..]))
+    {
         screen::say(&terminal::outcome(only));
     }
-    let coverage = merged(survey.map(|survey| survey.coverage), earlier, study)?;
-    let measure = Measure::new(&coverage)?;
+    let coverage = merged(baseline.map(|baseline| baseline.coverage), earlier, study)?;
+    let measure = CoverageFigures::new(&coverage)?;
     let chosen = measure.subset();
     let mut tables = vec![
         report::ratios(&measure),
@@ -94,7 +98,8 @@ fn merged(
     study: &Study,
 ) -> Result<Coverage, Diagnostic> {
     let mut earlier = earlier.into_iter();
-    let mut all = new.or_else(|| earlier.next().map(|it| it.1)).expect("there are runs or files");
+    let mut all =
+        new.or_else(|| earlier.next().map(|coverage| coverage.1)).expect("there are runs or files");
     earlier.try_for_each(|(path, more)| all.merge(&more).map_err(|error| error.in_file(path)))?;
     let selection = Selection::read(&study.ranges, &study.routines, &all.code.symbols)?;
     if selection != Selection::default() {
@@ -105,7 +110,7 @@ fn merged(
 
 /// Writes the results. One file that fails does not stop the rest.
 fn write(
-    measure: &Measure<'_>,
+    measure: &CoverageFigures<'_>,
     tables: &[Table],
     chosen: &[&Group],
     folder: &Path,
@@ -126,8 +131,9 @@ fn write(
         );
     }
     // Further cases from an earlier command would pass for this one's.
-    let is_ours =
-        |path: &PathBuf| fs::read(path).is_ok_and(|it| it.starts_with(report::HEADING.as_bytes()));
+    let is_ours = |path: &PathBuf| {
+        fs::read(path).is_ok_and(|bytes| bytes.starts_with(report::HEADING.as_bytes()))
+    };
     for path in paths.take_while(is_ours).filter(|path| protect(path).is_ok()) {
         let _ = fs::remove_file(path);
     }
@@ -135,7 +141,7 @@ fn write(
 }
 
 /// Says which ratios are below what is asked.
-fn falls_short(measure: &Measure<'_>, at_least: &[i64]) -> bool {
+fn falls_short(measure: &CoverageFigures<'_>, at_least: &[i64]) -> bool {
     let levels = LEVELS.into_iter().zip(measure.ratios()).zip(at_least);
     let short = levels.filter(|&((_, ratio), &least)| ratio.basis_points() < least);
     let say = |((level, _), &least)| {

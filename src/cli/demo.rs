@@ -113,12 +113,12 @@ fn show_output(run: &Run) {
 /// Notes the tape's commands from its first error until the command that failed goes well.
 #[derive(Clone, Default, Serialize, Deserialize)]
 struct Recovery {
-    steps: Vec<Step>,
+    steps: Vec<TapeCommand>,
     is_over: bool,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
-struct Step {
+struct TapeCommand {
     time: Time,
     command: Command,
     has_failed: bool,
@@ -176,7 +176,12 @@ impl Program for Recovery {
             Some(byte) => byte & Sense::DATA_CHECK != 0,
             None => self.steps.last().is_some_and(|step| step.has_failed && step.has_data_check),
         };
-        self.steps.push(Step { time: context.process_time(), command, has_failed, has_data_check });
+        self.steps.push(TapeCommand {
+            time: context.process_time(),
+            command,
+            has_failed,
+            has_data_check,
+        });
         self.is_over = !has_failed && command == self.steps[0].command;
     }
 }

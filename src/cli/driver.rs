@@ -5,17 +5,17 @@ use std::cell::RefCell;
 pub(super) use super::signals::is_interrupted;
 use super::{
     autosave::Autosave,
-    errands,
-    live::Console,
-    pace::Pace,
+    host_actions,
+    live::LiveConsole,
     results::Results,
     save::Saver,
     screen::{self, Progress},
+    throttle::Throttle,
 };
 use crate::{
     arch::Time,
     experiment::{
-        Experiment, Moment, Run, Until,
+        Experiment, Milestone, Run, Until,
         operator::{Action, Button},
     },
     machine::Engine,
@@ -33,18 +33,18 @@ pub(super) struct Driver<'a> {
     pub(super) echoes: bool,
     pub(super) saver: Saver,
     pub(super) autosave: Autosave,
-    pub(super) pace: Option<Pace>,
-    /// Without it, the operator's errands are passed over and there is no live console.
+    pub(super) throttle: Option<Throttle>,
+    /// Without it, the operator's host actions are passed over and there is no live console.
     pub(super) experiment: Option<&'a mut Experiment>,
-    pub(super) console: Option<Console<'a>>,
-    /// The first errand that failed. It does not stop the run.
+    pub(super) console: Option<LiveConsole<'a>>,
+    /// The first host action that failed. It does not stop the run.
     pub(super) failure: Option<Diagnostic>,
 }
 
 /// Keeps the programs' notes until the terminal is next written, and hands every record on.
-struct Notes<'a, 'b>(&'a RefCell<String>, Option<&'a mut Results<'b>>);
+struct NoteQueue<'a, 'b>(&'a RefCell<String>, Option<&'a mut Results<'b>>);
 
-impl Sink for Notes<'_, '_> {
+impl Sink for NoteQueue<'_, '_> {
     fn record(&mut self, record: Record) {
         if let Entry::Note(note) = &record.entry {
             *self.0.borrow_mut() +=
@@ -68,7 +68,7 @@ impl Driver<'_> {
         results: Option<&mut Results<'_>>,
     ) -> Result<(), Diagnostic> {
         let notes = RefCell::default();
-        let mut sink = Notes(&notes, results);
+        let mut sink = NoteQueue(&notes, results);
         let mut host = Host::new(self.engine, &mut sink)?;
         let (mut progress, mut shown) = (Progress::new(), 0);
         let _span = tracing::info_span!("run", engine = ?self.engine).entered();
@@ -103,17 +103,15 @@ impl Driver<'_> {
 
     /// Runs for a slice, and returns whether the run has ended.
     fn advance(&mut self, run: &mut Run, host: &mut Host<'_>, notes: &RefCell<String>) -> bool {
-        let slice = if self.pace.is_some() { Pace::SLICE } else { SLICE };
+        let slice = if self.throttle.is_some() { Throttle::SLICE } else { SLICE };
         let end = Until::ProcessTime(run.process_time() + slice);
         let points = self.saver.point().into_iter().chain([end]);
         let has_ended = run.advance_to_first(host, points, &mut |moment| match moment {
-            Moment::BeforeEnd(run) => self.saver.keep(run),
-            Moment::Errand(run, task) => {
-                match self
-                    .experiment
-                    .as_ref()
-                    .map(|it| errands::run(task, it, &mut self.autosave.keeper, run))
-                {
+            Milestone::BeforeEnd(run) => self.saver.keep(run),
+            Milestone::HostAction(run, task) => {
+                match self.experiment.as_ref().map(|experiment| {
+                    host_actions::run(task, experiment, &mut self.autosave.media_saver, run)
+                }) {
                     Some(Ok(text)) => *notes.borrow_mut() += &text,
                     Some(Err(error)) => _ = self.failure.get_or_insert(error),
                     None => {}
@@ -121,8 +119,8 @@ impl Driver<'_> {
             }
         });
         self.saver.save_if_due(run);
-        if let Some(pace) = &mut self.pace {
-            pace.keep(run);
+        if let Some(throttle) = &mut self.throttle {
+            throttle.keep(run);
         }
         has_ended
     }

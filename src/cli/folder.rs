@@ -55,7 +55,7 @@ pub(super) fn with_folder(
     let folder = path.map(Folder::lock).transpose()?;
     let status = work(folder.as_ref());
     if let (Some(folder), Err(error)) = (&folder, &status) {
-        let is_named = |path: &Path| named.iter().any(|it| file::is_same(it, path));
+        let is_named = |path: &Path| named.iter().any(|other| file::is_same(other, path));
         // The error at hand is the one to tell.
         if folder.remove_results(is_named).is_ok() && !folder.path().join(JUNIT).exists() {
             let _ = folder.write(JUNIT, &report::junit::of_error(error));
@@ -74,7 +74,8 @@ impl Folder {
             (&lock.file).take(MANIFEST_LIMIT).read_to_end(&mut bytes).map(|_| lock)
         });
         let manifest = RefCell::new(manifest.map_err(|error| refusal(path, &error))?);
-        let mut names = manifest::parse(&bytes).map_err(|it| it.in_file(path.join(MANIFEST)))?;
+        let mut names =
+            manifest::parse(&bytes).map_err(|error| error.in_file(path.join(MANIFEST)))?;
         let junit = path.join(JUNIT);
         let start = junit.is_file().then(|| file::read_start(&junit, 256).ok()).flatten();
         if bytes.is_empty() && start.is_some_and(|start| report::junit::is_ours(&start)) {
@@ -86,7 +87,9 @@ impl Folder {
     /// Where it is now, which changes if it is renamed.
     pub(super) fn path(&self) -> PathBuf {
         let mut manifest = self.manifest.borrow_mut();
-        manifest.locate().map_or_else(|_| self.given.clone(), |it| file::folder_of(it).to_owned())
+        manifest
+            .locate()
+            .map_or_else(|_| self.given.clone(), |resolved| file::folder_of(resolved).to_owned())
     }
 
     /// Removes what earlier runs and campaigns have left, but for files that `experiment` uses.
@@ -141,7 +144,7 @@ impl Folder {
 
 /// Renames the file at `path`, if there is one with anything in it, and says so.
 fn set_aside(path: &Path) -> Result<(), Diagnostic> {
-    if path.metadata().is_ok_and(|it| it.is_file() && it.len() > 0) {
+    if path.metadata().is_ok_and(|metadata| metadata.is_file() && metadata.len() > 0) {
         let old = file::unused(path, "old");
         fs::rename(path, &old).map_err(|error| file::unwritable(&old, &error))?;
         screen::remark(&format!("The earlier {} is now {}.", path.display(), old.display()));

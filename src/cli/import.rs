@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::{Status, screen};
 use crate::{
-    experiment::import::{Import, Kind, Request, import},
+    experiment::import::{Import, ImportOptions, NoteKind, import},
     media::file,
     results::Diagnostic,
 };
@@ -38,7 +38,7 @@ pub(super) fn run(
         return Err(Diagnostic::error("is not a folder").in_file(folder));
     }
     let request =
-        Request { configuration, root: root.as_deref(), output, is_read_only: *read_only };
+        ImportOptions { configuration, root: root.as_deref(), output, is_read_only: *read_only };
     let Import { experiment, notes, files, devices, ipl, writers } = import(&request)?;
     if files.iter().any(|read| file::is_same(read, output)) {
         return Err(Diagnostic::error("is part of the configuration, and would be replaced")
@@ -50,7 +50,7 @@ pub(super) fn run(
             .help("`--force` replaces it"));
     }
     file::replace(output, experiment.as_bytes())?;
-    for kind in Kind::ALL {
+    for kind in NoteKind::ALL {
         let lines = notes.iter().filter(|note| note.kind == kind);
         let lines: String = lines.map(|note| format!("  {}\n", note.text)).collect();
         if !lines.is_empty() {

@@ -8,8 +8,8 @@ mod cover;
 mod debug;
 mod demo;
 mod driver;
-mod errands;
 mod folder;
+mod host_actions;
 mod import;
 mod init;
 mod live;
@@ -17,7 +17,6 @@ mod media;
 mod mutate;
 mod options;
 mod overhead;
-mod pace;
 mod paths;
 mod prompt;
 mod results;
@@ -27,6 +26,7 @@ mod screen;
 mod signals;
 mod streams;
 mod study;
+mod throttle;
 mod trace;
 
 use std::process::ExitCode;
@@ -47,14 +47,14 @@ const BAD_USAGE: u8 = 2;
 )]
 struct Arguments {
     #[command(subcommand)]
-    command: Command,
+    command: CliCommand,
     /// Log the host's own doings to standard error: error, warn, info, debug or trace
     #[arg(long, global = true, value_name = "LEVEL", help_heading = "Diagnosis")]
     log: Option<tracing::Level>,
 }
 
 #[derive(Subcommand)]
-enum Command {
+enum CliCommand {
     /// Watch the built-in operating system recover from a tape error; needs no files
     Demo(demo::Arguments),
     /// Write the demo's sources and experiment files into a folder, to start your own work from
@@ -77,7 +77,7 @@ enum Command {
     Asm(asm::Arguments),
     /// List, convert and create tapes, packs and decks
     #[command(subcommand)]
-    Media(media::Action),
+    Media(media::MediaCommand),
     /// Show what changed between two runs, and fail past a threshold
     Compare(compare::Arguments),
     /// Turn a Hercules configuration into an experiment file
@@ -105,20 +105,20 @@ pub fn command_line(registry: Registry) -> ExitCode {
         tracing_subscriber::fmt().with_max_level(level).with_writer(std::io::stderr).init();
     }
     let status = match command {
-        Command::Demo(arguments) => demo::run(&arguments, registry),
-        Command::Init(arguments) => init::run(&arguments),
-        Command::Run(arguments) => run::run(&arguments, registry),
-        Command::Overhead(arguments) => overhead::run(&arguments, registry),
-        Command::Campaign(arguments) => campaign::run(&arguments, registry),
-        Command::Debug(arguments) => debug::run(&arguments, registry),
-        Command::Cover(arguments) => cover::run(&arguments, &registry),
-        Command::Paths(arguments) => paths::run(&arguments, &registry),
-        Command::Mutate(arguments) => mutate::run(&arguments, &registry),
-        Command::Asm(arguments) => asm::run(&arguments),
-        Command::Media(action) => media::run(&action),
-        Command::Compare(arguments) => compare::run(&arguments),
-        Command::Import(arguments) => import::run(&arguments),
-        Command::Trace(arguments) => trace::run(&arguments),
+        CliCommand::Demo(arguments) => demo::run(&arguments, registry),
+        CliCommand::Init(arguments) => init::run(&arguments),
+        CliCommand::Run(arguments) => run::run(&arguments, registry),
+        CliCommand::Overhead(arguments) => overhead::run(&arguments, registry),
+        CliCommand::Campaign(arguments) => campaign::run(&arguments, registry),
+        CliCommand::Debug(arguments) => debug::run(&arguments, registry),
+        CliCommand::Cover(arguments) => cover::run(&arguments, &registry),
+        CliCommand::Paths(arguments) => paths::run(&arguments, &registry),
+        CliCommand::Mutate(arguments) => mutate::run(&arguments, &registry),
+        CliCommand::Asm(arguments) => asm::run(&arguments),
+        CliCommand::Media(action) => media::run(&action),
+        CliCommand::Compare(arguments) => compare::run(&arguments),
+        CliCommand::Import(arguments) => import::run(&arguments),
+        CliCommand::Trace(arguments) => trace::run(&arguments),
     };
     exit(status)
 }

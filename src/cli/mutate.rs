@@ -6,9 +6,9 @@ use super::{
 };
 use crate::{
     Diagnostic, Outcome, Registry,
-    coverage::{mutation, trials::Crew},
+    coverage::{mutation, trials::TrialRunner},
     media::file,
-    report::mutation::Fates,
+    report::mutation::MutationReport,
     results::Cell,
 };
 
@@ -24,11 +24,11 @@ pub(super) struct Arguments {
 }
 
 pub(super) fn run(arguments: &Arguments, registry: &Registry) -> Status {
-    arguments.study.with_crew(registry, |crew| lead(arguments, crew))
+    arguments.study.with_runner(registry, |runner| lead(arguments, runner))
 }
 
-fn lead(Arguments { study, at_least }: &Arguments, crew: &mut Crew<'_>) -> Status {
-    let subject = study.read(crew.pool.registry)?;
+fn lead(Arguments { study, at_least }: &Arguments, runner: &mut TrialRunner<'_>) -> Status {
+    let subject = study.read(runner.pool.registry)?;
     if subject.tests.is_empty() {
         return Err(Diagnostic::error("a source by itself has no tests to kill mutants")
             .help("name an experiment file that runs it"));
@@ -36,20 +36,20 @@ fn lead(Arguments { study, at_least }: &Arguments, crew: &mut Crew<'_>) -> Statu
     subject.require_monitor("mutate")?;
     let path =
         study.options.out.as_deref().map(|folder| subject.result(folder, FILE)).transpose()?;
-    let survey = subject.survey(crew)?;
-    if let Some(status) = study::show_failures(&survey) {
+    let baseline = subject.baseline(runner)?;
+    if let Some(status) = study::show_failures(&baseline) {
         screen::remark("The tests must pass with the code as it is, before any mutant is tried.");
         return Ok(status);
     }
-    let mutants = mutation::mutate(&survey, crew)?;
-    let fates = Fates { code: &survey.coverage.code, mutants: &mutants };
-    screen::say(&fates.text());
-    let missed = at_least.filter(|&least| fates.score().basis_points() < least);
+    let mutants = mutation::mutate(&baseline, runner)?;
+    let report = MutationReport { code: &baseline.coverage.code, mutants: &mutants };
+    screen::say(&report.text());
+    let missed = at_least.filter(|&least| report.score().basis_points() < least);
     if let Some(least) = missed {
         screen::say(&format!("That is below {}.\n", Cell::BasisPoints(least)));
     }
-    path.map_or(Ok(()), |(_lock, path)| file::replace(&path, &fates.json()))?;
-    Ok(if fates.is_complete() {
+    path.map_or(Ok(()), |(_lock, path)| file::replace(&path, &report.json()))?;
+    Ok(if report.is_complete() {
         missed.is_some().into()
     } else {
         Outcome::Interrupted.exit_status()

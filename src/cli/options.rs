@@ -64,7 +64,7 @@ impl GuestOptions {
         work: impl FnOnce(Option<&Folder>) -> Status,
     ) -> Status {
         let named = self.attach.iter().map(|(_, file)| file).chain(files);
-        with_folder(self.out.as_deref(), &named.map(|it| &**it).collect::<Vec<&Path>>(), work)
+        with_folder(self.out.as_deref(), &named.map(|path| &**path).collect::<Vec<&Path>>(), work)
     }
 
     /// Calls `lead` with so many workers for tasks of type `T`, unless this process is one of them.

@@ -49,7 +49,8 @@ pub(super) fn measure(
 ) -> Status {
     let mut modified = experiment.start_on(TimeBase::Modified)?;
     let mut real = experiment.start_on(TimeBase::Real)?;
-    let probe = real.system.monitor.resident().and_then(|it| it.probe(&real.system.machine));
+    let probe =
+        real.system.monitor.resident().and_then(|resident| resident.probe(&real.system.machine));
     let files: &[&str] = if probe.is_some() { &[OVERHEAD, CHARGES] } else { &[OVERHEAD] };
     let mut results =
         folder.map(|folder| Results::prepare(folder, experiment, files)).transpose()?;
@@ -65,8 +66,9 @@ pub(super) fn measure(
     bare.iter_mut().try_for_each(|run| driver.finish(run, None))?;
 
     let bare = bare.map(|run| run.summary());
-    let bare =
-        bare.filter(|it| it.outcome == Outcome::Passed || !experiment.has_resident_programs());
+    let bare = bare.filter(|summary| {
+        summary.outcome == Outcome::Passed || !experiment.has_resident_programs()
+    });
     let overhead = Overhead::new(bare, modified.summary(), real.summary(), probe);
     let (run, summary) = if experiment.time_base() == TimeBase::Real {
         (&real, &overhead.real)
@@ -74,9 +76,9 @@ pub(super) fn measure(
         (&modified, &overhead.modified)
     };
     let (papers_tables, mut summary) = (report::overhead::tables(&overhead), summary.clone());
-    let mut keeper = own.autosave.keeper;
-    keeper.save_all(experiment, run, summary.outcome != Outcome::Passed);
-    let account = keeper.close(run);
+    let mut media_saver = own.autosave.media_saver;
+    media_saver.save_all(experiment, run, summary.outcome != Outcome::Passed);
+    let account = media_saver.close(run);
     let mut errors = account.failures.clone();
     errors.extend(folder.and_then(|folder| write_tables(folder, &overhead).err()));
     if !errors.is_empty() {

@@ -6,7 +6,7 @@ use super::{
 };
 use crate::{
     Diagnostic, Outcome, Registry,
-    coverage::{paths::Question, trials::Crew},
+    coverage::{paths::PathQuery, trials::TrialRunner},
     media::file,
     report::{paths as report, terminal::harmless},
 };
@@ -26,11 +26,11 @@ pub(super) struct Arguments {
 }
 
 pub(super) fn run(arguments: &Arguments, registry: &Registry) -> Status {
-    arguments.study.with_crew(registry, |crew| lead(arguments, crew))
+    arguments.study.with_runner(registry, |runner| lead(arguments, runner))
 }
 
-fn lead(Arguments { study, most, given }: &Arguments, crew: &mut Crew<'_>) -> Status {
-    let subject = study.read(crew.pool.registry)?;
+fn lead(Arguments { study, most, given }: &Arguments, runner: &mut TrialRunner<'_>) -> Status {
+    let subject = study.read(runner.pool.registry)?;
     if subject.selection == Default::default() {
         return Err(Diagnostic::error("no routine is named")
             .help("add `--routine ENTRY` or `--range FROM..TO`"));
@@ -38,22 +38,24 @@ fn lead(Arguments { study, most, given }: &Arguments, crew: &mut Crew<'_>) -> St
     subject.require_monitor("paths")?;
     let path =
         study.options.out.as_deref().map(|folder| subject.result(folder, FILE)).transpose()?;
-    let survey = subject.survey(crew)?;
-    let failure = study::show_failures(&survey);
-    let routines = Question { most: usize::from(*most), given }.ask(&survey, crew)?;
+    let baseline = subject.baseline(runner)?;
+    let failure = study::show_failures(&baseline);
+    let routines = PathQuery { most: usize::from(*most), given }.ask(&baseline, runner)?;
 
-    let code = &survey.coverage.code;
+    let code = &baseline.coverage.code;
     let texts: Vec<String> = routines.iter().map(|routine| report::text(code, routine)).collect();
     let unset = routines.iter().flat_map(|routine| &routine.unset);
-    let warnings: Vec<Diagnostic> = unset.map(|it| report::warning(code, it)).collect();
+    let warnings: Vec<Diagnostic> = unset.map(|found| report::warning(code, found)).collect();
     screen::say(&texts.join("\n"));
     warnings.iter().for_each(screen::complain);
     if let Some((_lock, path)) = path {
-        let all: Vec<String> =
-            texts.into_iter().chain(warnings.iter().map(|it| format!("{it}\n"))).collect();
+        let all: Vec<String> = texts
+            .into_iter()
+            .chain(warnings.iter().map(|warning| format!("{warning}\n")))
+            .collect();
         file::replace(&path, harmless(&all.join("\n")).as_bytes())?;
     }
-    if (crew.pool.stop)() {
+    if (runner.pool.stop)() {
         screen::remark("The runs were interrupted, so more paths may be run than is shown.");
         return Ok(Outcome::Interrupted.exit_status());
     }

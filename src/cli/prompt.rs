@@ -14,11 +14,11 @@ pub(super) enum Typed {
     End,
 }
 
-pub(super) struct Prompt(Option<Editor<Words, MemHistory>>);
+pub(super) struct Prompt(Option<Editor<Completions, MemHistory>>);
 
 type Candidates = dyn Fn(&str) -> Vec<String> + Send;
 
-struct Words(Box<Candidates>);
+struct Completions(Box<Candidates>);
 
 impl Prompt {
     /// `complete` is given the line up to the cursor, and returns what its last word could be.
@@ -32,7 +32,7 @@ impl Prompt {
         let editor = stdin().is_terminal().then(|| Editor::with_history(config, MemHistory::new()));
         let mut editor = editor.and_then(Result::ok);
         if let Some(editor) = &mut editor {
-            editor.set_helper(Some(Words(Box::new(complete))));
+            editor.set_helper(Some(Completions(Box::new(complete))));
         }
         Self(editor)
     }
@@ -68,7 +68,7 @@ impl Prompt {
     }
 }
 
-impl Completer for Words {
+impl Completer for Completions {
     type Candidate = String;
 
     fn complete(
@@ -85,10 +85,10 @@ impl Completer for Words {
     }
 }
 
-impl Hinter for Words {
+impl Hinter for Completions {
     type Hint = String;
 }
 
-impl Highlighter for Words {}
-impl Validator for Words {}
-impl Helper for Words {}
+impl Highlighter for Completions {}
+impl Validator for Completions {}
+impl Helper for Completions {}

@@ -8,7 +8,7 @@ use crate::{
     experiment::{Experiment, Run, Summary},
     report::{
         self,
-        page::{self, Marks},
+        page::{self, TimelineMarks},
     },
     results::{Diagnostic, Record, Sink, Table},
 };
@@ -17,13 +17,13 @@ pub(super) const SUMMARY: &str = "summary.json";
 const PAGE: &str = "report.html";
 
 /// What makes a file that gives the run's outcome.
-type Writer<'a> = &'a dyn Fn(&Summary) -> Vec<u8>;
+type SummaryWriter<'a> = &'a dyn Fn(&Summary) -> Vec<u8>;
 
 /// As a sink, it takes the records of the run whose results it is to hold.
 pub(super) struct Results<'a> {
     pub(super) folder: &'a Folder,
     traces: Streams,
-    marks: Marks,
+    marks: TimelineMarks,
 }
 
 impl Sink for Results<'_> {
@@ -61,7 +61,7 @@ impl<'a> Results<'a> {
                 experiment.protect(&entry.path())?;
             }
         }
-        Ok(Self { folder, traces: Streams::open(folder, &start)?, marks: Marks::default() })
+        Ok(Self { folder, traces: Streams::open(folder, &start)?, marks: TimelineMarks::default() })
     }
 
     /// Writes the files of any run, with `overhead` on its page. One that fails does not stop the
@@ -77,7 +77,7 @@ impl<'a> Results<'a> {
             files.iter().map(|(name, it)| self.folder.write(name, it)).fold(Ok(()), Result::and)
         });
         let page = |summary: &Summary| page::html(run, summary, &self.marks, overhead).into_bytes();
-        let verdicts: [(&str, Writer<'_>); 3] =
+        let verdicts: [(&str, SummaryWriter<'_>); 3] =
             [(PAGE, &page), (SUMMARY, &report::json), (JUNIT, &report::junit::document)];
         if written.is_ok() {
             written =

@@ -6,14 +6,14 @@ use super::{
     Status,
     autosave::{self, Autosave},
     driver::Driver,
-    errands,
     folder::Folder,
-    live::{self, Console},
+    host_actions,
+    live::{self, LiveConsole},
     options::GuestOptions,
-    pace::Pace,
     results::Results,
     save::SaveOptions,
     screen,
+    throttle::Throttle,
 };
 use crate::{
     experiment::{Builder, Experiment, Outcome, Registry, Run},
@@ -59,7 +59,7 @@ fn run_into(folder: Option<&Folder>, arguments: &Arguments, registry: Registry) 
     folder.map(|folder| folder.clear(&experiment)).transpose()?;
     let (saver, autosave) = (saving.saver(&experiment)?, Autosave::open(&experiment)?);
     let mut run = experiment.start();
-    run.operator.tasks().try_for_each(|task| errands::check(task, &experiment, &run))?;
+    run.operator.tasks().try_for_each(|task| host_actions::check(task, &experiment, &run))?;
     let default = (*console && folder.is_none()).then(live::default_folder).flatten();
     let default = default.as_deref().map(Folder::lock).transpose()?;
     let folder = folder.or(default.as_ref());
@@ -70,9 +70,9 @@ fn run_into(folder: Option<&Folder>, arguments: &Arguments, registry: Registry) 
         echoes: !quiet,
         saver,
         autosave,
-        pace: pace.then(|| Pace::new(&run)),
+        throttle: pace.then(|| Throttle::new(&run)),
         console: console
-            .then(|| Console::open(&experiment, &mut run, folder, *pace))
+            .then(|| LiveConsole::open(&experiment, &mut run, folder, *pace))
             .transpose()?,
         experiment: Some(&mut experiment),
         ..Driver::quiet(options.engine)
@@ -85,11 +85,12 @@ fn run_into(folder: Option<&Folder>, arguments: &Arguments, registry: Registry) 
 fn conclude(driver: Driver<'_>, run: &Run, results: Option<Results<'_>>, is_quiet: bool) -> Status {
     let Driver { saver, autosave, experiment, console, failure, .. } = driver;
     let experiment = experiment.expect("a run's driver has its experiment");
-    let (mut summary, mut keeper) = (run.summary(), autosave.keeper);
+    let (mut summary, mut media_saver) = (run.summary(), autosave.media_saver);
     let has_failed = summary.outcome != Outcome::Passed;
-    keeper.save_all(experiment, run, has_failed);
-    let recorded = console.map(|console| console.close(experiment, &mut keeper, run, has_failed));
-    let (account, snapshot) = (keeper.close(run), saver.report());
+    media_saver.save_all(experiment, run, has_failed);
+    let recorded =
+        console.map(|console| console.close(experiment, &mut media_saver, run, has_failed));
+    let (account, snapshot) = (media_saver.close(run), saver.report());
     let mut errors = account.failures.clone();
     errors.extend(
         [recorded.and_then(Result::err), failure, snapshot.clone().err()].into_iter().flatten(),

@@ -34,7 +34,9 @@ impl SaveOptions {
         options: &GuestOptions,
     ) -> Result<Builder, Diagnostic> {
         for (index, (device, file)) in self.write.iter().enumerate() {
-            if options.attaches(*device) || self.write[..index].iter().any(|it| it.0 == *device) {
+            if options.attaches(*device)
+                || self.write[..index].iter().any(|earlier| earlier.0 == *device)
+            {
                 let cause = format!("device {device} has a file attached already");
                 return Err(Diagnostic::error(cause).in_file(file));
             }

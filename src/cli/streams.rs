@@ -16,7 +16,7 @@ use super::folder::Folder;
 use crate::{
     experiment::Run,
     media::file::{self, Replacement},
-    report::trace::{Format, Writer},
+    report::trace::{TraceFormat, TraceWriter},
     results::{Diagnostic, Record},
 };
 
@@ -39,7 +39,8 @@ struct Stream {
 
 /// The trace files that the programs of `run` name.
 pub(super) fn names(run: &Run) -> Vec<String> {
-    let mut names: Vec<_> = run.system.programs().iter().flat_map(|it| it.traces()).collect();
+    let mut names: Vec<_> =
+        run.system.programs().iter().flat_map(|program| program.traces()).collect();
     names.sort();
     names
 }
@@ -52,8 +53,8 @@ impl Streams {
                 .help("give one of them another `file`"));
         }
         let files = names.into_iter().map(|name| {
-            let is_plain = Path::new(&name).file_name().is_some_and(|it| *it == *name);
-            let format = Format::of_name(&name).filter(|_| is_plain).ok_or_else(|| {
+            let is_plain = Path::new(&name).file_name().is_some_and(|last| *last == *name);
+            let format = TraceFormat::of_name(&name).filter(|_| is_plain).ok_or_else(|| {
                 Diagnostic::error(format!("a program asks for a trace file named `{name}`"))
                     .help("the name has no folder, and ends in .jsonl, .csv or .perfetto.json")
             })?;
@@ -95,21 +96,23 @@ impl Streams {
     ) -> Result<(), Diagnostic> {
         self.hand_over();
         let threads: Vec<_> = self.files.into_iter().map(|file| file.thread).collect();
-        let joined = threads.into_iter().map(|it| it.join().expect("writing a trace never panics"));
+        let joined =
+            threads.into_iter().map(|thread| thread.join().expect("writing a trace never panics"));
         joined.fold(meanwhile(), Result::and)
     }
 }
 
 impl Stream {
     /// `sources` says of each program whether its records belong in this file.
-    fn open(path: &Path, format: Format, sources: Vec<bool>) -> Result<Self, Diagnostic> {
+    fn open(path: &Path, format: TraceFormat, sources: Vec<bool>) -> Result<Self, Diagnostic> {
         let path = path.to_owned();
         let file = Replacement::begin(&path).map_err(|error| file::unwritable(&path, &error))?;
         let (batches, queue) = channel::bounded::<Arc<Vec<Record>>>(QUEUE);
         let thread = thread::spawn(move || {
-            let mut writer = Writer::new(format, file);
+            let mut writer = TraceWriter::new(format, file);
             let written = queue.iter().try_for_each(|batch| {
-                writer.write(batch.iter().filter(|it| sources.get(it.source) != Some(&false)))
+                writer
+                    .write(batch.iter().filter(|record| sources.get(record.source) != Some(&false)))
             });
             let done = written.and_then(|()| writer.finish()?.commit());
             done.map_err(|error| file::unwritable(&path, &error))

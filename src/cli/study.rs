@@ -14,9 +14,9 @@ use crate::{
     asm::{self, Draft, Options},
     coverage::{
         code::{Code, Selection},
-        trials::{Crew, Job, Survey, Test},
+        trials::{Job, SuiteBaseline, Test, TrialRunner},
     },
-    experiment::Source,
+    experiment::PlacedSource,
     media::file,
     monitor::MonitorKind,
     report::terminal,
@@ -50,7 +50,7 @@ pub(super) struct Study {
 }
 
 /// The tests that a command has read, and the code in them.
-pub(super) struct Subject {
+pub(super) struct TestedCode {
     pub(super) tests: Vec<Test>,
     code: Code,
     pub(super) selection: Selection,
@@ -58,10 +58,10 @@ pub(super) struct Subject {
 
 impl Study {
     /// Calls `lead` with the workers, unless this process is one of them.
-    pub(super) fn with_crew(
+    pub(super) fn with_runner(
         &self,
         registry: &Registry,
-        lead: impl FnOnce(&mut Crew<'_>) -> Status,
+        lead: impl FnOnce(&mut TrialRunner<'_>) -> Status,
     ) -> Status {
         self.options.with_workers::<Job>(self.jobs, registry, |pool| {
             let mut bar = None;
@@ -69,7 +69,7 @@ impl Study {
                 Some(message) => bar.get_or_insert_with(Progress::new).update(message),
                 None => bar = None,
             };
-            lead(&mut Crew { pool, progress })
+            lead(&mut TrialRunner { pool, progress })
         })
     }
 
@@ -78,7 +78,7 @@ impl Study {
     }
 
     /// Reads the experiments, or a source that is studied without being run.
-    pub(super) fn read(&self, registry: &Registry) -> Result<Subject, Diagnostic> {
+    pub(super) fn read(&self, registry: &Registry) -> Result<TestedCode, Diagnostic> {
         let options = self.source_options.read()?;
         let is_source = |path: &&PathBuf| {
             asm::is_source(path) || options.format.is_some() && file::extension(path) != "toml"
@@ -98,7 +98,10 @@ impl Study {
                 let symbols = assembly.labels_at(None);
                 (
                     Vec::new(),
-                    Code::of_sources(&[Source { assembly: assembly.into(), shift: 0 }], symbols),
+                    Code::of_sources(
+                        &[PlacedSource { assembly: assembly.into(), shift: 0 }],
+                        symbols,
+                    ),
                 )
             }
             None if options != Options::default() => {
@@ -117,7 +120,7 @@ impl Study {
         };
         warnings.iter().for_each(screen::complain);
         let selection = Selection::read(&self.ranges, &self.routines, &code.symbols)?;
-        Ok(Subject { tests, code, selection })
+        Ok(TestedCode { tests, code, selection })
     }
 
     fn read_tests(&self, registry: &Registry) -> Result<Vec<Test>, Diagnostic> {
@@ -135,9 +138,12 @@ impl Study {
     }
 }
 
-impl Subject {
-    pub(super) fn survey(&self, crew: &mut Crew<'_>) -> Result<Survey, Diagnostic> {
-        crew.survey(&self.tests, self.code.clone(), self.selection.clone())
+impl TestedCode {
+    pub(super) fn baseline(
+        &self,
+        runner: &mut TrialRunner<'_>,
+    ) -> Result<SuiteBaseline, Diagnostic> {
+        runner.baseline(&self.tests, self.code.clone(), self.selection.clone())
     }
 
     /// Refuses tests in which no test-analysis program can run.
@@ -174,14 +180,14 @@ impl Subject {
 }
 
 /// Shows each test that has not passed, and returns the exit status of the first.
-pub(super) fn show_failures(survey: &Survey) -> Option<u8> {
-    let mut failures = survey.summaries.iter().filter(|it| it.1.outcome != Outcome::Passed);
+pub(super) fn show_failures(baseline: &SuiteBaseline) -> Option<u8> {
+    let mut failures = baseline.summaries.iter().filter(|named| named.1.outcome != Outcome::Passed);
     for (name, summary) in failures.clone() {
         screen::say(&format!("{name}: {}", terminal::outcome(summary)));
     }
     let failed = failures.next().map(|(_, summary)| summary.outcome);
-    let interrupted = (!survey.coverage.complete).then_some(Outcome::Interrupted);
-    let untested = survey.has_fired_nothing().then(|| {
+    let interrupted = (!baseline.coverage.complete).then_some(Outcome::Interrupted);
+    let untested = baseline.has_fired_nothing().then(|| {
         screen::say("not tested: no fault of the sweep fired\n");
         Outcome::FaultNotFired
     });

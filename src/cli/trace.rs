@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use super::{Status, screen};
 use crate::{
     report::trace::{
-        Reader,
-        parting::{Ignored, Parting},
-        survey::Survey,
+        TraceReader,
+        diff::{Ignored, TraceDiff},
+        summary::TraceSummary,
     },
     results::Diagnostic,
 };
@@ -45,20 +45,20 @@ fn trace_in(path: &Path) -> Result<PathBuf, Diagnostic> {
 
 pub(super) fn run(Arguments { file, other, list, ignore }: &Arguments) -> Status {
     let file = trace_in(file)?;
-    let mut rows = Reader::open(&file)?;
+    let mut rows = TraceReader::open(&file)?;
     if let Some(other) = other.as_deref().map(trace_in).transpose()? {
-        let parting = Parting::find([rows, Reader::open(&other)?], ignore)?;
-        screen::say(&parting.describe([file, other].map(|path| path.display().to_string())));
-        return Ok(parting.is_found().into());
+        let diff = TraceDiff::find([rows, TraceReader::open(&other)?], ignore)?;
+        screen::say(&diff.describe([file, other].map(|path| path.display().to_string())));
+        return Ok(diff.is_found().into());
     }
     // What comes before a damaged line is still shown.
-    let (mut survey, mut listing) = (Survey::default(), String::new());
+    let (mut summarise, mut listing) = (TraceSummary::default(), String::new());
     let read = rows.try_for_each(|row| {
         let row = row?;
         if *list {
             listing += &format!("{row}\n")
         } else {
-            survey.add(&row)
+            summarise.add(&row)
         }
         if listing.len() > LISTING_BYTES {
             screen::say(&std::mem::take(&mut listing));
@@ -68,8 +68,8 @@ pub(super) fn run(Arguments { file, other, list, ignore }: &Arguments) -> Status
     if *list {
         screen::say(&listing);
     } else {
-        screen::say(&format!("{}: {}\n", file.display(), survey.headline()));
-        screen::show(&survey.tables());
+        screen::say(&format!("{}: {}\n", file.display(), summarise.headline()));
+        screen::show(&summarise.tables());
     }
     read.map(|()| 0)
 }

@@ -5,9 +5,9 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
-pub(super) struct Hex(pub(super) Vec<u8>);
+pub(super) struct HexData(pub(super) Vec<u8>);
 
-impl TryFrom<String> for Hex {
+impl TryFrom<String> for HexData {
     type Error = const_hex::FromHexError;
 
     fn try_from(digits: String) -> Result<Self, Self::Error> {
@@ -15,8 +15,8 @@ impl TryFrom<String> for Hex {
     }
 }
 
-impl From<Hex> for String {
-    fn from(bytes: Hex) -> Self {
+impl From<HexData> for String {
+    fn from(bytes: HexData) -> Self {
         const_hex::encode_upper(bytes.0)
     }
 }
@@ -28,13 +28,13 @@ pub(super) fn serialize<S: Serializer>(
 ) -> Result<S::Ok, S::Error> {
     let mut bytes = vec![0; set.maximum().map_or(0, |last| last / 8 + 1)];
     set.ones().for_each(|number| bytes[number / 8] |= 0x80 >> (number % 8));
-    Hex(bytes).serialize(serializer)
+    HexData(bytes).serialize(serializer)
 }
 
 pub(super) fn deserialize<'de, D: Deserializer<'de>>(
     deserializer: D,
 ) -> Result<FixedBitSet, D::Error> {
-    let Hex(bytes) = Hex::deserialize(deserializer)?;
+    let HexData(bytes) = HexData::deserialize(deserializer)?;
     Ok((0..8 * bytes.len())
         .filter(|number| bytes[number / 8] << (number % 8) & 0x80 != 0)
         .collect())

@@ -4,9 +4,10 @@ use std::{ops::Range, path::PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::bits::Hex;
+use super::bits::HexData;
 use crate::{
-    Address, Diagnostic, InstructionText, Symbols, asm::Kind, experiment::Source, media::file,
+    Address, Diagnostic, InstructionText, Symbols, asm::PieceKind, experiment::PlacedSource,
+    media::file,
 };
 
 /// Code without a source is read this far beyond a range, which is as far as a base register reaches.
@@ -20,12 +21,12 @@ const NEW_PSW_ADDRESSES: [u32; 5] = [92, 100, 108, 116, 124];
 
 /// The addresses from one to another, both included.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct Span {
+pub(crate) struct AddressRange {
     pub(crate) first: Address,
     pub(crate) last: Address,
 }
 
-impl Span {
+impl AddressRange {
     fn of(range: Range<u32>) -> Option<Self> {
         let span = || Self { first: Address::new(range.start), last: Address::new(range.end - 1) };
         (range.start < range.end).then(span)
@@ -43,7 +44,7 @@ impl Span {
 /// The part of the code that results are about. With nothing in it, that is all of the code.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Selection {
-    pub(crate) ranges: Vec<Span>,
+    pub(crate) ranges: Vec<AddressRange>,
     /// Only what control can reach from these, without following a call.
     pub(crate) routines: Vec<Address>,
 }
@@ -61,12 +62,15 @@ impl Selection {
                     .help("write FROM..TO, as in 1200..1400 or READ..WRITE; it stops short of TO")
             };
             let (from, to) = text.split_once("..").ok_or_else(|| refusal("has no `..`"))?;
-            Span::of(symbols.address(from)?.get()..symbols.address(to)?.get())
+            AddressRange::of(symbols.address(from)?.get()..symbols.address(to)?.get())
                 .ok_or_else(|| refusal("is empty"))
         };
         Ok(Self {
             ranges: ranges.iter().map(range).collect::<Result<_, _>>()?,
-            routines: routines.iter().map(|it| symbols.address(it)).collect::<Result<_, _>>()?,
+            routines: routines
+                .iter()
+                .map(|routine| symbols.address(routine))
+                .collect::<Result<_, _>>()?,
         })
     }
 
@@ -86,7 +90,7 @@ pub(crate) struct SourceFile {
 pub(crate) struct Part {
     pub(crate) address: Address,
     pub(crate) length: u32,
-    pub(crate) kind: Kind,
+    pub(crate) kind: PieceKind,
     pub(crate) file: usize,
     /// From 1. For what a macro has generated, it is the line of the call.
     pub(crate) line: usize,
@@ -102,10 +106,10 @@ impl Part {
 
 /// Storage from address 0. It is stored without its long runs of zeros.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(from = "Vec<(Address, Hex)>", into = "Vec<(Address, Hex)>")]
-struct Image(Vec<u8>);
+#[serde(from = "Vec<(Address, HexData)>", into = "Vec<(Address, HexData)>")]
+struct StorageImage(Vec<u8>);
 
-impl Image {
+impl StorageImage {
     const BLOCK: usize = 64;
 
     fn put(&mut self, address: Address, bytes: &[u8]) {
@@ -115,19 +119,19 @@ impl Image {
     }
 }
 
-impl From<Vec<(Address, Hex)>> for Image {
-    fn from(blocks: Vec<(Address, Hex)>) -> Self {
+impl From<Vec<(Address, HexData)>> for StorageImage {
+    fn from(blocks: Vec<(Address, HexData)>) -> Self {
         let mut image = Self::default();
         blocks.iter().for_each(|(address, bytes)| image.put(*address, &bytes.0));
         image
     }
 }
 
-impl From<Image> for Vec<(Address, Hex)> {
-    fn from(image: Image) -> Self {
-        let blocks = (0..).step_by(Image::BLOCK).zip(image.0.chunks(Image::BLOCK));
+impl From<StorageImage> for Vec<(Address, HexData)> {
+    fn from(image: StorageImage) -> Self {
+        let blocks = (0..).step_by(StorageImage::BLOCK).zip(image.0.chunks(StorageImage::BLOCK));
         let used = blocks.filter(|(_, bytes)| bytes.iter().any(|&byte| byte != 0));
-        used.map(|(address, bytes)| (Address::new(address), Hex(bytes.into()))).collect()
+        used.map(|(address, bytes)| (Address::new(address), HexData(bytes.into()))).collect()
     }
 }
 
@@ -137,21 +141,25 @@ pub(crate) struct Code {
     /// In order of address.
     pub(crate) parts: Vec<Part>,
     /// What each source takes up, and what has been read from storage instead.
-    sourced: Vec<Span>,
-    bare: Vec<Span>,
+    sourced: Vec<AddressRange>,
+    bare: Vec<AddressRange>,
     /// The addresses in address constants, END statements and new PSWs.
     pub(super) pointers: Vec<Address>,
     pub(crate) symbols: Symbols,
-    image: Image,
+    image: StorageImage,
 }
 
 impl Code {
     /// The code of `sources`, and a warning for each that a later one lies over.
-    pub(crate) fn of_sources(sources: &[Source], symbols: Symbols) -> (Self, Vec<Diagnostic>) {
+    pub(crate) fn of_sources(
+        sources: &[PlacedSource],
+        symbols: Symbols,
+    ) -> (Self, Vec<Diagnostic>) {
         let (mut code, mut warnings) = (Self { symbols, ..Self::default() }, Vec::new());
         for source in sources.iter().rev() {
             let moved = |address: Address| Address::new(address.get().wrapping_add(source.shift));
-            let mut items = source.assembly.items().filter(|item| item.kind == Kind::Instruction);
+            let mut items =
+                source.assembly.items().filter(|item| item.kind == PieceKind::Instruction);
             let hidden = items.find_map(|item| Some((item, code.part_at(moved(item.address))?)));
             match hidden {
                 None => code.add(source, moved),
@@ -166,7 +174,7 @@ impl Code {
         (code, warnings)
     }
 
-    fn add(&mut self, source: &Source, moved: impl Fn(Address) -> Address) {
+    fn add(&mut self, source: &PlacedSource, moved: impl Fn(Address) -> Address) {
         let assembly = &source.assembly;
         for segment in assembly.segments() {
             self.image.put(moved(segment.address), &segment.bytes);
@@ -195,13 +203,13 @@ impl Code {
             });
         }
         let ranges = self.parts[first..].iter().map(Part::range);
-        self.sourced.extend(ranges.reduce(hull).and_then(Span::of));
+        self.sourced.extend(ranges.reduce(hull).and_then(AddressRange::of));
         self.parts.sort_by_key(|part| part.address);
     }
 
     /// The number of one of the files of `source`, which is added if it is new.
-    fn file(&mut self, source: &Source, name: &str) -> usize {
-        let known = self.files.iter().position(|it| file::is_same(&it.path, name.as_ref()));
+    fn file(&mut self, source: &PlacedSource, name: &str) -> usize {
+        let known = self.files.iter().position(|known| file::is_same(&known.path, name.as_ref()));
         known.unwrap_or_else(|| {
             let text = source.assembly.texts().find(|text| text.0 == name);
             let lines = text.map(|text| text.1.to_vec()).unwrap_or_default();
@@ -213,23 +221,25 @@ impl Code {
     /// Sets aside, to be read from a storage of `size` bytes, what `selection` has beyond the sources.
     pub(super) fn make_room_for(&mut self, selection: &Selection, size: usize) {
         let is_sourced = |address| self.sourced.iter().any(|span| span.contains(address));
-        let outside = selection.ranges.iter().filter(|it| !is_sourced(it.first));
+        let outside = selection.ranges.iter().filter(|range| !is_sourced(range.first));
         let mut windows: Vec<Range<u32>> = outside
-            .map(|it| it.first.get().saturating_sub(MARGIN)..it.range().end + MARGIN)
+            .map(|range| range.first.get().saturating_sub(MARGIN)..range.range().end + MARGIN)
             .collect();
-        let is_unknown =
-            self.sourced.is_empty() || !selection.routines.iter().all(|&it| is_sourced(it));
+        let is_unknown = self.sourced.is_empty()
+            || !selection.routines.iter().all(|&routine| is_sourced(routine));
         if selection.ranges.is_empty() && is_unknown {
             windows.push(0..u32::MAX);
         } else if !windows.is_empty() {
             windows.push(0..LOW_STORAGE);
         }
         for hole in self.sourced.iter().map(|span| span.range()) {
-            let around =
-                |it: Range<u32>| [it.start..it.end.min(hole.start), it.start.max(hole.end)..it.end];
-            windows = windows.into_iter().flat_map(around).filter(|it| !it.is_empty()).collect();
+            let around = |range: Range<u32>| {
+                [range.start..range.end.min(hole.start), range.start.max(hole.end)..range.end]
+            };
+            windows =
+                windows.into_iter().flat_map(around).filter(|window| !window.is_empty()).collect();
         }
-        let within = |it: Range<u32>| Span::of(it.start..it.end.min(size as u32));
+        let within = |range: Range<u32>| AddressRange::of(range.start..range.end.min(size as u32));
         self.bare = windows.into_iter().filter_map(within).collect();
     }
 
@@ -262,7 +272,7 @@ impl Code {
     /// Whether the two have the same instructions from their sources, and read the same storage.
     pub(crate) fn is_like(&self, other: &Self) -> bool {
         let outline = |code: &Self| {
-            let all = code.parts.iter().filter(|part| part.kind == Kind::Instruction);
+            let all = code.parts.iter().filter(|part| part.kind == PieceKind::Instruction);
             all.map(|part| (part.address, code.text(part.address))).collect::<Vec<_>>()
         };
         self.bare == other.bare && outline(self) == outline(other)
@@ -271,7 +281,9 @@ impl Code {
     /// Whether what was read from a file is such as could have been written.
     pub(super) fn is_sound(&self) -> bool {
         let has_line = |part: &Part| {
-            self.files.get(part.file).is_some_and(|it| (1..=it.lines.len()).contains(&part.line))
+            self.files
+                .get(part.file)
+                .is_some_and(|file| (1..=file.lines.len()).contains(&part.line))
         };
         self.parts.is_sorted_by_key(|part| part.address)
             && self.parts.iter().all(|part| has_line(part) && part.length <= Address::MASK + 1)
@@ -341,7 +353,7 @@ impl Code {
     /// A file's name, with its folder only if another has the same name.
     pub(crate) fn file_name(&self, file: usize) -> String {
         let path = &self.files[file].path;
-        let namesakes = self.files.iter().filter(|it| it.path.file_name() == path.file_name());
+        let namesakes = self.files.iter().filter(|file| file.path.file_name() == path.file_name());
         match path.file_name().filter(|_| namesakes.count() == 1) {
             Some(name) => name.display().to_string(),
             None => path.display().to_string(),
@@ -355,8 +367,9 @@ impl Code {
     /// The instruction at `address` as its author wrote it, without name or remarks. One that has
     /// no line of its own is disassembled.
     pub(crate) fn statement(&self, address: Address) -> String {
-        let own =
-            self.part_at(address).filter(|it| it.kind == Kind::Instruction && !it.is_generated);
+        let own = self
+            .part_at(address)
+            .filter(|part| part.kind == PieceKind::Instruction && !part.is_generated);
         let written = own.and_then(|part| {
             let (operation, rest) =
                 self.line(part).split_once(' ')?.1.trim_start().split_once(' ')?;

@@ -86,7 +86,7 @@ impl Gatherer {
         runs.iter_mut().for_each(|(_, trials)| trials.sort_unstable());
         runs.sort_by_key(|(_, trials)| trials[0]);
         let group = |(reached, trials): (FixedBitSet, _)| {
-            describe(trials, reached.ones().map(|it| places[it]).collect())
+            describe(trials, reached.ones().map(|index| places[index]).collect())
         };
         let sequences = self.sequences.iter().map(|(&sequence, it)| (sequence, it.1));
         (sequences.collect(), runs.into_iter().map(group).collect())

@@ -11,7 +11,7 @@ use fixedbitset::FixedBitSet;
 use super::{Coverage, Group};
 use crate::{
     Address, Diagnostic,
-    coverage::flow::{Flow, Sequence, Step},
+    coverage::flow::{FlowGraph, FlowNode, Sequence},
     results::Cell,
 };
 
@@ -19,7 +19,7 @@ const LCSAJ_LIMIT: usize = 1_000_000;
 
 /// Where control goes from an instruction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Way {
+pub(crate) enum Successor {
     /// To the next instruction. An LCSAJ ends so only where the selected code does.
     Straight,
     To(Address),
@@ -32,7 +32,7 @@ pub(crate) enum Way {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Branch {
     pub(crate) from: Address,
-    pub(crate) way: Way,
+    pub(crate) way: Successor,
 }
 
 /// One thing that a run can reach.
@@ -70,9 +70,9 @@ impl Ratio {
     }
 }
 
-pub(crate) struct Measure<'a> {
+pub(crate) struct CoverageFigures<'a> {
     pub(crate) coverage: &'a Coverage,
-    pub(crate) flow: Flow,
+    pub(crate) flow: FlowGraph,
     /// In order, each with its count.
     features: Vec<(Feature, u64)>,
     /// For each sequence of the coverage, the places of the features that it reaches.
@@ -80,18 +80,18 @@ pub(crate) struct Measure<'a> {
 }
 
 /// The ways by which `step` can jump.
-fn jumps(step: &Step) -> impl Iterator<Item = Way> {
-    let known = step.jumps.iter().map(|jump| Way::To(jump.to));
-    known.chain(step.is_unresolved.then_some(Way::Unresolved))
+fn jumps(step: &FlowNode) -> impl Iterator<Item = Successor> {
+    let known = step.jumps.iter().map(|jump| Successor::To(jump.to));
+    known.chain(step.is_unresolved.then_some(Successor::Unresolved))
 }
 
-fn branches(step: &Step) -> impl Iterator<Item = Branch> {
-    let straight = (step.falls && jumps(step).next().is_some()).then_some(Way::Straight);
+fn branches(step: &FlowNode) -> impl Iterator<Item = Branch> {
+    let straight = (step.falls && jumps(step).next().is_some()).then_some(Successor::Straight);
     jumps(step).chain(straight).map(|way| Branch { from: step.address, way })
 }
 
 /// The LCSAJs that begin at `start`.
-fn lcsajs(flow: &Flow, selected: &BTreeSet<Address>, start: Address) -> Vec<Feature> {
+fn lcsajs(flow: &FlowGraph, selected: &BTreeSet<Address>, start: Address) -> Vec<Feature> {
     let (mut ends, mut step) = (Vec::new(), &flow.steps[&start]);
     loop {
         let from = step.address;
@@ -101,15 +101,15 @@ fn lcsajs(flow: &Flow, selected: &BTreeSet<Address>, start: Address) -> Vec<Feat
                 step = next;
                 continue;
             }
-            Some(_) => Some(Way::Straight),
-            None => (step.falls || jumps(step).next().is_none()).then_some(Way::Out),
+            Some(_) => Some(Successor::Straight),
+            None => (step.falls || jumps(step).next().is_none()).then_some(Successor::Out),
         };
         ends.extend(way.map(|way| Branch { from, way }));
         return ends.into_iter().map(|end| Feature::Lcsaj(start, end)).collect();
     }
 }
 
-fn features(flow: &Flow, selected: &BTreeSet<Address>) -> Result<Vec<Feature>, Diagnostic> {
+fn features(flow: &FlowGraph, selected: &BTreeSet<Address>) -> Result<Vec<Feature>, Diagnostic> {
     let (mut all, mut coming, mut count) = (Vec::new(), None, 0);
     for step in selected.iter().map(|address| &flow.steps[address]) {
         all.push(Feature::Statement(step.address));
@@ -132,16 +132,17 @@ fn features(flow: &Flow, selected: &BTreeSet<Address>) -> Result<Vec<Feature>, D
     Ok(all)
 }
 
-impl<'a> Measure<'a> {
+impl<'a> CoverageFigures<'a> {
     pub(crate) fn new(coverage: &'a Coverage) -> Result<Self, Diagnostic> {
         let flow = coverage.flow();
         let selected = flow.select(&coverage.code, &coverage.selection)?;
-        let features = features(&flow, &selected)?.into_iter().map(|it| (it, 0)).collect();
+        let features =
+            features(&flow, &selected)?.into_iter().map(|feature| (feature, 0)).collect();
         let mut measure = Self { coverage, flow, features, reach: Vec::new() };
         for &(sequence, times) in &coverage.sequences {
             let passed = measure.passed(sequence, &selected);
             let places: Vec<usize> =
-                passed.into_iter().filter_map(|it| measure.place(it)).collect();
+                passed.into_iter().filter_map(|feature| measure.place(feature)).collect();
             for &place in &places {
                 measure.features[place].1 = measure.features[place].1.saturating_add(times);
             }
@@ -151,7 +152,7 @@ impl<'a> Measure<'a> {
     }
 
     fn place(&self, feature: Feature) -> Option<usize> {
-        self.features.binary_search_by_key(&feature, |it| it.0).ok()
+        self.features.binary_search_by_key(&feature, |counted| counted.0).ok()
     }
 
     /// What a sequence reaches, among things that may be no features.
@@ -161,12 +162,14 @@ impl<'a> Measure<'a> {
         for step in addresses.filter_map(|address| self.flow.steps.get(&address)) {
             let (from, is_last) = (step.address, step.end() >= sequence.end);
             let way = match sequence.target.filter(|_| is_last) {
-                Some(target) if step.jumps_to(target) => Way::To(target),
-                Some(_) => Way::Unresolved,
-                None if step.falls && self.flow.steps.contains_key(&step.end()) => Way::Straight,
-                None => Way::Out,
+                Some(target) if step.jumps_to(target) => Successor::To(target),
+                Some(_) => Successor::Unresolved,
+                None if step.falls && self.flow.steps.contains_key(&step.end()) => {
+                    Successor::Straight
+                }
+                None => Successor::Out,
             };
-            let taken = if way == Way::Out { Way::Straight } else { way };
+            let taken = if way == Successor::Out { Successor::Straight } else { way };
             passed.extend(step.subject().into_iter().chain([from]).map(Feature::Statement));
             passed.push(Feature::Branch(Branch { from, way: taken }));
             start = start.or(Some(from)).filter(|_| selected.contains(&from));
@@ -247,7 +250,7 @@ impl<'a> Measure<'a> {
 
     /// Where an unresolved branch has been seen to go.
     pub(crate) fn strays(&self) -> BTreeMap<Address, BTreeSet<Address>> {
-        let unresolved = self.branches().filter(|(branch, _)| branch.way == Way::Unresolved);
+        let unresolved = self.branches().filter(|(branch, _)| branch.way == Successor::Unresolved);
         let mut strays: BTreeMap<_, BTreeSet<_>> =
             unresolved.map(|(branch, _)| (branch.from, BTreeSet::new())).collect();
         for (Sequence { end, target, .. }, _) in &self.coverage.sequences {

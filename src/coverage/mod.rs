@@ -1,7 +1,7 @@
 //! Coverage, after Hennell: which statements, branches and linear code sequences the runs reached.
 //!
 //! A [`Coverage`] holds only the code and the sequences that ran, and is what is stored and merged.
-//! Everything else is worked out from those by a [`Measure`].
+//! Everything else is worked out from those by a [`CoverageFigures`].
 
 mod bits;
 pub(crate) mod code;
@@ -19,10 +19,10 @@ use fixedbitset::FixedBitSet;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::gather::{Counts, Gatherer};
-pub(crate) use self::measure::{Branch, Measure, Ratio, Way};
+pub(crate) use self::measure::{Branch, CoverageFigures, Ratio, Successor};
 use self::{
     code::{Code, Selection},
-    flow::{Flow, Sequence},
+    flow::{FlowGraph, Sequence},
 };
 use crate::{
     Diagnostic,
@@ -42,7 +42,7 @@ pub(crate) struct Group {
     /// The places of its sequences among all.
     #[serde(with = "bits")]
     reached: FixedBitSet,
-    /// The numbers of its runs among the trials of a survey.
+    /// The numbers of its runs among the trials of a baseline run.
     #[serde(skip)]
     pub(crate) trials: Vec<usize>,
 }
@@ -66,8 +66,12 @@ impl Coverage {
         self.groups.iter().fold(0, |sum, group| sum.saturating_add(group.runs))
     }
 
-    pub(crate) fn flow(&self) -> Flow {
-        Flow::new(&self.code, &self.selection.routines, self.sequences.iter().map(|it| it.0))
+    pub(crate) fn flow(&self) -> FlowGraph {
+        FlowGraph::new(
+            &self.code,
+            &self.selection.routines,
+            self.sequences.iter().map(|sequence| sequence.0),
+        )
     }
 
     /// The contents of a file in `folder`, to which the paths in it are relative.
@@ -86,21 +90,22 @@ impl Coverage {
 
     pub(crate) fn open(path: &Path) -> Result<Self, Diagnostic> {
         #[derive(Deserialize)]
-        struct Heading {
+        struct CoverageHeader {
             format: u32,
         }
         let refusal = |cause: String| Diagnostic::error(cause).in_file(path);
         let foreign = |cause| refusal(format!("is not a file of `vigil360 cover`: {cause}"));
         let json = text::decode(&file::read(path, file::SIZE_LIMIT)?, text::Encoding::Utf8);
         let json = json.map_err(|error| error.in_file(path))?;
-        let Heading { format } = serde_json::from_str(&json).map_err(foreign)?;
+        let CoverageHeader { format } = serde_json::from_str(&json).map_err(foreign)?;
         if format != FORMAT {
             return Err(refusal(format!(
                 "has format {format}, and this version reads {FORMAT} only"
             )));
         }
         let mut coverage: Self = serde_json::from_str(&json).map_err(foreign)?;
-        let is_known = |group: &Group| group.reached.ones().all(|it| it < coverage.sequences.len());
+        let is_known =
+            |group: &Group| group.reached.ones().all(|index| index < coverage.sequences.len());
         if !coverage.code.is_sound() || !coverage.groups.iter().all(is_known) {
             return Err(refusal(
                 "is damaged: it refers to lines or sequences that it lacks".into(),

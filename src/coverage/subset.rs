@@ -4,9 +4,9 @@ use std::{cmp::Reverse, collections::BinaryHeap};
 
 use fixedbitset::FixedBitSet;
 
-use super::{Group, Measure};
+use super::{CoverageFigures, Group};
 
-impl<'a> Measure<'a> {
+impl<'a> CoverageFigures<'a> {
     /// Runs with the statements, branches and LCSAJs of all, of which none can be left out. Each is
     /// the one that adds the most to those before it.
     pub(crate) fn subset(&self) -> Vec<&'a Group> {
@@ -15,7 +15,7 @@ impl<'a> Measure<'a> {
         let (mut chosen, mut reached) = (Vec::new(), FixedBitSet::default());
         // What a run adds can only shrink, so one that is still ahead after a recount is the best.
         let mut queue: BinaryHeap<_> =
-            (0..sets.len()).map(|it| (usize::MAX, Reverse(it))).collect();
+            (0..sets.len()).map(|group| (usize::MAX, Reverse(group))).collect();
         while let Some((gain, Reverse(group))) = queue.pop() {
             match sets[group].difference_count(&reached) {
                 0 => {}
@@ -27,10 +27,10 @@ impl<'a> Measure<'a> {
             }
         }
         let mut holders = vec![0_usize; reached.len()];
-        chosen.iter().flat_map(|&group| sets[group].ones()).for_each(|it| holders[it] += 1);
+        chosen.iter().flat_map(|&group| sets[group].ones()).for_each(|index| holders[index] += 1);
         chosen.retain(|&group| {
-            let is_needed = sets[group].ones().any(|it| holders[it] == 1);
-            sets[group].ones().filter(|_| !is_needed).for_each(|it| holders[it] -= 1);
+            let is_needed = sets[group].ones().any(|index| holders[index] == 1);
+            sets[group].ones().filter(|_| !is_needed).for_each(|index| holders[index] -= 1);
             is_needed
         });
         chosen.into_iter().map(|group| &groups[group]).collect()

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::{
-    Debugger, Failure, Reply,
+    CommandError, CommandOutput, Debugger,
     operands::{Words, number, register},
 };
 use crate::{
@@ -23,17 +23,17 @@ impl Debugger {
         }
     }
 
-    pub(super) fn set(&mut self, words: Words<'_>) -> Reply {
+    pub(super) fn set(&mut self, words: Words<'_>) -> CommandOutput {
         let line = words.rest();
         let (target, value) = line.split_at(line.find([' ', '\t', '=']).unwrap_or(line.len()));
         let value = value.trim_start().trim_start_matches('=').trim_start();
         if target.is_empty() {
-            return Err(Failure::Usage("the target is missing".into()));
+            return Err(CommandError::Usage("the target is missing".into()));
         }
         let psw = self.run().psw();
         let edit = match target.to_lowercase().as_str() {
             "psw" if self.bytes(value)?.len() != 8 => {
-                return Err(Failure::Usage("a PSW is 16 hexadecimal digits".into()));
+                return Err(CommandError::Usage("a PSW is 16 hexadecimal digits".into()));
             }
             "psw" => Edit::Psw(Psw::from_bits(self.value(value, 8)?)),
             "address" => Edit::Psw(Psw { address: self.address(value)?, wait: false, ..psw }),
@@ -60,30 +60,30 @@ impl Debugger {
         Ok(self.change(edit))
     }
 
-    fn operate(&mut self, action: Action) -> Reply {
+    fn operate(&mut self, action: Action) -> CommandOutput {
         action.check(&self.run().system)?;
         Ok(self.change(Edit::Operator(action)))
     }
 
-    pub(super) fn type_line(&mut self, words: Words<'_>) -> Reply {
+    pub(super) fn type_line(&mut self, words: Words<'_>) -> CommandOutput {
         self.operate(Action::Type(words.rest().to_owned()))
     }
 
-    pub(super) fn press(&mut self, words: Words<'_>) -> Reply {
+    pub(super) fn press(&mut self, words: Words<'_>) -> CommandOutput {
         self.operate(Action::Press(match words.rest().to_lowercase().as_str() {
             "request" => Button::Request,
             "interrupt" => Button::Interrupt,
-            _ => return Err(Failure::Usage("the keys are request and interrupt".into())),
+            _ => return Err(CommandError::Usage("the keys are request and interrupt".into())),
         }))
     }
 
-    pub(super) fn ready(&mut self, mut words: Words<'_>) -> Reply {
+    pub(super) fn ready(&mut self, mut words: Words<'_>) -> CommandOutput {
         let device = self.device(words.need("the device")?)?;
         words.end()?;
         self.operate(Action::Ready(device))
     }
 
-    pub(super) fn undo(&mut self, words: Words<'_>) -> Reply {
+    pub(super) fn undo(&mut self, words: Words<'_>) -> CommandOutput {
         words.end()?;
         if !self.history.undo() {
             return Err(Diagnostic::error("there is no change to take back").into());
@@ -91,10 +91,10 @@ impl Debugger {
         Ok(self.place())
     }
 
-    pub(super) fn save(&mut self, words: Words<'_>) -> Reply {
+    pub(super) fn save(&mut self, words: Words<'_>) -> CommandOutput {
         let path = Path::new(words.rest().trim_matches('"'));
         if path.as_os_str().is_empty() {
-            return Err(Failure::Usage("the file is missing".into()));
+            return Err(CommandError::Usage("the file is missing".into()));
         }
         self.experiment.check_snapshot_path(path)?;
         self.run().save(path)?;

@@ -1,22 +1,22 @@
 //! The one table of commands, which serves the parser, the help and the completion.
 
-use super::{Debugger, Reply, operands::Words, stops::EVENTS};
+use super::{CommandOutput, Debugger, operands::Words, stops::EVENTS};
 use crate::{
     asm::Symbols,
     results::{Diagnostic, nearest},
 };
 
-pub(super) struct Command {
+pub(super) struct DebugCommand {
     pub(super) name: &'static str,
     aliases: &'static [&'static str],
     operands: &'static str,
     purpose: &'static str,
-    pub(super) action: fn(&mut Debugger, Words<'_>) -> Reply,
+    pub(super) action: fn(&mut Debugger, Words<'_>) -> CommandOutput,
 }
 
 macro_rules! commands {
     ($($name:literal $aliases:tt $operands:literal $action:ident $purpose:literal;)*) => {
-        &[$(Command {
+        &[$(DebugCommand {
             name: $name,
             aliases: &$aliases,
             operands: $operands,
@@ -26,7 +26,7 @@ macro_rules! commands {
     };
 }
 
-const COMMANDS: &[Command] = commands! {
+const COMMANDS: &[DebugCommand] = commands! {
     "step" ["s"] "[N]" step "go forward by one step, or by exactly N instructions";
     "back" ["rs"] "[N]" back "go back by one step, or by exactly N instructions";
     "next" ["n"] "" next "step, but over a subroutine or an SVC";
@@ -77,17 +77,18 @@ const TERMS: [(&str, &str); 5] = [
 /// Lines of help are filled to this width.
 const WIDTH: usize = 100;
 
-pub(super) fn find(word: &str) -> Result<&'static Command, Diagnostic> {
+pub(super) fn find(word: &str) -> Result<&'static DebugCommand, Diagnostic> {
     let name = word.to_lowercase();
-    let is_meant = |it: &&Command| it.name == name || it.aliases.contains(&name.as_str());
+    let is_meant =
+        |command: &&DebugCommand| command.name == name || command.aliases.contains(&name.as_str());
     COMMANDS.iter().find(is_meant).ok_or_else(|| {
-        let near = nearest(word, COMMANDS.iter().map(|it| it.name)).unwrap_or_default();
+        let near = nearest(word, COMMANDS.iter().map(|command| command.name)).unwrap_or_default();
         Diagnostic::error(format!("unknown command `{word}`; the nearest one is `{near}`"))
             .help("`help` lists the commands")
     })
 }
 
-impl Command {
+impl DebugCommand {
     fn form(&self) -> String {
         format!("{} {}", self.name, self.operands).trim_end().to_owned()
     }
@@ -106,12 +107,17 @@ fn explained(is_wanted: impl Fn(&str) -> bool) -> Vec<String> {
 }
 
 impl Debugger {
-    fn help(&mut self, mut words: Words<'_>) -> Reply {
+    fn help(&mut self, mut words: Words<'_>) -> CommandOutput {
         if let Some(name) = words.next() {
             return Ok(vec![find(name)?.usage()]);
         }
-        let rows = COMMANDS.iter().map(|it| {
-            format!("{:<26}{:<4}{}", it.form(), it.aliases.first().unwrap_or(&""), it.purpose)
+        let rows = COMMANDS.iter().map(|command| {
+            format!(
+                "{:<26}{:<4}{}",
+                command.form(),
+                command.aliases.first().unwrap_or(&""),
+                command.purpose
+            )
         });
         Ok(rows.chain([String::new()]).chain(explained(|_| true)).collect())
     }
@@ -121,7 +127,7 @@ impl Debugger {
 pub(crate) fn completer(symbols: Symbols) -> impl Fn(&str) -> Vec<String> + Send + 'static {
     move |line| {
         let (before, last) = line.rsplit_once(char::is_whitespace).unwrap_or(("", line));
-        let names = || COMMANDS.iter().map(|it| it.name).collect();
+        let names = || COMMANDS.iter().map(|command| command.name).collect();
         let words: Vec<&str> = match Words::new(before).next().map(find) {
             None => names(),
             Some(Err(_)) => Vec::new(),
@@ -136,8 +142,9 @@ pub(crate) fn completer(symbols: Symbols) -> impl Fn(&str) -> Vec<String> + Send
                 _ => Vec::new(),
             },
         };
-        let begins =
-            |word: &&str| word.get(..last.len()).is_some_and(|it| it.eq_ignore_ascii_case(last));
+        let begins = |word: &&str| {
+            word.get(..last.len()).is_some_and(|head| head.eq_ignore_ascii_case(last))
+        };
         words.into_iter().filter(begins).map(str::to_owned).collect()
     }
 }

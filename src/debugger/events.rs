@@ -4,39 +4,39 @@ use std::{collections::BTreeMap, ops::Range};
 
 use const_hex::encode_upper as hex;
 
-use super::{Debugger, Reply, listing::text_in, operands::Words};
+use super::{CommandOutput, Debugger, listing::text_in, operands::Words};
 use crate::{
     arch::{Address, Interruption, InterruptionClass, Psw},
-    debugger::history::{Cause, Hit, Trigger},
+    debugger::history::{Hit, HitCause, StopTrigger},
     experiment::Run,
-    machine::{Event, Writer},
+    machine::{Event, StoredBy},
     results::{Cell, Entry},
 };
 
 /// The most bytes of a store that are shown.
 const SHOWN: usize = 16;
 
-fn writer(hit: &Hit) -> Option<Writer> {
+fn writer(hit: &Hit) -> Option<StoredBy> {
     match hit.event {
-        Cause::Machine(Event::Store { writer, .. }) => Some(writer),
+        HitCause::Machine(Event::Store { writer, .. }) => Some(writer),
         _ => None,
     }
 }
 
 impl Debugger {
-    pub(super) fn describe_field(&self, field: &Trigger) -> String {
+    pub(super) fn describe_field(&self, field: &StopTrigger) -> String {
         match field {
-            Trigger::Store(span) => {
+            StopTrigger::Store(span) => {
                 let start = self.run().symbols().describe(Address::new(span.start as u32));
                 if span.len() == 1 { start } else { format!("{} bytes at {start}", span.len()) }
             }
-            Trigger::Register(number) => format!("R{number}"),
+            StopTrigger::Register(number) => format!("R{number}"),
             _ => unreachable!("a field is storage or a register"),
         }
     }
 
     /// A line for each thing that has happened at one moment.
-    pub(super) fn describe(&mut self, hits: &[Hit]) -> Reply {
+    pub(super) fn describe(&mut self, hits: &[Hit]) -> CommandOutput {
         let mut hits = hits.to_vec();
         hits.sort_by_key(|hit| hit.stop);
         let change = hits.iter().find(|hit| hit.is_change());
@@ -44,7 +44,7 @@ impl Debugger {
         let mut lines = Vec::new();
         for group in hits.chunk_by(is_one_store) {
             let stop =
-                self.stops.iter().map(|(stop, _)| stop).find(|it| it.number == group[0].stop);
+                self.stops.iter().map(|(stop, _)| stop).find(|stop| stop.number == group[0].stop);
             let event = match (&before, stop) {
                 (Some(before), Some(stop)) if group[0].is_change() => {
                     Some(self.describe_change(group, &stop.trigger, before))
@@ -61,23 +61,23 @@ impl Debugger {
         Ok(lines)
     }
 
-    fn describe_event(&self, event: &Cause) -> Option<String> {
+    fn describe_event(&self, event: &HitCause) -> Option<String> {
         let symbols = self.run().symbols();
         Some(match event {
-            Cause::Machine(Event::Started) => "loading is complete".into(),
-            Cause::Machine(Event::Interruption(interruption, old)) => {
+            HitCause::Machine(Event::Started) => "loading is complete".into(),
+            HitCause::Machine(Event::Interruption(interruption, old)) => {
                 self.describe_interruption(interruption, old)
             }
-            Cause::Machine(Event::Command { device, ccw, address }) => format!(
+            HitCause::Machine(Event::Command { device, ccw, address }) => format!(
                 "device {device} is given {}, by the CCW at {}",
                 self.describe_ccw(ccw, Some(*device)),
                 symbols.describe(*address)
             ),
-            Cause::Machine(Event::Status { device, unit, channel, sense }) => {
+            HitCause::Machine(Event::Status { device, unit, channel, sense }) => {
                 let status = unit.words(*channel, ", ");
                 format!("device {device} presents {status}; its sense is {}", hex(sense))
             }
-            Cause::Record(record) => match &record.entry {
+            HitCause::Record(record) => match &record.entry {
                 Entry::Fault { device: Some(device), what } => {
                     format!("a fault fires: {what} on device {device}")
                 }
@@ -113,10 +113,10 @@ impl Debugger {
     }
 
     /// What one writer has done to `field` at one moment, `before` which the run was so.
-    fn describe_change(&self, hits: &[Hit], field: &Trigger, before: &Run) -> String {
+    fn describe_change(&self, hits: &[Hit], field: &StopTrigger, before: &Run) -> String {
         let change = match (field, &hits[0].event) {
-            (Trigger::Store(span), _) => self.describe_stores(hits, span, before),
-            (_, Cause::Register { number, old, new }) => {
+            (StopTrigger::Store(span), _) => self.describe_stores(hits, span, before),
+            (_, HitCause::Register { number, old, new }) => {
                 format!("R{number} goes from {old:08X} to {new:08X}")
             }
             _ => unreachable!("a change is to storage or a register"),
@@ -124,24 +124,24 @@ impl Debugger {
         let has_executed = hits[0].instructions > before.instructions();
         let culprit = match writer(&hits[0]) {
             None if !has_executed => "by no instruction".into(),
-            None | Some(Writer::Instruction) => {
+            None | Some(StoredBy::Instruction) => {
                 let address = before.psw().address;
                 let row = self.row(address, text_in(before, address), "");
                 format!("by the instruction at {}\n{row}", self.describe_address(address))
             }
-            Some(Writer::Channel(device, _)) if before.system.is_loading() => {
+            Some(StoredBy::Channel(device, _)) if before.system.is_loading() => {
                 format!("by initial program loading from device {device}")
             }
-            Some(Writer::Channel(device, ccw)) => {
+            Some(StoredBy::Channel(device, ccw)) => {
                 let ccw = self.run().symbols().describe(ccw);
                 format!("by the channel for device {device}, under the CCW at {ccw}")
             }
-            Some(Writer::Interruption(class)) => format!("by the {class} interruption"),
-            Some(Writer::Timer) => "by the interval timer".into(),
-            Some(Writer::Ipl) => "by initial program loading".into(),
-            Some(Writer::Program) => "by a test-analysis program".into(),
-            Some(Writer::Monitor) => "by the resident monitor".into(),
-            Some(Writer::Debugger) => "by the debugger".into(),
+            Some(StoredBy::Interruption(class)) => format!("by the {class} interruption"),
+            Some(StoredBy::Timer) => "by the interval timer".into(),
+            Some(StoredBy::Ipl) => "by initial program loading".into(),
+            Some(StoredBy::Program) => "by a test-analysis program".into(),
+            Some(StoredBy::Monitor) => "by the resident monitor".into(),
+            Some(StoredBy::Debugger) => "by the debugger".into(),
         };
         format!("{change} {culprit}")
     }
@@ -150,7 +150,7 @@ impl Debugger {
     fn describe_stores(&self, hits: &[Hit], span: &Range<usize>, before: &Run) -> String {
         let mut bytes = BTreeMap::new();
         for hit in hits {
-            let Cause::Machine(Event::Store { address, old, new, .. }) = &hit.event else {
+            let HitCause::Machine(Event::Store { address, old, new, .. }) = &hit.event else {
                 continue;
             };
             let stored = (address.index()..).zip(old.iter().zip(new));
@@ -168,7 +168,7 @@ impl Debugger {
         format!("{start} goes from {}{more} to {}{more}", hex(old), hex(new))
     }
 
-    pub(super) fn who(&mut self, words: Words<'_>) -> Reply {
+    pub(super) fn who(&mut self, words: Words<'_>) -> CommandOutput {
         let field = self.field(words)?;
         let hits = self.history.find_last(&[field.clone().into()])?;
         let Some(last) = hits.chunk_by(is_one_store).last() else {

@@ -2,14 +2,14 @@
 
 use const_hex::encode_upper as hex;
 
-use super::{Debugger, Reply, operands::Words, sources::Statement};
+use super::{CommandOutput, Debugger, operands::Words, sources::SourceStatement};
 use crate::{
     arch::{
         Address, InstructionText, Opcode,
         instruction::{Format, Traits},
     },
-    asm::{Kind, disassemble},
-    debugger::history::{Cause, Goal, Trigger},
+    asm::{PieceKind, disassemble},
+    debugger::history::{Destination, HitCause, StopTrigger},
     experiment::Run,
     machine::Event,
     results::Cell,
@@ -33,7 +33,10 @@ fn halfwords(bytes: &[u8]) -> String {
 impl Debugger {
     /// `address` with its name and its place in the source, as far as they are known.
     pub(super) fn describe_address(&self, address: Address) -> String {
-        let line = self.sources.at(address).map(|it| format!("{}:{}", it.file(), it.line));
+        let line = self
+            .sources
+            .at(address)
+            .map(|statement| format!("{}:{}", statement.file(), statement.line));
         let names: Vec<String> = self.run().label(address).into_iter().chain(line).collect();
         if names.is_empty() {
             address.to_string()
@@ -45,8 +48,9 @@ impl Debugger {
     /// One row of a listing, which `mark` begins.
     pub(super) fn row(&self, address: Address, text: InstructionText, mark: &str) -> String {
         let statement = self.sources.at(address);
-        let is_changed =
-            statement.is_some_and(|it| it.kind == Kind::Instruction && it.assembled != text);
+        let is_changed = statement.is_some_and(|statement| {
+            statement.kind == PieceKind::Instruction && statement.assembled != text
+        });
         let code = format!("{:<14}  {}", halfwords(&text.bytes()), disassemble(text));
         let row = self.beside_source(address, mark, &code, if is_changed { '!' } else { '|' });
         // Displacements are decimal, so a plain address is worth giving in hexadecimal too.
@@ -59,7 +63,7 @@ impl Debugger {
     fn beside_source(&self, address: Address, mark: &str, code: &str, rule: char) -> String {
         let before = self.sources.before(address).next().map(|(_, it)| (&it.path, it.line));
         let source = match self.sources.at(address) {
-            Some(Statement { model: Some(model), path, line, .. })
+            Some(SourceStatement { model: Some(model), path, line, .. })
                 if before == Some((path, *line)) =>
             {
                 Some(format!("+{model}"))
@@ -75,11 +79,14 @@ impl Debugger {
     pub(super) fn row_at(&self, address: Address) -> (String, Address) {
         let (run, psw) = (self.run(), self.run().psw());
         let mark = if psw.address == address && !psw.wait { "=>" } else { "" };
-        let Some(bytes) = run.storage().get(address.index()..).filter(|it| !it.is_empty()) else {
+        let Some(bytes) = run.storage().get(address.index()..).filter(|bytes| !bytes.is_empty())
+        else {
             return (format!("{mark:<2} {address}  is beyond storage"), address);
         };
         let data = match self.sources.at(address) {
-            Some(statement) => (statement.kind != Kind::Instruction).then_some(statement.length),
+            Some(statement) => {
+                (statement.kind != PieceKind::Instruction).then_some(statement.length)
+            }
             // Bytes that only align the next statement, or lie within data.
             None => self.gap(address),
         };
@@ -127,7 +134,7 @@ impl Debugger {
         (!addresses.is_empty()).then(|| format!("{verb} {}", addresses.join(" and ")))
     }
 
-    pub(super) fn list(&mut self, mut words: Words<'_>) -> Reply {
+    pub(super) fn list(&mut self, mut words: Words<'_>) -> CommandOutput {
         let mut address = match words.next() {
             Some(word) => self.address(word)?,
             None => self.sources.lead_up_to(self.run().psw().address, ROWS_BEFORE),
@@ -146,10 +153,10 @@ impl Debugger {
         Ok(rows)
     }
 
-    pub(super) fn trail(&mut self, words: Words<'_>) -> Reply {
+    pub(super) fn trail(&mut self, words: Words<'_>) -> CommandOutput {
         let count = words.last_number(MOST_ROWS)?.unwrap_or(USUAL_ROWS);
-        let from = Goal::Instructions(self.run().instructions().saturating_sub(count));
-        let stops = [Trigger::Boundary.into(), Trigger::Interruption(None, None).into()];
+        let from = Destination::Instructions(self.run().instructions().saturating_sub(count));
+        let stops = [StopTrigger::Boundary.into(), StopTrigger::Interruption(None, None).into()];
         let hits = self.history.find_since(&stops, from)?;
         let width = Cell::Count(self.run().instructions()).to_string().len();
         let mut rows = Vec::new();
@@ -159,7 +166,7 @@ impl Debugger {
                     (Cell::Count(before.instructions).to_string(), before.next);
                 rows.push(format!("{number:>width$}{}", &self.row(address, text, "")[1..]));
             }
-            if let Cause::Machine(Event::Interruption(interruption, old)) = &hit.event {
+            if let HitCause::Machine(Event::Interruption(interruption, old)) = &hit.event {
                 rows.push(format!(
                     "{:width$}  -- {}",
                     "",

@@ -14,7 +14,7 @@ mod views;
 
 pub(crate) use self::commands::completer;
 use self::{
-    history::{Attendant, History, Interrupted, Stop, Trigger},
+    history::{History, Interrupted, ProgressHook, StopTrigger, Stoppoint},
     operands::Words,
     sources::Sources,
 };
@@ -28,40 +28,40 @@ use crate::{
 
 /// Why a command was not carried out to its end.
 #[derive(Debug)]
-enum Failure {
+enum CommandError {
     /// Its operands are not of the form that it takes.
     Usage(String),
     Mistake(Diagnostic),
     Interrupted,
 }
 
-impl From<Diagnostic> for Failure {
+impl From<Diagnostic> for CommandError {
     fn from(mistake: Diagnostic) -> Self {
         Self::Mistake(mistake)
     }
 }
 
-impl From<String> for Failure {
+impl From<String> for CommandError {
     fn from(cause: String) -> Self {
         Self::Usage(cause)
     }
 }
 
-impl From<Interrupted> for Failure {
+impl From<Interrupted> for CommandError {
     fn from(_: Interrupted) -> Self {
         Self::Interrupted
     }
 }
 
 /// The lines that a command shows.
-type Reply = Result<Vec<String>, Failure>;
+type CommandOutput = Result<Vec<String>, CommandError>;
 
 pub(crate) struct Debugger {
     experiment: Experiment,
     history: History,
     sources: Sources,
     /// Each with the command that set it.
-    stops: Vec<(Stop, String)>,
+    stops: Vec<(Stoppoint, String)>,
     /// How many stops have ever been set.
     numbered: u64,
     /// The program that a campaign's finding has added.
@@ -87,9 +87,9 @@ impl Debugger {
         })
     }
 
-    /// Has `attendant` see the run often while it moves, and say whether to give up.
-    pub(crate) fn attend(&mut self, attendant: Attendant) {
-        self.history.attendant = attendant;
+    /// Has `progress` see the run often while it moves, and say whether to give up.
+    pub(crate) fn attend(&mut self, progress: ProgressHook) {
+        self.history.progress = progress;
     }
 
     /// Makes `goto fault` mean the last fault that was loaded, and no other.
@@ -97,10 +97,10 @@ impl Debugger {
         self.finding = self.run().last_injector();
     }
 
-    fn fault_trigger(&self, only: Option<ProgramId>) -> Trigger {
+    fn fault_trigger(&self, only: Option<ProgramId>) -> StopTrigger {
         let programs = (0..).map(ProgramId).zip(self.run().system.programs());
         let races = programs.filter(|(_, program)| program.is::<Interrupt>());
-        Trigger::Fault { only, races: races.map(|(id, _)| id).collect() }
+        StopTrigger::Fault { only, races: races.map(|(id, _)| id).collect() }
     }
 
     pub(crate) fn run(&self) -> &Run {
@@ -125,9 +125,9 @@ impl Debugger {
         let command = commands::find(name)?;
         let lines = match (command.action)(self, words) {
             Ok(lines) => lines,
-            Err(Failure::Interrupted) => [vec!["Interrupted.".into()], self.place()].concat(),
-            Err(Failure::Mistake(mistake)) => return Err(mistake),
-            Err(Failure::Usage(cause)) => {
+            Err(CommandError::Interrupted) => [vec!["Interrupted.".into()], self.place()].concat(),
+            Err(CommandError::Mistake(mistake)) => return Err(mistake),
+            Err(CommandError::Usage(cause)) => {
                 return Err(Diagnostic::error(cause).help(command.usage()));
             }
         };
@@ -140,7 +140,7 @@ impl Debugger {
         command.is_some_and(|command| matches!(command.name, "step" | "back" | "next"))
     }
 
-    fn quit(&mut self, words: Words<'_>) -> Reply {
+    fn quit(&mut self, words: Words<'_>) -> CommandOutput {
         words.end()?;
         self.has_quit = true;
         Ok(Vec::new())

@@ -1,9 +1,11 @@
 //! The commands that move through the run.
 
-use super::{Debugger, Failure, Reply, listing::text_in, operands::Words, views::last_lines};
+use super::{
+    CommandError, CommandOutput, Debugger, listing::text_in, operands::Words, views::last_lines,
+};
 use crate::{
     arch::Opcode,
-    debugger::history::{Goal, Hit, Stop, Trigger},
+    debugger::history::{Destination, Hit, StopTrigger, Stoppoint},
     experiment::Until,
     results::{Cell, Diagnostic},
 };
@@ -40,50 +42,52 @@ impl Debugger {
         lines
     }
 
-    pub(super) fn locate(&mut self, words: Words<'_>) -> Reply {
+    pub(super) fn locate(&mut self, words: Words<'_>) -> CommandOutput {
         words.end()?;
         Ok(self.place())
     }
 
     /// What has stopped a movement, and where that was.
-    fn arrive(&mut self, hits: &[Hit]) -> Reply {
+    fn arrive(&mut self, hits: &[Hit]) -> CommandOutput {
         Ok([self.describe(hits)?, self.place()].concat())
     }
 
     /// Where a movement backward has come to.
-    fn arrive_back(&mut self, hits: &[Hit]) -> Reply {
+    fn arrive_back(&mut self, hits: &[Hit]) -> CommandOutput {
         let is_at_beginning = hits.is_empty() && self.history.now() == self.history.beginning();
         let news = is_at_beginning.then(|| "This is the beginning of the run.".to_owned());
         Ok(news.into_iter().chain(self.arrive(hits)?).collect())
     }
 
-    pub(super) fn active_stops(&self) -> Vec<Stop> {
+    pub(super) fn active_stops(&self) -> Vec<Stoppoint> {
         self.stops.iter().map(|(stop, _)| stop.clone()).collect()
     }
 
-    pub(super) fn step(&mut self, words: Words<'_>) -> Reply {
+    pub(super) fn step(&mut self, words: Words<'_>) -> CommandOutput {
         let mut hits = Vec::new();
         match words.last_number(MOST_INSTRUCTIONS)? {
             None => hits = self.history.step(&[])?,
             Some(0) => {}
             Some(count) => {
-                self.history.seek(Goal::Instructions(self.run().instructions() + count))?
+                self.history.seek(Destination::Instructions(self.run().instructions() + count))?
             }
         }
         self.arrive(&hits)
     }
 
-    pub(super) fn back(&mut self, words: Words<'_>) -> Reply {
+    pub(super) fn back(&mut self, words: Words<'_>) -> CommandOutput {
         let now = self.run().instructions();
         match words.last_number(MOST_INSTRUCTIONS)? {
             None => self.history.step_back()?,
             Some(0) => {}
-            Some(count) => self.history.seek(Goal::Instructions(now.saturating_sub(count)))?,
+            Some(count) => {
+                self.history.seek(Destination::Instructions(now.saturating_sub(count)))?
+            }
         }
         self.arrive_back(&[])
     }
 
-    pub(super) fn next(&mut self, words: Words<'_>) -> Reply {
+    pub(super) fn next(&mut self, words: Words<'_>) -> CommandOutput {
         words.end()?;
         let (psw, text) = (self.run().psw(), text_in(self.run(), self.run().psw().address));
         let is_call = match text.opcode() {
@@ -95,34 +99,34 @@ impl Debugger {
             return self.step(words);
         }
         let mut stops = self.active_stops();
-        stops.push(Trigger::Address(psw.address.plus(text.opcode().length())).into());
+        stops.push(StopTrigger::Address(psw.address.plus(text.opcode().length())).into());
         self.run_to(&stops)
     }
 
-    pub(super) fn go_on(&mut self, words: Words<'_>) -> Reply {
+    pub(super) fn go_on(&mut self, words: Words<'_>) -> CommandOutput {
         words.end()?;
         self.run_to(&self.active_stops())
     }
 
-    fn run_to(&mut self, stops: &[Stop]) -> Reply {
+    fn run_to(&mut self, stops: &[Stoppoint]) -> CommandOutput {
         let mark = self.run().console().rfind('\n').map_or(0, |end| end + 1);
-        let hits = self.history.go_to_next(stops, Goal::END)?;
+        let hits = self.history.go_to_next(stops, Destination::END)?;
         let printed = last_lines(&self.run().console_since(mark), CONSOLE_LINES);
         let printed = printed.into_iter().map(|line| format!("  | {line}"));
         Ok(printed.chain(self.arrive(&hits)?).collect())
     }
 
-    pub(super) fn go_back(&mut self, words: Words<'_>) -> Reply {
+    pub(super) fn go_back(&mut self, words: Words<'_>) -> CommandOutput {
         words.end()?;
         let hits = self.history.go_to_last(&self.active_stops())?;
         self.arrive_back(&hits)
     }
 
-    pub(super) fn goto(&mut self, words: Words<'_>) -> Reply {
+    pub(super) fn goto(&mut self, words: Words<'_>) -> CommandOutput {
         let goal = match words.rest().to_lowercase().as_str() {
-            "" => return Err(Failure::Usage("the moment is missing".into())),
-            "start" => Goal::of(self.history.beginning()),
-            "end" => Goal::END,
+            "" => return Err(CommandError::Usage("the moment is missing".into())),
+            "start" => Destination::of(self.history.beginning()),
+            "end" => Destination::END,
             "fault" => {
                 let hits = self.history.go_to_first(&[self.fault_trigger(self.finding).into()])?;
                 if hits.is_empty() {
@@ -131,8 +135,8 @@ impl Debugger {
                 return self.arrive(&hits);
             }
             when => match when.parse().map_err(|_| format!("`{when}` is not a moment"))? {
-                Until::Instructions(count) => Goal::Instructions(count),
-                Until::ProcessTime(time) => Goal::ProcessTime(time),
+                Until::Instructions(count) => Destination::Instructions(count),
+                Until::ProcessTime(time) => Destination::ProcessTime(time),
             },
         };
         self.history.seek(goal)?;

@@ -2,10 +2,10 @@
 
 use std::{cmp::Ordering, ops::Range, sync::Arc};
 
-use super::{Debugger, Failure};
+use super::{CommandError, Debugger};
 use crate::{
     arch::{Address, Location, ebcdic::CodePage},
-    debugger::history::{Condition, Trigger},
+    debugger::history::{StopCondition, StopTrigger},
     machine::Machine,
     results::Diagnostic,
 };
@@ -28,7 +28,9 @@ pub(super) struct Words<'a>(&'a str);
 impl<'a> Words<'a> {
     pub(super) fn new(line: &'a str) -> Self {
         // A file of commands may begin with a byte-order mark, and end in ^Z.
-        Self(line.trim_matches(|it: char| it.is_whitespace() || matches!(it, '\u{FEFF}' | '\x1A')))
+        Self(line.trim_matches(|character: char| {
+            character.is_whitespace() || matches!(character, '\u{FEFF}' | '\x1A')
+        }))
     }
 
     pub(super) fn next(&mut self) -> Option<&'a str> {
@@ -115,7 +117,7 @@ fn constant(text: &str) -> Result<Vec<u8>, String> {
 }
 
 impl Debugger {
-    pub(super) fn address(&self, word: &str) -> Result<Address, Failure> {
+    pub(super) fn address(&self, word: &str) -> Result<Address, CommandError> {
         let (run, symbols) = (self.run(), self.run().symbols());
         if let Some(number) = register(word, 'R') {
             return Ok(Address::new(run.gpr()[number]));
@@ -129,7 +131,7 @@ impl Debugger {
             return Ok(self.sources.address(file, number(line, u32::MAX.into())? as u32)?);
         }
         let Some((displacement, registers)) =
-            word.strip_suffix(')').and_then(|it| it.split_once('('))
+            word.strip_suffix(')').and_then(|inner| inner.split_once('('))
         else {
             return Ok(symbols.address(word)?);
         };
@@ -147,10 +149,10 @@ impl Debugger {
     }
 
     /// So many bytes from `start`, provided that storage has them.
-    pub(super) fn span(&self, start: Address, length: usize) -> Result<Range<usize>, Failure> {
+    pub(super) fn span(&self, start: Address, length: usize) -> Result<Range<usize>, CommandError> {
         let size = self.run().storage().len();
         if length == 0 {
-            return Err(Failure::Usage("a length is 1 or more".into()));
+            return Err(CommandError::Usage("a length is 1 or more".into()));
         }
         if start.index() + length > size {
             let beyond = Address::new(size.max(start.index()) as u32);
@@ -161,7 +163,11 @@ impl Debugger {
     }
 
     /// An address and a length. Failing that the length is the symbol's own, or else `usual`.
-    pub(super) fn area(&self, mut words: Words<'_>, usual: usize) -> Result<Range<usize>, Failure> {
+    pub(super) fn area(
+        &self,
+        mut words: Words<'_>,
+        usual: usize,
+    ) -> Result<Range<usize>, CommandError> {
         let word = words.need("the address")?;
         let (start, name) = (self.address(word)?, word.split('(').next().unwrap_or(word));
         let is_symbol = register(word, 'R').is_none();
@@ -172,15 +178,15 @@ impl Debugger {
     }
 
     /// A change of a register, or a store into an area.
-    pub(super) fn field(&self, words: Words<'_>) -> Result<Trigger, Failure> {
+    pub(super) fn field(&self, words: Words<'_>) -> Result<StopTrigger, CommandError> {
         match register(words.rest(), 'R') {
-            Some(number) => Ok(Trigger::Register(number)),
-            None => self.area(words, 1).map(Trigger::Store),
+            Some(number) => Ok(StopTrigger::Register(number)),
+            None => self.area(words, 1).map(StopTrigger::Store),
         }
     }
 
     /// The bytes of a value. A symbol gives its address as a word.
-    pub(super) fn bytes(&self, text: &str) -> Result<Vec<u8>, Failure> {
+    pub(super) fn bytes(&self, text: &str) -> Result<Vec<u8>, CommandError> {
         if self.run().symbols().length(text).is_none() {
             return Ok(constant(text)?);
         }
@@ -188,7 +194,7 @@ impl Debugger {
     }
 
     /// A value for a register of `size` bytes. `F` and `H` constants keep their sign.
-    pub(super) fn value(&self, text: &str, size: usize) -> Result<u64, Failure> {
+    pub(super) fn value(&self, text: &str, size: usize) -> Result<u64, CommandError> {
         let bytes = self.bytes(text)?;
         if bytes.len() > size {
             return Err(format!("`{text}` is longer than {size} bytes").into());
@@ -200,7 +206,7 @@ impl Debugger {
     }
 
     /// A register is compared as a signed number, and storage as CLC does it.
-    pub(super) fn test(&self, text: &str) -> Result<Condition, Failure> {
+    pub(super) fn test(&self, text: &str) -> Result<StopCondition, CommandError> {
         let (left, rest) = text.split_at(text.find(['=', '!', '<', '>']).unwrap_or(text.len()));
         let (orderings, right) = RELATIONS
             .iter()
@@ -228,7 +234,7 @@ impl Debugger {
     }
 
     /// The bytes of `value`. Bare digits fill a symbol's halfword or fullword from the right.
-    pub(super) fn bytes_for(&self, target: &str, value: &str) -> Result<Vec<u8>, Failure> {
+    pub(super) fn bytes_for(&self, target: &str, value: &str) -> Result<Vec<u8>, CommandError> {
         let bytes = self.bytes(value)?;
         let name = target.split('(').next().unwrap_or(target);
         let has_offset = name

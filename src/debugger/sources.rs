@@ -4,7 +4,7 @@ use std::{borrow::Cow, collections::BTreeMap, path::Path, sync::Arc};
 
 use crate::{
     arch::{Address, InstructionText},
-    asm::{Assembly, Kind},
+    asm::{Assembly, PieceKind},
     experiment::Experiment,
     results::{Diagnostic, nearest},
 };
@@ -13,8 +13,8 @@ use crate::{
 const STATEMENT_COLUMNS: usize = 71;
 
 /// What a source says of the storage at one address.
-pub(super) struct Statement {
-    pub(super) kind: Kind,
+pub(super) struct SourceStatement {
+    pub(super) kind: PieceKind,
     pub(super) length: usize,
     /// The instruction, as it was assembled.
     pub(super) assembled: InstructionText,
@@ -25,7 +25,7 @@ pub(super) struct Statement {
     pub(super) model: Option<String>,
 }
 
-impl Statement {
+impl SourceStatement {
     pub(super) fn file(&self) -> Cow<'_, str> {
         file_name(&self.path)
     }
@@ -40,21 +40,22 @@ fn card(text: &str) -> String {
 }
 
 #[derive(Default)]
-pub(super) struct Sources(BTreeMap<Address, Statement>);
+pub(super) struct Sources(BTreeMap<Address, SourceStatement>);
 
 impl Sources {
     pub(super) fn of(experiment: &Experiment) -> Self {
         let mut sources = Self::default();
-        experiment.sources.iter().for_each(|it| sources.add(&it.assembly, it.shift));
+        experiment.sources.iter().for_each(|source| sources.add(&source.assembly, source.shift));
         sources
     }
 
     fn add(&mut self, assembly: &Assembly, shift: u32) {
         let (image, mut paths) = (assembly.image(), BTreeMap::new());
         for item in assembly.items() {
-            let path = paths.entry(item.source.file).or_insert_with_key(|it| Path::new(it).into());
+            let path =
+                paths.entry(item.source.file).or_insert_with_key(|name| Path::new(name).into());
             let bytes = image.get(item.address.index()..).unwrap_or_default();
-            let statement = Statement {
+            let statement = SourceStatement {
                 kind: item.kind,
                 length: item.length as usize,
                 assembled: InstructionText::new(bytes),
@@ -67,16 +68,19 @@ impl Sources {
         }
     }
 
-    pub(super) fn at(&self, address: Address) -> Option<&Statement> {
+    pub(super) fn at(&self, address: Address) -> Option<&SourceStatement> {
         self.0.get(&address)
     }
 
-    pub(super) fn statements(&self) -> impl Iterator<Item = (&Address, &Statement)> {
+    pub(super) fn statements(&self) -> impl Iterator<Item = (&Address, &SourceStatement)> {
         self.0.iter()
     }
 
     /// Those below `address`, the nearest first.
-    pub(super) fn before(&self, address: Address) -> impl Iterator<Item = (&Address, &Statement)> {
+    pub(super) fn before(
+        &self,
+        address: Address,
+    ) -> impl Iterator<Item = (&Address, &SourceStatement)> {
         self.0.range(..address).rev()
     }
 
@@ -86,11 +90,11 @@ impl Sources {
     }
 
     pub(super) fn is_data(&self, address: Address) -> bool {
-        self.at(address).is_some_and(|it| it.kind != Kind::Instruction)
+        self.at(address).is_some_and(|statement| statement.kind != PieceKind::Instruction)
     }
 
     pub(super) fn is_instruction(&self, address: Address) -> bool {
-        self.at(address).is_some_and(|it| it.kind == Kind::Instruction)
+        self.at(address).is_some_and(|statement| statement.kind == PieceKind::Instruction)
     }
 
     /// The address of the first statement at or after `line` that takes any storage.
@@ -99,7 +103,7 @@ impl Sources {
         let own = || self.0.iter().filter(|(_, it)| it.file().eq_ignore_ascii_case(&name));
         let first = own().filter(|(_, it)| it.line >= line).min_by_key(|(_, it)| it.line);
         first.map(|(address, _)| *address).ok_or_else(|| {
-            let files: Vec<_> = self.0.values().map(Statement::file).collect();
+            let files: Vec<_> = self.0.values().map(SourceStatement::file).collect();
             Diagnostic::error(match nearest(&name, files.iter().map(AsRef::as_ref)) {
                 _ if own().next().is_some() => format!("{name} has no code from line {line} on"),
                 Some(near) => format!("unknown source `{name}`; the nearest one is `{near}`"),
@@ -112,7 +116,7 @@ impl Sources {
     pub(super) fn lead_up_to(&self, address: Address, count: usize) -> Address {
         let mut start = address;
         for (&earlier, statement) in self.before(address).take(count) {
-            if statement.kind != Kind::Instruction || earlier.plus(statement.length) != start {
+            if statement.kind != PieceKind::Instruction || earlier.plus(statement.length) != start {
                 break;
             }
             start = earlier;

@@ -1,12 +1,12 @@
 //! Breakpoints, watchpoints and catches.
 
 use super::{
-    Debugger, Failure, Reply,
+    CommandError, CommandOutput, Debugger,
     operands::{Words, number},
 };
 use crate::{
     arch::{DeviceAddress, InterruptionClass, parse_hex},
-    debugger::history::{Stop, Trigger},
+    debugger::history::{StopTrigger, Stoppoint},
     results::{Diagnostic, nearest},
 };
 
@@ -28,7 +28,12 @@ pub(super) const EVENTS: [&str; 10] = [
 const STOP_LIMIT: usize = 1000;
 
 impl Debugger {
-    fn add_stop(&mut self, trigger: Trigger, what: String, test: Option<&str>) -> Reply {
+    fn add_stop(
+        &mut self,
+        trigger: StopTrigger,
+        what: String,
+        test: Option<&str>,
+    ) -> CommandOutput {
         let condition = test.map(|test| self.test(test)).transpose()?;
         if self.stops.len() == STOP_LIMIT {
             let cause = format!("there are {STOP_LIMIT} stops already, which is the limit");
@@ -37,11 +42,11 @@ impl Debugger {
         self.numbered += 1;
         let test = test.map_or_else(String::new, |test| format!(" if {test}"));
         let line = format!("Stop {}: {what}{test}", self.numbered);
-        self.stops.push((Stop { number: self.numbered, trigger, condition }, line.clone()));
+        self.stops.push((Stoppoint { number: self.numbered, trigger, condition }, line.clone()));
         Ok(vec![line])
     }
 
-    pub(super) fn set_break(&mut self, words: Words<'_>) -> Reply {
+    pub(super) fn set_break(&mut self, words: Words<'_>) -> CommandOutput {
         let (mut words, test) = words.split_at_if();
         let address = self.address(words.need("the address")?)?;
         words.end()?;
@@ -50,25 +55,25 @@ impl Debugger {
             return Err(format!("{address} is odd, so no instruction can begin there").into());
         }
         let what = format!("break at {}", self.describe_address(address));
-        self.add_stop(Trigger::Address(address), what, test)
+        self.add_stop(StopTrigger::Address(address), what, test)
     }
 
-    pub(super) fn set_watch(&mut self, words: Words<'_>) -> Reply {
+    pub(super) fn set_watch(&mut self, words: Words<'_>) -> CommandOutput {
         let (words, test) = words.split_at_if();
         let field = self.field(words)?;
         let what = format!("watch {}", self.describe_field(&field));
         self.add_stop(field, what, test)
     }
 
-    pub(super) fn set_catch(&mut self, words: Words<'_>) -> Reply {
+    pub(super) fn set_catch(&mut self, words: Words<'_>) -> CommandOutput {
         let (mut words, test) = words.split_at_if();
         let (what, event) = (format!("catch {}", words.rest()), words.need("the event")?);
-        let of = |class, code| Trigger::Interruption(Some(class), code);
+        let of = |class, code| StopTrigger::Interruption(Some(class), code);
         let mut device = || words.next().map(|word| self.device(word)).transpose();
         let trigger = match event.to_lowercase().as_str() {
             "io" => of(InterruptionClass::Io, device()?.map(DeviceAddress::get)),
-            "command" => Trigger::Command(device()?),
-            "check" => Trigger::Check(device()?),
+            "command" => StopTrigger::Command(device()?),
+            "check" => StopTrigger::Check(device()?),
             "svc" => {
                 let code = words.next().map(|word| number(word, 255)).transpose()?;
                 of(InterruptionClass::Svc, code.map(|code| code as u16))
@@ -76,9 +81,9 @@ impl Debugger {
             "program" => of(InterruptionClass::Program, words.next().map(code).transpose()?),
             "external" => of(InterruptionClass::External, None),
             "machine-check" => of(InterruptionClass::MachineCheck, None),
-            "interruption" => Trigger::Interruption(None, None),
+            "interruption" => StopTrigger::Interruption(None, None),
             "fault" => self.fault_trigger(None),
-            "note" => Trigger::Note,
+            "note" => StopTrigger::Note,
             _ => {
                 let near = nearest(event, EVENTS).unwrap_or_default();
                 return Err(format!("unknown event `{event}`; the nearest one is `{near}`").into());
@@ -89,16 +94,16 @@ impl Debugger {
     }
 
     /// A device that the machine has.
-    pub(super) fn device(&self, word: &str) -> Result<DeviceAddress, Failure> {
+    pub(super) fn device(&self, word: &str) -> Result<DeviceAddress, CommandError> {
         let (device, machine) = (word.parse()?, &self.run().system.machine);
         machine.unit(device).map(|_| device).ok_or_else(|| {
-            let all: Vec<_> = machine.units().iter().map(|it| it.address.to_string()).collect();
+            let all: Vec<_> = machine.units().iter().map(|unit| unit.address.to_string()).collect();
             let all = if all.is_empty() { "none".into() } else { all.join(", ") };
             Diagnostic::error(format!("there is no device {device}; the machine has {all}")).into()
         })
     }
 
-    pub(super) fn list_stops(&mut self, words: Words<'_>) -> Reply {
+    pub(super) fn list_stops(&mut self, words: Words<'_>) -> CommandOutput {
         words.end()?;
         if self.stops.is_empty() {
             return Ok(vec!["There are no stops.".into()]);
@@ -106,7 +111,7 @@ impl Debugger {
         Ok(self.stops.iter().map(|(_, line)| line.clone()).collect())
     }
 
-    pub(super) fn delete(&mut self, mut words: Words<'_>) -> Reply {
+    pub(super) fn delete(&mut self, mut words: Words<'_>) -> CommandOutput {
         if words.rest().eq_ignore_ascii_case("all") {
             self.stops.clear();
             return Ok(Vec::new());

@@ -2,7 +2,7 @@
 
 use const_hex::encode_upper as hex;
 
-use super::{Debugger, Reply, operands::Words};
+use super::{CommandOutput, Debugger, operands::Words};
 use crate::{
     analysis::Commands,
     arch::{
@@ -50,17 +50,17 @@ fn psw_in_words(psw: &Psw) -> String {
 }
 
 impl Debugger {
-    pub(super) fn gpr(&mut self, words: Words<'_>) -> Reply {
+    pub(super) fn gpr(&mut self, words: Words<'_>) -> CommandOutput {
         words.end()?;
         Ok(vec![self.run().gpr().map(|word| format!("{word:08X}")).join(" ")])
     }
 
-    pub(super) fn psw(&mut self, words: Words<'_>) -> Reply {
+    pub(super) fn psw(&mut self, words: Words<'_>) -> CommandOutput {
         words.end()?;
         Ok(vec![self.run().psw().to_string()])
     }
 
-    pub(super) fn registers(&mut self, words: Words<'_>) -> Reply {
+    pub(super) fn registers(&mut self, words: Words<'_>) -> CommandOutput {
         words.end()?;
         let (run, psw) = (self.run(), self.run().psw());
         let general = run.gpr().iter().enumerate().map(|(n, word)| format!("R{n:<2} {word:08X}"));
@@ -71,7 +71,7 @@ impl Debugger {
         Ok([format!("PSW {psw}  {}", psw_in_words(&psw))].into_iter().chain(rows).collect())
     }
 
-    pub(super) fn display(&mut self, words: Words<'_>) -> Reply {
+    pub(super) fn display(&mut self, words: Words<'_>) -> CommandOutput {
         let (span, run) = (self.area(words, USUAL_BYTES)?, self.run());
         let start = Location::Virtual(Address::new(span.start as u32));
         let bytes = run.system.machine.read(start, span.len());
@@ -105,7 +105,7 @@ impl Debugger {
         format!("{what}, count {count} at {address}{}", flags.collect::<String>())
     }
 
-    pub(super) fn channel(&mut self, mut words: Words<'_>) -> Reply {
+    pub(super) fn channel(&mut self, mut words: Words<'_>) -> CommandOutput {
         let (machine, symbols) = (&self.run().system.machine, self.run().symbols());
         let doubleword = |address| {
             u64::from_be_bytes(machine.read_array(Location::Real(address)).unwrap_or_default())
@@ -146,22 +146,22 @@ impl Debugger {
         Ok(lines)
     }
 
-    pub(super) fn console(&mut self, words: Words<'_>) -> Reply {
+    pub(super) fn console(&mut self, words: Words<'_>) -> CommandOutput {
         paper(&self.run().console(), words)
     }
 
-    pub(super) fn printout(&mut self, mut words: Words<'_>) -> Reply {
+    pub(super) fn printout(&mut self, mut words: Words<'_>) -> CommandOutput {
         let device = self.device(words.need("the device")?)?;
         let unfit = || Diagnostic::error(format!("device {device} is not a printer"));
         paper(&self.run().printout(device).ok_or_else(unfit)?, words)
     }
 
-    pub(super) fn digest(&mut self, words: Words<'_>) -> Reply {
+    pub(super) fn digest(&mut self, words: Words<'_>) -> CommandOutput {
         words.end()?;
         Ok(vec![self.run().digest()])
     }
 
-    pub(super) fn extent(&mut self, words: Words<'_>) -> Reply {
+    pub(super) fn extent(&mut self, words: Words<'_>) -> CommandOutput {
         words.end()?;
         let (count, bytes) = self.history.extent();
         Ok(vec![format!(
@@ -173,7 +173,7 @@ impl Debugger {
     }
 }
 
-fn paper(text: &str, words: Words<'_>) -> Reply {
+fn paper(text: &str, words: Words<'_>) -> CommandOutput {
     let count = words.last_number(u32::MAX.into())?.unwrap_or(USUAL_LINES);
     if text.trim().is_empty() {
         return Ok(vec!["Nothing has been printed yet.".into()]);

@@ -11,15 +11,15 @@ use std::{
 use toml::{Spanned, de::DeValue};
 
 use super::{
-    Experiment, Keep, Registry, Run,
-    goal::Goal,
+    Experiment, OutputFile, Registry, Run,
+    goal::UntilText,
     layers::Layers,
     mount::{DeviceTable, Mounter},
     operator::{Drives, Operator},
     registry::ProgramTable,
     resume::refuse_settled_keys,
-    schema::{FORMAT, File},
-    sweep::{Rules, Sweep},
+    schema::{ExperimentFile, FORMAT},
+    sweep::{JudgeRules, Sweep},
 };
 use crate::{
     analysis::Census,
@@ -129,7 +129,8 @@ impl Builder {
         let drives = Drives::read(&layers, &merged);
         let devices = DeviceTable::take_all(&layers, &mut merged)?;
         let taken = [&["device"][..], &ProgramTable::KEYS].concat();
-        let file: File = layers.read(Spanned::new(0..0, DeValue::Table(merged)), &taken)?;
+        let file: ExperimentFile =
+            layers.read(Spanned::new(0..0, DeValue::Table(merged)), &taken)?;
         if let Some(format) = file.format.as_ref().filter(|format| *format.get_ref() != FORMAT) {
             return Err(layers.error(
                 format.span(),
@@ -148,7 +149,7 @@ impl Builder {
         let machine = self.machine(&file, &devices, &mut mounter)?;
         mounter.note_copies(&devices, &self.saved, &machine, &drives)?;
         file.symbols.iter().try_for_each(|table| mounter.learn_symbols(table.get_ref()))?;
-        let mut goal = Goal::default();
+        let mut goal = UntilText::default();
         goal.amend(&file.until, &layers, &machine)?;
         let (symbols, inputs) = (&mounter.labels, &RefCell::default());
         let setup = Setup { machine: &machine, folder: "".as_ref(), symbols, inputs };
@@ -158,8 +159,9 @@ impl Builder {
         let (symbols, unused) = (&mounter.labels, &RefCell::default());
         let setup =
             Setup { machine: &system.machine, folder: "".as_ref(), symbols, inputs: unused };
-        let sweep = file.sweep.as_ref().map(|it| Sweep::read(it, &layers, &setup)).transpose()?;
-        let rules = Rules::read(&file.judge, &layers, &setup)?;
+        let sweep =
+            file.sweep.as_ref().map(|table| Sweep::read(table, &layers, &setup)).transpose()?;
+        let rules = JudgeRules::read(&file.judge, &layers, &setup)?;
         let Mounter { warnings, inputs, keeps, labels, sources, assembler, .. } = mounter;
         let experiment = Experiment {
             start: Run::new(system, operator, &file, goal, labels, expectations),
@@ -178,7 +180,7 @@ impl Builder {
     fn resumed(
         &self,
         path: &Path,
-        file: &File,
+        file: &ExperimentFile,
         programs: Vec<ProgramTable<'_>>,
         mut mounter: Mounter<'_>,
     ) -> Result<Experiment, Diagnostic> {
@@ -198,7 +200,7 @@ impl Builder {
         for (&device, path) in attached {
             let code_page = start.operator.drives.code_page(device);
             let (machine, warnings) = (&mut start.system.machine, &mut mounter.warnings);
-            mounter.keeps.push(Keep::resumed(machine, device, path, code_page, warnings)?);
+            mounter.keeps.push(OutputFile::resumed(machine, device, path, code_page, warnings)?);
         }
         start.amend(file, programs, registry, &mut mounter)?;
         mounter.note_copies(
@@ -210,7 +212,7 @@ impl Builder {
         let Mounter { warnings, mut inputs, keeps, sources, assembler, .. } = mounter;
         inputs.push(path.to_owned());
         // No campaign starts from a snapshot, so nothing reads a sweep or its rules.
-        let (recipe, rules) = (self.clone(), Rules::default());
+        let (recipe, rules) = (self.clone(), JudgeRules::default());
         let experiment = Experiment {
             start,
             warnings,
@@ -227,7 +229,7 @@ impl Builder {
 
     fn machine(
         &self,
-        file: &File,
+        file: &ExperimentFile,
         tables: &BTreeMap<DeviceAddress, DeviceTable<'_>>,
         mounter: &mut Mounter<'_>,
     ) -> Result<Machine, Diagnostic> {
@@ -254,7 +256,7 @@ impl Builder {
         let devices = tables.iter().map(|(&address, table)| {
             let (attached, mut table) = (self.attached.get(&address), table.clone());
             if attached.is_some() {
-                table = table.with_leave(self.written.contains(&address));
+                table = table.with_permission(self.written.contains(&address));
             }
             Ok((address, mounter.device(address, &table, attached.map(PathBuf::as_path))?))
         });
@@ -262,7 +264,7 @@ impl Builder {
             (devices.collect::<Result<_, Diagnostic>>()?, Timing::new(model, cycle));
         let mut machine = Machine::new(timing, storage, devices, file.timer.unwrap_or(true));
         machine.admit_media(|address| {
-            let own = || tables[&address].medium.file.as_ref().map(|it| layers.path(it));
+            let own = || tables[&address].medium.file.as_ref().map(|name| layers.path(name));
             self.attached.get(&address).cloned().or_else(own).as_deref().map(Origin::of)
         });
 
@@ -306,7 +308,7 @@ impl Builder {
     /// Puts the monitor above the machine, and loads its programs.
     fn system(
         &self,
-        file: &File,
+        file: &ExperimentFile,
         machine: Machine,
         programs: Vec<ProgramTable<'_>>,
         mounter: &mut Mounter<'_>,

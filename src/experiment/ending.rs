@@ -18,7 +18,7 @@ const LAST_LINES: usize = 5;
 pub(super) const CONSOLE_HEADING: &str = "The last console lines were:";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Ending {
+pub(super) enum RunEnding {
     /// The console has shown the text in `[until]`.
     Console,
     /// A printer has printed the text in `[until]`.
@@ -39,7 +39,7 @@ pub(super) enum Ending {
     Quit,
 }
 
-impl Ending {
+impl RunEnding {
     /// Whether it is one of those that the experiment asks for.
     pub(super) fn is_good(self) -> bool {
         matches!(
@@ -65,7 +65,7 @@ impl Ending {
 
 impl Run {
     /// Why the run ended, in one or more lines.
-    pub(super) fn describe(&self, ending: Ending) -> String {
+    pub(super) fn describe(&self, ending: RunEnding) -> String {
         let notes = self.later_instructions().chain(self.unreadable_tapes());
         notes.fold(self.describe_ending(ending), |text, line| text + "\n" + &line)
     }
@@ -103,47 +103,47 @@ impl Run {
         })
     }
 
-    fn describe_ending(&self, ending: Ending) -> String {
+    fn describe_ending(&self, ending: RunEnding) -> String {
         let psw = self.psw();
         // The address in a wait PSW is a code, not a place.
         let place = if psw.wait { String::new() } else { self.aside(psw.address) };
         let lines = match ending {
-            Ending::Console => {
+            RunEnding::Console => {
                 return format!(
                     "The console showed {:?}.",
                     self.goal.console_text().unwrap_or_default()
                 );
             }
-            Ending::Printout => {
+            RunEnding::Printout => {
                 let text = self.goal.printed_text().unwrap_or_default();
                 return format!("The printout showed {text:?}.");
             }
-            Ending::IdleAsAsked => {
+            RunEnding::IdleAsAsked => {
                 return format!("The guest is idle, {} (PSW {psw}){place}.", self.describe_rest());
             }
-            Ending::WaitCode => {
+            RunEnding::WaitCode => {
                 return format!("The guest stopped in the disabled wait {}.", psw.address);
             }
-            Ending::Finished | Ending::Aborted => {
+            RunEnding::Finished | RunEnding::Aborted => {
                 let message = self.system.request().map_or("", |request| &request.message);
                 return message.trim_start_matches("error: ").into();
             }
-            Ending::Quit => return "The operator ended the run.".into(),
-            Ending::LoadFailed => return self.describe_load_failure(),
-            Ending::Interrupted => return format!("The run was stopped at PSW {psw}{place}."),
-            Ending::DisabledWait
+            RunEnding::Quit => return "The operator ended the run.".into(),
+            RunEnding::LoadFailed => return self.describe_load_failure(),
+            RunEnding::Interrupted => return format!("The run was stopped at PSW {psw}{place}."),
+            RunEnding::DisabledWait
                 if self.instructions() == 0
                     && self.process_time() == Time::ZERO
                     && psw.address.get() == 0 =>
             {
                 return "The machine is stopped, with no program loaded.".into();
             }
-            Ending::DisabledWait => vec![
+            RunEnding::DisabledWait => vec![
                 Some(format!(
                     "The guest stopped in a disabled wait with code {} (PSW {psw}).",
                     psw.address
                 )),
-                self.terms.wait_code.map(|code| format!("[until] asks for the code {code}.")),
+                self.conditions.wait_code.map(|code| format!("[until] asks for the code {code}.")),
                 self.describe_last_interruption(),
                 Some(format!(
                     "Locations 0 to 7, where some systems leave the reason, hold {}.",
@@ -151,7 +151,7 @@ impl Run {
                 )),
                 self.operator.unfinished().filter(|_| self.operator.has_ipl_to_come()),
             ],
-            Ending::Idle => vec![
+            RunEnding::Idle => vec![
                 Some(format!(
                     "The guest is idle, {} (PSW {psw}){place}, and no operator step applies.",
                     self.describe_rest()
@@ -162,13 +162,13 @@ impl Run {
                     .printed_text()
                     .map(|text| format!("[until] is waiting for {text:?} on a printer.")),
             ],
-            Ending::Limit => {
-                let limit = match self.terms.instruction_limit {
+            RunEnding::Limit => {
+                let limit = match self.conditions.instruction_limit {
                     limit if self.instructions() >= limit => format!("{limit} instructions"),
-                    _ if self.process_time() < self.terms.time_limit => {
+                    _ if self.process_time() < self.conditions.time_limit => {
                         format!("{LONGEST_STALL} in one wait for a channel program")
                     }
-                    _ => format!("{} of process time", self.terms.time_limit),
+                    _ => format!("{} of process time", self.conditions.time_limit),
                 };
                 vec![
                     Some(format!("The run reached its limit of {limit}, at PSW {psw}{place}.")),

@@ -111,14 +111,14 @@ impl Layers {
                 pasted.into_iter().fold(error, Diagnostic::help)
             })?;
             let table = self.prepare(table.into_inner(), layer.start, false)?;
-            self.withdraw_leave_to_write(&mut merged, &table);
+            self.forbid_writing(&mut merged, &table);
             merge(&mut merged, table);
         }
         Ok(merged)
     }
 
     /// Leave to write is given with a file, so it ends where `layer` gives a device another.
-    fn withdraw_leave_to_write<'a>(&self, merged: &mut DeTable<'a>, layer: &DeTable<'a>) {
+    fn forbid_writing<'a>(&self, merged: &mut DeTable<'a>, layer: &DeTable<'a>) {
         let file_of = |device: &DeTable<'_>| {
             let name = device.get("file")?;
             Some(self.folder(&name.span()).join(name.get_ref().as_str()?))

@@ -8,22 +8,22 @@ use std::sync::Arc;
 use toml::{Spanned, de::DeValue};
 
 use super::{
-    Experiment, Keeper, Run,
+    Experiment, MediaSaver, Run,
     layers::Layers,
     mount::Mounter,
     operator::{Action, ActionKeys},
     schema::{FORMAT, LONGEST_RUN},
 };
-use crate::{arch::Time, machine::Handling, results::Diagnostic};
+use crate::{arch::Time, machine::OperatorRequest, results::Diagnostic};
 
 impl Experiment {
     /// The action that `keys` ask for in `run`, and what the user should know about its files.
-    /// Those files are protected from now on, and `keeper` locks any that is to be written.
+    /// Those files are protected from now on, and `media_saver` locks any that is to be written.
     pub(crate) fn action(
         &mut self,
         run: &Run,
         keys: &toml::Table,
-        keeper: &mut Keeper,
+        media_saver: &mut MediaSaver,
     ) -> Result<(Action, Vec<Diagnostic>), Diagnostic> {
         let layers = Layers::typed(keys.to_string());
         let keys: ActionKeys =
@@ -38,17 +38,21 @@ impl Experiment {
         let inputs = [&self.inputs[..], &mounter.inputs].concat();
         let amended = Self { inputs, keeps: mounter.keeps, ..self.clone() };
         amended.check_keeps(self.keeps.len())?;
-        keeper.take_on(&amended)?;
+        media_saver.take_on(&amended)?;
         *self = amended;
         Ok((action, mounter.warnings))
     }
 
     /// A warning if `action` gives a second drive a copy of a file that is written.
     fn second_copy(&self, run: &Run, action: &Action) -> Option<Diagnostic> {
-        let Action::Change(drive, Handling::Mount(_, Some(origin))) = action else { return None };
+        let Action::Change(drive, OperatorRequest::Mount(_, Some(origin))) = action else {
+            return None;
+        };
         let keep = self.keeps.iter().find(|keep| keep.origin() == Some(origin))?;
         // A medium that the guest has written on is moved, and not copied.
-        let medium = run.medium_of(keep).filter(|it| it.drive != *drive && !it.usage.is_changed)?;
+        let medium = run
+            .medium_of(keep)
+            .filter(|medium| medium.drive != *drive && !medium.usage.is_changed)?;
         let (other, machine) = (medium.drive, &run.system.machine);
         let is_in_use =
             machine.media().on(other)?.id == medium.id && machine.unit(other)?.is_ready();
@@ -58,16 +62,20 @@ impl Experiment {
         is_in_use.then(|| warning.help(format!("unload {other}, or mount something else there")))
     }
 
-    /// The keys with which a recording of `run` begins: they give a replay the terms that
+    /// The keys with which a recording of `run` begins: they give a replay the stop conditions that
     /// [`Run::attend_in_person`] gave.
-    pub(crate) fn replay_terms(&self, run: &Run) -> String {
-        let terms = &self.start.terms;
+    pub(crate) fn replay_conditions(&self, run: &Run) -> String {
+        let conditions = &self.start.conditions;
         let mut keys = format!("format = {FORMAT}\nuntil.quit = true\n");
-        if run.process_time() >= terms.time_limit && run.terms.time_limit > terms.time_limit {
+        if run.process_time() >= conditions.time_limit
+            && run.conditions.time_limit > conditions.time_limit
+        {
             keys +=
                 &format!("limit.seconds = {}\n", run.process_time().nanos() / 1_000_000_000 + 1);
         }
-        if (terms.instruction_limit..run.terms.instruction_limit).contains(&run.instructions()) {
+        if (conditions.instruction_limit..run.conditions.instruction_limit)
+            .contains(&run.instructions())
+        {
             keys += &format!("limit.instructions = {}\n", run.instructions() + 1);
         }
         keys
@@ -79,12 +87,12 @@ impl Run {
     /// notice of the texts in `[until]`. That for the console is returned.
     pub(crate) fn attend_in_person(&mut self) -> Option<String> {
         self.is_attended = true;
-        std::mem::take(&mut self.goal).console.map(|lookout| lookout.text)
+        std::mem::take(&mut self.goal).console.map(|matcher| matcher.text)
     }
 
     pub(crate) fn lift_limits(&mut self) {
-        let terms = Arc::make_mut(&mut self.terms);
-        (terms.time_limit, terms.instruction_limit) = (LONGEST_RUN, u64::MAX);
+        let conditions = Arc::make_mut(&mut self.conditions);
+        (conditions.time_limit, conditions.instruction_limit) = (LONGEST_RUN, u64::MAX);
     }
 
     /// The person has gone, so the run ends as it would have.

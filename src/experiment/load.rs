@@ -9,7 +9,7 @@ use crate::{
     media::{
         elf::{self, Executable},
         file, foreign,
-        object::{self, Program},
+        object::{self, LoadModule},
     },
     results::Diagnostic,
 };
@@ -26,7 +26,8 @@ impl Mounter<'_> {
         }
         let image = self.read_binary(table, &path)?;
         let loaded = if elf::is_elf(&image) {
-            Executable::parse(&image).and_then(|it| self.load_elf(&it, table.at, storage))
+            Executable::parse(&image)
+                .and_then(|executable| self.load_elf(&executable, table.at, storage))
         } else if let Some(refusal) = foreign::binary_refusal(&image, "a program to load") {
             return Err(refusal.in_file(&path));
         } else if is_object_deck(&path, &image) {
@@ -63,10 +64,10 @@ impl Mounter<'_> {
     }
 
     /// Links an object deck, and takes its symbols.
-    fn link(&mut self, table: &LoadTable, deck: &[u8]) -> Result<Program, Diagnostic> {
+    fn link(&mut self, table: &LoadTable, deck: &[u8]) -> Result<LoadModule, Diagnostic> {
         let (path, mut warnings) = (self.layers.path(&table.file), Vec::new());
-        let program =
-            Program::link(deck, table.at, &mut warnings).map_err(|it| it.in_file(&path))?;
+        let program = LoadModule::link(deck, table.at, &mut warnings)
+            .map_err(|error| error.in_file(&path))?;
         self.warnings.extend(warnings.into_iter().map(|warning| warning.in_file(&path)));
         let sections = program.names.values().filter(|extent| !extent.is_empty());
         let ends: BTreeMap<u32, u32> = sections.map(|extent| (extent.start, extent.end)).collect();

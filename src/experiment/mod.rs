@@ -6,11 +6,10 @@ mod expect;
 mod goal;
 mod idle;
 pub(crate) mod import;
-mod keeper;
 pub(crate) mod layers;
 mod live;
 mod load;
-mod lookout;
+mod matcher;
 mod mount;
 pub(crate) mod operator;
 mod outputs;
@@ -20,6 +19,7 @@ mod registry;
 mod resident;
 mod resume;
 mod run;
+mod saver;
 mod schema;
 mod snapshot;
 mod sources;
@@ -30,7 +30,7 @@ mod trial;
 
 use std::path::PathBuf;
 
-use self::sweep::{Rules, Sweep};
+use self::sweep::{JudgeRules, Sweep};
 pub use self::{
     builder::Builder,
     registry::Registry,
@@ -38,11 +38,11 @@ pub use self::{
     summary::{Measure, Outcome, Summary},
 };
 pub(crate) use self::{
-    keeper::{Account, Keeper},
-    outputs::{Keep, Keeping},
-    run::Moment,
-    sources::Source,
-    trial::Stop,
+    outputs::{OutputFile, OutputFormat},
+    run::Milestone,
+    saver::{MediaSaver, SaveReport},
+    sources::PlacedSource,
+    trial::RunEnd,
 };
 use crate::results::Diagnostic;
 
@@ -53,14 +53,14 @@ pub struct Experiment {
     warnings: Vec<Diagnostic>,
     /// The files that were read and must stay as they are.
     inputs: Vec<PathBuf>,
-    pub(crate) keeps: Vec<Keep>,
-    pub(crate) sources: Vec<Source>,
+    pub(crate) keeps: Vec<OutputFile>,
+    pub(crate) sources: Vec<PlacedSource>,
     /// For the sources that the operator mounts.
     assembler: crate::asm::Options,
     /// What it was built from.
     recipe: Builder,
     pub(crate) sweep: Option<Sweep>,
-    pub(crate) rules: Rules,
+    pub(crate) rules: JudgeRules,
 }
 
 impl Experiment {

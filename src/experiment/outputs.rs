@@ -18,7 +18,7 @@ use crate::{
         file::{self, Stamp},
         library::{Contents, Medium, Origin},
         pack::{Pack, PackFormat},
-        tape::{Record, Tape, TapeFormat},
+        tape::{Tape, TapeFormat, TapeRecord},
         tape_update::Offsets,
     },
     results::Diagnostic,
@@ -26,16 +26,16 @@ use crate::{
 
 /// A file that a device's medium or output goes to.
 #[derive(Clone, Debug)]
-pub(crate) struct Keep {
+pub(crate) struct OutputFile {
     pub(crate) device: DeviceAddress,
     pub(crate) path: PathBuf,
-    pub(super) keeping: Keeping,
-    pub(super) role: Role,
+    pub(super) output_format: OutputFormat,
+    pub(super) role: OutputRole,
 }
 
 /// What the file holds, and in which format.
 #[derive(Clone, Copy, Debug)]
-pub(crate) enum Keeping {
+pub(crate) enum OutputFormat {
     Tape(TapeFormat),
     Pack(PackFormat),
     Cards(DeckFormat, CodePage),
@@ -43,9 +43,9 @@ pub(crate) enum Keeping {
 }
 
 #[derive(Clone, Debug)]
-pub(super) enum Role {
+pub(super) enum OutputRole {
     /// The file of one reel or pack, which is kept up to date. It need not exist beforehand.
-    Medium { origin: Origin, found: Option<Arc<Image>> },
+    Medium { origin: Origin, found: Option<Arc<MediumImage>> },
     /// The file of a printer or punch, which grows during the run.
     Output,
     /// It is written when the run ends. Further reels or packs go to numbered files.
@@ -54,7 +54,7 @@ pub(super) enum Role {
 
 /// What a medium's file holds.
 #[derive(Debug)]
-pub(super) struct Image {
+pub(super) struct MediumImage {
     pub(super) contents: Contents,
     /// Those of a tape's records.
     pub(super) offsets: Offsets,
@@ -64,34 +64,34 @@ pub(super) struct Image {
     pub(super) is_other: bool,
 }
 
-impl Image {
+impl MediumImage {
     /// Reads the file of a tape or pack. A damaged end is no warning if it is only a stale tail.
     /// A pack comes with its file's own format.
     pub(super) fn read(
         path: &Path,
         tape: Option<TapeFormat>,
         warnings: &mut Vec<Diagnostic>,
-    ) -> Result<(Self, Keeping), Diagnostic> {
+    ) -> Result<(Self, OutputFormat), Diagnostic> {
         let (before, count) = (Stamp::of(path), warnings.len());
-        let (contents, offsets, keeping, damage) = match tape {
+        let (contents, offsets, output_format, damage) = match tape {
             Some(format) => {
                 let (tape, offsets, damage) = Tape::read_with_offsets(path, format, warnings)?;
                 let damage = damage.filter(|_| !tape.has_stale_tail());
-                (Contents::Tape(tape), offsets, Keeping::Tape(format), damage)
+                (Contents::Tape(tape), offsets, OutputFormat::Tape(format), damage)
             }
             None => {
                 let (pack, format) = Pack::read(path, warnings)?;
-                (Contents::Pack(pack), Offsets::default(), Keeping::Pack(format), None)
+                (Contents::Pack(pack), Offsets::default(), OutputFormat::Pack(format), None)
             }
         };
         // The only warning so far is that of a journal, which changes the file.
         let stamp = if warnings.len() > count { Stamp::of(path) } else { before };
         warnings.extend(damage);
-        Ok((Self { contents, offsets, stamp, is_other: false }, keeping))
+        Ok((Self { contents, offsets, stamp, is_other: false }, output_format))
     }
 }
 
-impl Keeping {
+impl OutputFormat {
     /// What the medium of `device` is in a file at `path`, in the format that the name says.
     fn of(
         machine: &Machine,
@@ -134,21 +134,21 @@ impl Keeping {
     }
 }
 
-impl Keep {
+impl OutputFile {
     /// Keeps a reel or pack in its own file, which holds `found` if it exists.
     pub(super) fn medium(
         device: DeviceAddress,
         path: &Path,
-        keeping: Keeping,
-        found: Option<Image>,
+        output_format: OutputFormat,
+        found: Option<MediumImage>,
     ) -> Self {
-        let role = Role::Medium { origin: Origin::of(path), found: found.map(Arc::new) };
-        Self { device, path: path.to_owned(), keeping, role }
+        let role = OutputRole::Medium { origin: Origin::of(path), found: found.map(Arc::new) };
+        Self { device, path: path.to_owned(), output_format, role }
     }
 
     /// Keeps what a printer or punch makes in its own file.
-    pub(super) fn output(device: DeviceAddress, path: &Path, keeping: Keeping) -> Self {
-        Self { device, path: path.to_owned(), keeping, role: Role::Output }
+    pub(super) fn output(device: DeviceAddress, path: &Path, output_format: OutputFormat) -> Self {
+        Self { device, path: path.to_owned(), output_format, role: OutputRole::Output }
     }
 
     /// Sends the medium of `device` to a new file, in the format that its name says.
@@ -158,8 +158,8 @@ impl Keep {
         path: &Path,
         code_page: CodePage,
     ) -> Result<Self, Diagnostic> {
-        let keeping = Keeping::of(machine, device, path, code_page)?;
-        Ok(Self { device, path: path.to_owned(), keeping, role: Role::Copy })
+        let output_format = OutputFormat::of(machine, device, path, code_page)?;
+        Ok(Self { device, path: path.to_owned(), output_format, role: OutputRole::Copy })
     }
 
     /// Keeps in the file at `path` what `device` has in a run that comes from a snapshot.
@@ -171,29 +171,31 @@ impl Keep {
         warnings: &mut Vec<Diagnostic>,
     ) -> Result<Self, Diagnostic> {
         let mut keep = Self::copy(machine, device, path, code_page)?;
-        let format = match keep.keeping {
-            Keeping::Tape(format) => Some(format),
-            Keeping::Pack(_) => None,
-            Keeping::Cards(..) | Keeping::Paper => return Ok(Self { role: Role::Output, ..keep }),
+        let format = match keep.output_format {
+            OutputFormat::Tape(format) => Some(format),
+            OutputFormat::Pack(_) => None,
+            OutputFormat::Cards(..) | OutputFormat::Paper => {
+                return Ok(Self { role: OutputRole::Output, ..keep });
+            }
         };
         let empty = || Diagnostic::error(format!("drive {device} is empty")).in_file(path);
         let medium = machine.media().on(device).ok_or_else(empty)?;
         let origin = machine.assign_file(medium.id.ok_or_else(empty)?, path);
         keep.check_kind(path)?;
         let mut found = None;
-        if Stamp::of(path).is_some_and(|it| it.length > 0) {
+        if Stamp::of(path).is_some_and(|stamp| stamp.length > 0) {
             let image;
-            (image, keep.keeping) = Image::read(path, format, warnings)?;
+            (image, keep.output_format) = MediumImage::read(path, format, warnings)?;
             let is_other = !image.contents.is_same(&medium.contents);
-            found = Some(Arc::new(Image { is_other, ..image }));
+            found = Some(Arc::new(MediumImage { is_other, ..image }));
         }
-        Ok(Self { role: Role::Medium { origin, found }, ..keep })
+        Ok(Self { role: OutputRole::Medium { origin, found }, ..keep })
     }
 
     /// Takes note that the run has `medium` for this file already, as from a snapshot. If the file
     /// holds something else, that is kept under another name.
     pub(super) fn compare_with(&mut self, medium: &Medium) {
-        if let Role::Medium { found: Some(image), .. } = &mut self.role
+        if let OutputRole::Medium { found: Some(image), .. } = &mut self.role
             && let Some(image) = Arc::get_mut(image)
         {
             image.is_other = !image.contents.is_same(&medium.contents);
@@ -202,7 +204,7 @@ impl Keep {
 
     /// The origin of the reel or pack whose own file this is.
     pub(crate) fn origin(&self) -> Option<&Origin> {
-        if let Role::Medium { origin, .. } = &self.role { Some(origin) } else { None }
+        if let OutputRole::Medium { origin, .. } = &self.role { Some(origin) } else { None }
     }
 
     /// Where a copy's item `index` goes: `new.aws`, `new.2.aws` and so on.
@@ -217,13 +219,13 @@ impl Keep {
     /// written on, or else the one that is mounted. None stands for a device's paper or cards.
     pub(super) fn items(&self, run: &Run) -> Vec<Option<Medium>> {
         let machine = &run.system.machine;
-        let media: Vec<_> = match (self.origin(), self.keeping) {
-            (_, Keeping::Cards(..) | Keeping::Paper) => return vec![None],
+        let media: Vec<_> = match (self.origin(), self.output_format) {
+            (_, OutputFormat::Cards(..) | OutputFormat::Paper) => return vec![None],
             (Some(origin), _) => machine.media().of_file(origin).into_iter().collect(),
             (None, _) => {
                 let mut ids = Vec::new();
                 for medium in
-                    machine.media().history_of(self.device).filter(|it| it.usage.is_changed)
+                    machine.media().history_of(self.device).filter(|medium| medium.usage.is_changed)
                 {
                     ids.extend(medium.id.filter(|id| !ids.contains(id)));
                 }
@@ -240,25 +242,27 @@ impl Keep {
         run: &Run,
         contents: Option<&Contents>,
     ) -> Result<Vec<Bytes>, Diagnostic> {
-        let whole = match (contents, self.keeping) {
-            (Some(Contents::Tape(tape)), Keeping::Tape(format)) => return tape.pieces(format),
-            (Some(Contents::Pack(pack)), Keeping::Pack(format)) => {
+        let whole = match (contents, self.output_format) {
+            (Some(Contents::Tape(tape)), OutputFormat::Tape(format)) => return tape.pieces(format),
+            (Some(Contents::Pack(pack)), OutputFormat::Pack(format)) => {
                 pack.contents(&self.path, format)?
             }
-            (None, Keeping::Cards(format, code_page)) => {
+            (None, OutputFormat::Cards(format, code_page)) => {
                 deck::image(run.punched(self.device).unwrap_or_default(), format, code_page)?
             }
-            (None, Keeping::Paper) => run.printout(self.device).unwrap_or_default().into_bytes(),
-            _ => return Err(Diagnostic::error(format!("is for a {}", self.keeping.noun()))),
+            (None, OutputFormat::Paper) => {
+                run.printout(self.device).unwrap_or_default().into_bytes()
+            }
+            _ => return Err(Diagnostic::error(format!("is for a {}", self.output_format.noun()))),
         };
         Ok(vec![whole.into()])
     }
 
     /// A warning for each thing on a reel or pack that this file's format does not hold.
     pub(super) fn losses(&self, contents: &Contents) -> Vec<Diagnostic> {
-        match (contents, self.keeping) {
-            (Contents::Tape(tape), Keeping::Tape(format)) => {
-                let damage = tape.records.index_of(&Record::Unreadable).map(|count| {
+        match (contents, self.output_format) {
+            (Contents::Tape(tape), OutputFormat::Tape(format)) => {
+                let damage = tape.records.index_of(&TapeRecord::Unreadable).map(|count| {
                     Diagnostic::warning(format!(
                         "the tape's image was damaged after {count} records, and that part is left out"
                     ))
@@ -277,7 +281,7 @@ impl Run {
     }
 
     /// The medium whose own file `keep` is, if the run has had it.
-    pub(crate) fn medium_of(&self, keep: &Keep) -> Option<Medium> {
+    pub(crate) fn medium_of(&self, keep: &OutputFile) -> Option<Medium> {
         self.system.machine.media().of_file(keep.origin()?)
     }
 

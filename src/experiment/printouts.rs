@@ -11,7 +11,7 @@ use crate::{
 
 /// How many bytes of each device's output have been dealt with.
 #[derive(Default)]
-pub(crate) struct Progress(BTreeMap<DeviceAddress, usize>);
+pub(crate) struct OutputOffsets(BTreeMap<DeviceAddress, usize>);
 
 pub(super) fn can_tear_off(unit: &Unit) -> bool {
     unit.class != DeviceClass::Console && unit.device.output_length().is_some()
@@ -26,7 +26,7 @@ pub(super) fn made_since(device: &dyn Device, mark: usize) -> Option<Vec<u8>> {
 impl Run {
     /// The name and contents of each file that the devices give to a results folder.
     pub(crate) fn device_files(&self) -> Vec<(String, Vec<u8>)> {
-        let mut files = self.additions(&mut Progress::default());
+        let mut files = self.additions(&mut OutputOffsets::default());
         if self.system.machine.console().is_none() {
             files.push(("console.txt".into(), Vec::new()));
         }
@@ -34,7 +34,7 @@ impl Run {
     }
 
     /// What has come to the end of each of those files since `progress` was last given.
-    pub(crate) fn additions(&self, progress: &mut Progress) -> Vec<(String, Vec<u8>)> {
+    pub(crate) fn additions(&self, progress: &mut OutputOffsets) -> Vec<(String, Vec<u8>)> {
         let mut files = Vec::new();
         for unit in self.system.machine.units() {
             let mark = progress.0.entry(unit.address).or_default();

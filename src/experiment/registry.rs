@@ -10,8 +10,8 @@ use toml::{
 use super::{layers::Layers, mount::Mounter, schema::Micros};
 use crate::{
     analysis::{
-        CarryOn, Census, Fault, Interrupt, Network, Phases, Profile, PseudoSvc, Region, Rules,
-        Script, StandIn, Trace,
+        CarryOn, Census, Fault, Interrupt, Network, Phases, Profile, PseudoSvc, RuleSet, Script,
+        StandIn, TimedRegion, Trace,
     },
     monitor::{Loaded, Program, Saved, Setup, System},
     results::Diagnostic,
@@ -38,7 +38,7 @@ impl Default for Registry {
         let mut registry = Self(BTreeMap::new())
             .with::<Census>()
             .with::<Trace>()
-            .with::<Region>()
+            .with::<TimedRegion>()
             .with::<PseudoSvc>()
             .with::<Phases>()
             .with::<Profile>()
@@ -46,7 +46,7 @@ impl Default for Registry {
             .with::<Network>()
             .with::<StandIn>()
             .with::<CarryOn>()
-            .with::<Rules>()
+            .with::<RuleSet>()
             .with::<Script>();
         registry.0.values_mut().for_each(|makers| makers.needs_host_monitor = true);
         registry.with::<Fault>()

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde::Deserialize;
 use toml::Spanned;
 
-use super::{mount::Mounter, schema::File};
+use super::{mount::Mounter, schema::ExperimentFile};
 use crate::{
     machine::Machine,
     monitor::{Resident, ResidentSource, TimeBase},
@@ -16,12 +16,12 @@ use crate::{
 #[serde(default, deny_unknown_fields)]
 pub(super) struct ResidentTable {
     library: Option<Spanned<String>>,
-    program: Vec<Spanned<ProgramTable>>,
+    program: Vec<Spanned<ResidentProgram>>,
 }
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct ProgramTable {
+struct ResidentProgram {
     file: Option<Spanned<String>>,
     /// One macro instruction, in place of a file.
     call: Option<String>,
@@ -31,7 +31,7 @@ impl Mounter<'_> {
     /// Assembles the resident monitor for `machine`, with the programs that `file` names.
     pub(super) fn resident(
         &mut self,
-        file: &File,
+        file: &ExperimentFile,
         machine: &Machine,
         base: TimeBase,
     ) -> Result<Resident, Diagnostic> {
@@ -47,14 +47,14 @@ impl Mounter<'_> {
         }
         for table in program {
             source.programs.push(match table.get_ref() {
-                ProgramTable { file: Some(name), call: None } => {
+                ResidentProgram { file: Some(name), call: None } => {
                     let path = layers.path(name);
                     source.folders.extend(path.parent().map(Into::into));
                     let cards = self.assembler.read_source(&path);
                     let text = cards.map_err(|error| self.blame(name, error))?.join("\n");
                     (path.display().to_string(), text)
                 }
-                ProgramTable { file: None, call: Some(call) } if !call.trim().is_empty() => {
+                ResidentProgram { file: None, call: Some(call) } if !call.trim().is_empty() => {
                     source.folders.push(layers.folder(&table.span()).into());
                     ("`call` in [[resident.program]]".into(), format!(" {}", call.trim()))
                 }
@@ -65,7 +65,7 @@ impl Mounter<'_> {
     }
 
     /// Refuses resident programs where there is no resident monitor to run them.
-    pub(super) fn refuse_resident_programs(&self, file: &File) -> Result<(), Diagnostic> {
+    pub(super) fn refuse_resident_programs(&self, file: &ExperimentFile) -> Result<(), Diagnostic> {
         file.resident.program.first().map_or(Ok(()), |table| {
             let cause = "this program is for the resident monitor";
             Err(self.layers.error(table.span(), cause).help("use `--monitor resident`"))

@@ -6,7 +6,7 @@ use toml::de::DeTable;
 
 use super::{
     Registry, Run, layers::Layers, mount::Mounter, operator::Operator, registry::ProgramTable,
-    schema::File,
+    schema::ExperimentFile,
 };
 use crate::{monitor::Setup, results::Diagnostic};
 
@@ -46,27 +46,28 @@ impl Run {
         self.operator.forget_stop();
     }
 
-    /// Puts further layers over the terms, programs and operator that the run has.
+    /// Puts further layers over the stop conditions, programs and operator that the run has.
     pub(super) fn amend(
         &mut self,
-        file: &File,
+        file: &ExperimentFile,
         programs: Vec<ProgramTable<'_>>,
         registry: &Registry,
         mounter: &mut Mounter<'_>,
     ) -> Result<(), Diagnostic> {
-        let (layers, terms) = (mounter.layers, Arc::make_mut(&mut self.terms));
-        mounter.labels = terms.labels.clone();
+        let (layers, conditions) = (mounter.layers, Arc::make_mut(&mut self.conditions));
+        mounter.labels = conditions.labels.clone();
         file.symbols.iter().try_for_each(|table| mounter.learn_symbols(table.get_ref()))?;
-        terms.labels = mounter.labels.clone();
-        terms.wait_code = file.until.wait_code.or(terms.wait_code);
-        terms.ends_when_idle = file.until.idle.unwrap_or(terms.ends_when_idle);
-        terms.time_limit = file.limit.seconds.map_or(terms.time_limit, |seconds| seconds.0);
-        terms.instruction_limit =
-            file.limit.instructions.map_or(terms.instruction_limit, Into::into);
+        conditions.labels = mounter.labels.clone();
+        conditions.wait_code = file.until.wait_code.or(conditions.wait_code);
+        conditions.ends_when_idle = file.until.idle.unwrap_or(conditions.ends_when_idle);
+        conditions.time_limit =
+            file.limit.seconds.map_or(conditions.time_limit, |seconds| seconds.0);
+        conditions.instruction_limit =
+            file.limit.instructions.map_or(conditions.instruction_limit, Into::into);
 
-        let (symbols, inputs) = (&terms.labels, &RefCell::default());
+        let (symbols, inputs) = (&conditions.labels, &RefCell::default());
         let setup = Setup { machine: &self.system.machine, folder: "".as_ref(), symbols, inputs };
-        terms.expectations.extend(file.expect.read(layers, &setup)?);
+        conditions.expectations.extend(file.expect.read(layers, &setup)?);
         registry.load_all(programs, &mut self.system, mounter)?;
 
         let machine = &self.system.machine;

@@ -3,12 +3,12 @@
 use std::{str::FromStr, sync::Arc};
 
 use super::{
-    ending::Ending,
+    ending::RunEnding,
     expect::Expectation,
-    goal::Goal,
+    goal::UntilText,
     idle::Idleness,
-    operator::{Errand, Operator, Repose, Task},
-    schema::{File, LONGEST_RUN, Seconds},
+    operator::{HostAction, Operator, OperatorTask, RunState},
+    schema::{ExperimentFile, LONGEST_RUN, Seconds},
 };
 use crate::{
     arch::{Address, Psw, Time},
@@ -53,7 +53,7 @@ impl FromStr for Until {
 
 /// What the experiment asks of a run.
 #[derive(Clone, Debug)]
-pub(super) struct Terms {
+pub(super) struct StopConditions {
     pub(super) wait_code: Option<Address>,
     /// A guest that is idle, with no step left, ends the run well.
     pub(super) ends_when_idle: bool,
@@ -73,34 +73,34 @@ pub struct Run {
     pub(crate) system: System,
     pub(crate) operator: Operator,
     pub(super) idleness: Idleness,
-    pub(super) goal: Goal,
-    pub(super) terms: Arc<Terms>,
-    pub(super) ending: Option<Ending>,
+    pub(super) goal: UntilText,
+    pub(super) conditions: Arc<StopConditions>,
+    pub(super) ending: Option<RunEnding>,
     /// A person is at the console.
     pub(super) is_attended: bool,
     /// How the run would have ended but for that.
-    pub(super) awaited: Option<Ending>,
+    pub(super) awaited: Option<RunEnding>,
 }
 
 /// A moment in a run that its driver may have something to do about.
-pub(crate) enum Moment<'a> {
+pub(crate) enum Milestone<'a> {
     /// The run has ended, and the programs have not been told yet.
     BeforeEnd(&'a Run),
-    Errand(&'a Run, &'a Task),
+    HostAction(&'a Run, &'a OperatorTask),
 }
 
-type Observer<'a> = &'a mut dyn FnMut(Moment<'_>);
+type RunObserver<'a> = &'a mut dyn FnMut(Milestone<'_>);
 
 impl Run {
     pub(super) fn new(
         system: System,
         operator: Operator,
-        file: &File,
-        goal: Goal,
+        file: &ExperimentFile,
+        goal: UntilText,
         labels: Symbols,
         expectations: Vec<Expectation>,
     ) -> Self {
-        let terms = Terms {
+        let conditions = StopConditions {
             wait_code: file.until.wait_code,
             ends_when_idle: file.until.idle.unwrap_or_default(),
             expectations,
@@ -113,7 +113,7 @@ impl Run {
             operator,
             idleness: Idleness::new(&file.idle),
             goal,
-            terms: Arc::new(terms),
+            conditions: Arc::new(conditions),
             ending: None,
             is_attended: false,
             awaited: None,
@@ -135,7 +135,7 @@ impl Run {
         &mut self,
         host: &mut Host<'_>,
         points: impl IntoIterator<Item = Until>,
-        observer: Observer<'_>,
+        observer: RunObserver<'_>,
     ) -> bool {
         let (mut time, mut instructions) = (Time::NEVER, u64::MAX);
         for point in points {
@@ -153,7 +153,7 @@ impl Run {
         &mut self,
         host: &mut Host<'_>,
         Bounds { clock, process: time, instructions }: Bounds,
-        observer: Observer<'_>,
+        observer: RunObserver<'_>,
     ) -> bool {
         let mut pause = Pause::Bound;
         self.system.machine.watch_printers(!self.goal.printers.is_empty());
@@ -161,11 +161,12 @@ impl Run {
             let left = self.awaited.take().filter(|_| !self.is_attended);
             self.ending =
                 left.or(self.requested_ending()).or_else(|| self.attend(host, pause, observer));
-            self.awaited = self.ending.take_if(|it| self.is_attended && it.awaits_operator());
+            self.awaited =
+                self.ending.take_if(|ending| self.is_attended && ending.awaits_operator());
             if self.ending.is_some() {
-                observer(Moment::BeforeEnd(self));
+                observer(Milestone::BeforeEnd(self));
                 self.system.end(host);
-                let error = self.requested_ending().filter(|&ending| ending == Ending::Aborted);
+                let error = self.requested_ending().filter(|&ending| ending == RunEnding::Aborted);
                 self.ending = error.or(self.ending);
             }
             // No time passes at a halt, so all that the operator does there is done at one go.
@@ -177,8 +178,8 @@ impl Run {
             }
             let bounds = Bounds {
                 clock: clock.min(self.idleness.next_look),
-                process: time.min(self.terms.time_limit).min(self.operator.next_input_time()),
-                instructions: instructions.min(self.terms.instruction_limit),
+                process: time.min(self.conditions.time_limit).min(self.operator.next_input_time()),
+                instructions: instructions.min(self.conditions.instruction_limit),
             };
             pause = self.system.run(bounds, host);
         }
@@ -192,9 +193,9 @@ impl Run {
         }
     }
 
-    fn requested_ending(&self) -> Option<Ending> {
+    fn requested_ending(&self) -> Option<RunEnding> {
         let request = self.system.request()?;
-        Some(if request.is_error { Ending::Aborted } else { Ending::Finished })
+        Some(if request.is_error { RunEnding::Aborted } else { RunEnding::Finished })
     }
 
     /// Lets the operator act, and says how the run has ended if it has.
@@ -205,8 +206,8 @@ impl Run {
         &mut self,
         host: &mut Host<'_>,
         pause: Pause,
-        observer: Observer<'_>,
-    ) -> Option<Ending> {
+        observer: RunObserver<'_>,
+    ) -> Option<RunEnding> {
         let (process_time, machine) = (self.process_time(), &mut self.system.machine);
         if let Some(ending) = self.goal.reached(machine)
             && !self.operator.has_ipl_to_come()
@@ -219,28 +220,31 @@ impl Run {
         if pause == Pause::Halted
             || (is_disabled && is_looking && machine.psw_since() + self.idleness.patience <= now)
         {
-            let has_acted = self.let_operator_act(host, Repose::Stopped, observer);
+            let has_acted = self.let_operator_act(host, RunState::Stopped, observer);
             return self.operator.ending().or((!has_acted).then(|| self.halt()));
         }
         let is_stalled = is_looking
-            && self.terms.instruction_limit != u64::MAX
+            && self.conditions.instruction_limit != u64::MAX
             && (machine.psw().wait || machine.loading().is_some())
             && machine.psw_since() + LONGEST_STALL <= now
             && machine.is_io_running();
         let is_idle = self.idleness.look(machine, process_time);
-        if !self.let_operator_act(host, if is_idle { Repose::Idle } else { Repose::None }, observer)
-            && is_idle
+        if !self.let_operator_act(
+            host,
+            if is_idle { RunState::Idle } else { RunState::None },
+            observer,
+        ) && is_idle
             && self.operator.next_input_time() == Time::NEVER
             && !self.system.awaits_program()
             && !self.idleness.awaits_timer(&self.system.machine)
         {
-            let is_asked_for = self.terms.ends_when_idle && self.operator.has_finished();
-            return Some(if is_asked_for { Ending::IdleAsAsked } else { Ending::Idle });
+            let is_asked_for = self.conditions.ends_when_idle && self.operator.has_finished();
+            return Some(if is_asked_for { RunEnding::IdleAsAsked } else { RunEnding::Idle });
         }
         let is_at_limit = is_stalled
-            || self.process_time() >= self.terms.time_limit
-            || self.instructions() >= self.terms.instruction_limit;
-        let limit = is_at_limit.then(|| if is_disabled { self.halt() } else { Ending::Limit });
+            || self.process_time() >= self.conditions.time_limit
+            || self.instructions() >= self.conditions.instruction_limit;
+        let limit = is_at_limit.then(|| if is_disabled { self.halt() } else { RunEnding::Limit });
         self.operator.ending().or(limit)
     }
 
@@ -248,32 +252,34 @@ impl Run {
     fn let_operator_act(
         &mut self,
         host: &mut Host<'_>,
-        mut repose: Repose,
-        observer: Observer<'_>,
+        mut run_state: RunState,
+        observer: RunObserver<'_>,
     ) -> bool {
         let mut has_acted = false;
-        while let Some(Errand { task }) = self.operator.act_next(&mut self.system, host, repose) {
-            (has_acted, repose) = (true, Repose::None);
+        while let Some(HostAction { task }) =
+            self.operator.act_next(&mut self.system, host, run_state)
+        {
+            (has_acted, run_state) = (true, RunState::None);
             self.idleness.restart(self.system.machine.now());
             if let Some(task) = &task {
-                observer(Moment::Errand(self, task));
+                observer(Milestone::HostAction(self, task));
             }
         }
         has_acted
     }
 
-    fn halt(&self) -> Ending {
+    fn halt(&self) -> RunEnding {
         match self.system.machine.loading() {
-            Some(Loading::Failed { .. }) => Ending::LoadFailed,
-            _ if self.operator.has_ipl_to_come() => Ending::DisabledWait,
-            _ if self.terms.wait_code == Some(self.psw().address) => Ending::WaitCode,
-            _ => Ending::DisabledWait,
+            Some(Loading::Failed { .. }) => RunEnding::LoadFailed,
+            _ if self.operator.has_ipl_to_come() => RunEnding::DisabledWait,
+            _ if self.conditions.wait_code == Some(self.psw().address) => RunEnding::WaitCode,
+            _ => RunEnding::DisabledWait,
         }
     }
 
     /// Ends the run where it stands, unless it has ended.
     pub fn interrupt(&mut self) {
-        self.ending.get_or_insert(Ending::Interrupted);
+        self.ending.get_or_insert(RunEnding::Interrupted);
     }
 
     /// Whether the run has ended.
@@ -327,12 +333,12 @@ impl Run {
 
     /// `address` as a label and an offset, if it lies in a source that the experiment names.
     pub fn label(&self, address: Address) -> Option<String> {
-        self.terms.labels.name(address)
+        self.conditions.labels.name(address)
     }
 
     /// The symbols of the sources that the experiment names.
     pub fn symbols(&self) -> &Symbols {
-        &self.terms.labels
+        &self.conditions.labels
     }
 
     /// All of storage, by real address.

@@ -28,7 +28,7 @@ pub(super) const LONGEST_RUN: Time = Time::from_secs(100 * 365 * 24 * 3600);
 /// The merged layers, less their `[device]`, `[[fault]]` and `[[program]]` tables.
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub(super) struct File {
+pub(super) struct ExperimentFile {
     pub(super) format: Option<Spanned<u32>>,
     /// Files that are read as layers ahead of the one that names them.
     base: Vec<String>,
@@ -60,7 +60,7 @@ pub(super) struct File {
     pub(super) judge: JudgeTable,
 }
 
-impl File {
+impl ExperimentFile {
     /// Whether the operator is to load the machine, or was when a live run was recorded.
     pub(super) fn has_ipl_step(&self) -> bool {
         let mut tables = self.operator.iter().chain(&self.input);

@@ -10,7 +10,7 @@ use crate::{
     media::{file, text},
     monitor::{Loaded, Saved},
     results::Diagnostic,
-    snapshot::{Damage, Input, Stored},
+    snapshot::{Corruption, Input, Stored},
 };
 
 /// The first byte is not text, so that nothing takes the file for that.
@@ -62,12 +62,12 @@ impl Run {
         let mut input = body_of(&snapshot)?;
         let (mut run, programs): (Self, Vec<Saved>) = input.take().map_err(impossible)?;
         if !input.is_used_up() {
-            return Err(impossible(Damage("length")));
+            return Err(impossible(Corruption("length")));
         }
         for saved in programs {
             run.system.load(registry.restore(saved, input.format())?)?;
         }
-        if run.system.has_its_programs() { Ok(run) } else { Err(impossible(Damage("Monitor"))) }
+        if run.system.has_its_programs() { Ok(run) } else { Err(impossible(Corruption("Monitor"))) }
     }
 }
 
@@ -131,6 +131,6 @@ fn body_of(snapshot: &Bytes) -> Result<Input, Diagnostic> {
     Ok(Input::new(snapshot.slice_ref(body), format))
 }
 
-fn impossible(Damage(part): Damage) -> Diagnostic {
+fn impossible(Corruption(part): Corruption) -> Diagnostic {
     Diagnostic::error(format!("the snapshot is damaged: it holds an impossible {part}"))
 }

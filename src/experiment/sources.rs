@@ -9,18 +9,18 @@ use super::{
     layers::Layers,
     load,
     mount::Mounter,
-    schema::{File, LoadTable},
+    schema::{ExperimentFile, LoadTable},
 };
 use crate::{
     arch::{Address, ebcdic::CodePage},
-    asm::{self, Assembly, Draft, Options, Segment, SourceFormat},
+    asm::{self, Assembly, Draft, LoadSegment, Options, SourceFormat},
     media::text::Encoding,
     results::Diagnostic,
 };
 
 /// A source whose place in storage is known.
 #[derive(Clone, Debug)]
-pub(crate) struct Source {
+pub(crate) struct PlacedSource {
     pub(crate) assembly: Arc<Assembly>,
     /// What the loader adds to its addresses, modulo 2^32.
     pub(crate) shift: u32,
@@ -34,7 +34,7 @@ pub(super) struct SourceKeys {
     pub(super) code_page: Option<CodePage>,
 }
 
-impl File {
+impl ExperimentFile {
     pub(super) fn assembler_options(&self, layers: &Layers) -> Options {
         let folders = self.include.iter().map(|folder| layers.path(folder)).collect();
         Options { folders, ..self.assembler.clone() }
@@ -56,7 +56,7 @@ impl Mounter<'_> {
     /// Takes note of a program whose first section is `at` this address, or where it was assembled.
     fn place(&mut self, assembly: Assembly, at: Option<Address>) {
         self.labels.extend(assembly.labels_at(at));
-        self.sources.push(Source { shift: assembly.shift(at), assembly: assembly.into() });
+        self.sources.push(PlacedSource { shift: assembly.shift(at), assembly: assembly.into() });
     }
 
     /// What `make` makes of the source at `path`.
@@ -126,7 +126,7 @@ impl Mounter<'_> {
                 .error(table.file.span(), cause)
                 .help("leave `at` out, or change its START"));
         }
-        for Segment { address, bytes } in assembly.segments() {
+        for LoadSegment { address, bytes } in assembly.segments() {
             load::place(storage, address.get(), bytes.len(), bytes)
                 .map_err(|error| self.layers.locate(table.file.span(), error))?;
         }

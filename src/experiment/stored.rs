@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use super::{
-    Run, ending::Ending, expect::Expectation, goal::Goal, idle::Idleness, lookout::Lookout,
-    operator::Operator, run::Terms, schema::LONGEST_RUN,
+    Run, ending::RunEnding, expect::Expectation, goal::UntilText, idle::Idleness,
+    matcher::ConsoleMatcher, operator::Operator, run::StopConditions, schema::LONGEST_RUN,
 };
 use crate::{
     arch::{Address, DeviceAddress, Time},
@@ -15,19 +15,19 @@ use crate::{
 
 record! {
     Run {
-        ending: Option<Ending>,
-        goal: Goal,
+        ending: Option<RunEnding>,
+        goal: UntilText,
         idleness: Idleness,
         operator: Operator,
-        terms: Arc<Terms>,
+        conditions: Arc<StopConditions>,
         system: System,
     }
     unsaved { is_attended: false, awaited: None }
-    check |it| it.terms.expectations.iter().all(|check| check.fits(it.storage().len()));
+    check |state| state.conditions.expectations.iter().all(|check| check.fits(state.storage().len()));
 }
 
 choice! {
-    Ending {
+    RunEnding {
         0 => Console,
         1 => WaitCode,
         2 => DisabledWait,
@@ -44,12 +44,12 @@ choice! {
 }
 
 record! {
-    Goal {
-        console: Option<Lookout>,
-        printers: Vec<(DeviceAddress, Lookout)> [since 2 else Vec::new()],
+    UntilText {
+        console: Option<ConsoleMatcher>,
+        printers: Vec<(DeviceAddress, ConsoleMatcher)> [since 2 else Vec::new()],
     }
 }
-record! { Lookout { text: String, mark: usize where is_place } check |it| !it.text.is_empty(); }
+record! { ConsoleMatcher { text: String, mark: usize where is_place } check |state| !state.text.is_empty(); }
 
 record! {
     Idleness {
@@ -63,7 +63,7 @@ record! {
 }
 
 record! {
-    Terms {
+    StopConditions {
         wait_code: Option<Address>,
         time_limit: Time where is_setting,
         instruction_limit: u64,

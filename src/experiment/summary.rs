@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, fmt};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Run, ending::Ending};
+use super::{Run, ending::RunEnding};
 use crate::{
     arch::Time,
     machine::{Events, Model},
@@ -149,13 +149,14 @@ impl Run {
     pub fn summary(&self) -> Summary {
         let (machine, ledger) = (&self.system.machine, &self.system.state.ledger);
         let resident = self.system.monitor.resident();
-        let found = resident.into_iter().flat_map(|it| it.reports(machine.timing().cycle()));
+        let found =
+            resident.into_iter().flat_map(|resident| resident.reports(machine.timing().cycle()));
         let names = self.system.programs().iter().map(|program| program.name);
         let (names, reports): (Vec<_>, Vec<_>) = found.chain(names.zip(self.reports())).unzip();
         let measured = resident.map(|resident| resident.measured());
         let measures = measures(&reports);
         let checks: Vec<Check> = self
-            .terms
+            .conditions
             .expectations
             .iter()
             .map(|expectation| expectation.judge(self, &measures))
@@ -170,21 +171,21 @@ impl Run {
             })
             .collect();
         failures.dedup();
-        let ending = self.ending.unwrap_or(Ending::Interrupted);
+        let ending = self.ending.unwrap_or(RunEnding::Interrupted);
         let outcome = match ending {
             _ if ending.is_good() && !failures.is_empty() => Outcome::ExpectationFailed,
             _ if ending.is_good() && !unfired.is_empty() => Outcome::FaultNotFired,
-            Ending::Console
-            | Ending::Printout
-            | Ending::IdleAsAsked
-            | Ending::WaitCode
-            | Ending::Finished
-            | Ending::Quit => Outcome::Passed,
-            Ending::Aborted => Outcome::Error,
-            Ending::DisabledWait | Ending::LoadFailed => Outcome::DisabledWait,
-            Ending::Idle => Outcome::Idle,
-            Ending::Limit => Outcome::Limit,
-            Ending::Interrupted => Outcome::Interrupted,
+            RunEnding::Console
+            | RunEnding::Printout
+            | RunEnding::IdleAsAsked
+            | RunEnding::WaitCode
+            | RunEnding::Finished
+            | RunEnding::Quit => Outcome::Passed,
+            RunEnding::Aborted => Outcome::Error,
+            RunEnding::DisabledWait | RunEnding::LoadFailed => Outcome::DisabledWait,
+            RunEnding::Idle => Outcome::Idle,
+            RunEnding::Limit => Outcome::Limit,
+            RunEnding::Interrupted => Outcome::Interrupted,
         };
         Summary {
             format: Summary::FORMAT,
@@ -226,7 +227,10 @@ impl Run {
 pub(super) fn measures(reports: &[Report]) -> Vec<Measure> {
     let distributions = reports.iter().flat_map(|report| &report.distributions);
     distributions
-        .map(|it| Measure { name: it.name(), statistics: it.histogram.statistics() })
+        .map(|distribution| Measure {
+            name: distribution.name(),
+            statistics: distribution.histogram.statistics(),
+        })
         .collect()
 }
 
@@ -252,7 +256,7 @@ fn joined(tables: impl Iterator<Item = Table>) -> Vec<Table> {
             Some(earlier) => {
                 earlier.rows.extend(table.rows);
                 let notes: Vec<_> =
-                    table.notes.into_iter().filter(|it| !earlier.notes.contains(it)).collect();
+                    table.notes.into_iter().filter(|note| !earlier.notes.contains(note)).collect();
                 earlier.notes.extend(notes);
             }
             None => joined.push(table),

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Experiment, Run, ending::Ending, summary::measures};
+use super::{Experiment, Run, ending::RunEnding, summary::measures};
 use crate::{
     analysis::{Census, Fault, Interrupt},
     arch::{Command, DeviceAddress, Time},
@@ -17,7 +17,7 @@ const LONG_QUIET: Time = Time::from_secs(2);
 
 /// How a run has ended, whatever its checks say.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Stop {
+pub(crate) enum RunEnd {
     AsAsked,
     /// It is idle, and `[until]` asks no more than that.
     IdleAsAsked,
@@ -40,28 +40,28 @@ impl Experiment {
 }
 
 impl Run {
-    pub(crate) fn stop(&self) -> Option<Stop> {
+    pub(crate) fn stop(&self) -> Option<RunEnd> {
         Some(match self.ending? {
-            Ending::Console
-            | Ending::Printout
-            | Ending::WaitCode
-            | Ending::Finished
-            | Ending::Quit => Stop::AsAsked,
-            Ending::IdleAsAsked => Stop::IdleAsAsked,
-            Ending::DisabledWait => Stop::Halted,
-            Ending::LoadFailed => Stop::LoadFailed,
-            Ending::Idle => Stop::Idle,
-            Ending::Limit | Ending::Interrupted => Stop::Limit,
-            Ending::Aborted => Stop::Aborted,
+            RunEnding::Console
+            | RunEnding::Printout
+            | RunEnding::WaitCode
+            | RunEnding::Finished
+            | RunEnding::Quit => RunEnd::AsAsked,
+            RunEnding::IdleAsAsked => RunEnd::IdleAsAsked,
+            RunEnding::DisabledWait => RunEnd::Halted,
+            RunEnding::LoadFailed => RunEnd::LoadFailed,
+            RunEnding::Idle => RunEnd::Idle,
+            RunEnding::Limit | RunEnding::Interrupted => RunEnd::Limit,
+            RunEnding::Aborted => RunEnd::Aborted,
         })
     }
 
     /// Lowers the limits of process time and instructions to these, and returns what they now are.
     pub(crate) fn tighten_limits(&mut self, time: Time, instructions: u64) -> (Time, u64) {
-        let terms = Arc::make_mut(&mut self.terms);
-        terms.time_limit = terms.time_limit.min(time);
-        terms.instruction_limit = terms.instruction_limit.min(instructions);
-        (terms.time_limit, terms.instruction_limit)
+        let conditions = Arc::make_mut(&mut self.conditions);
+        conditions.time_limit = conditions.time_limit.min(time);
+        conditions.instruction_limit = conditions.instruction_limit.min(instructions);
+        (conditions.time_limit, conditions.instruction_limit)
     }
 
     /// Takes out a census that costs the guest nothing, from a run that has not begun.
@@ -104,9 +104,14 @@ impl Run {
             .filter(|program| is_all || !(program.is::<Fault>() || program.is::<Census>()));
         let reports: Vec<_> = programs.map(|program| program.report(self.process_time())).collect();
         let measures = if is_all { measures(&reports) } else { Vec::new() };
-        let expectations = self.terms.expectations.iter().filter(|it| is_all || !it.is_on_time());
-        let own = expectations.map(|it| (it.judge(self, &measures), it.is_on_text()));
-        own.chain(reports.into_iter().flat_map(|it| it.checks).map(|check| (check, false)))
+        let expectations = self
+            .conditions
+            .expectations
+            .iter()
+            .filter(|expectation| is_all || !expectation.is_on_time());
+        let own = expectations
+            .map(|expectation| (expectation.judge(self, &measures), expectation.is_on_text()));
+        own.chain(reports.into_iter().flat_map(|report| report.checks).map(|check| (check, false)))
             .collect()
     }
 

@@ -4,7 +4,7 @@
 //! A step is an instruction with a device, a pause, and the CCW to begin with.
 
 use super::{go_on, in_folder, written};
-use crate::{Address, Experiment, Registry, Run, Time, arch::Location, machine::Writer};
+use crate::{Address, Experiment, Registry, Run, Time, arch::Location, machine::StoredBy};
 
 const AREA: usize = 0x400;
 const AREA_LENGTH: usize = 0x400;
@@ -91,7 +91,7 @@ fn run(bytes: &[u8]) -> Run {
     area[STEPS..][..CCWS].as_chunks_mut().0.iter_mut().for_each(tame);
     let mut run = START.with(Run::clone);
     let start = Location::Real(Address::new(AREA as u32));
-    assert!(run.system.machine.write(Writer::Program, start, &area), "the area is in storage");
+    assert!(run.system.machine.write(StoredBy::Program, start, &area), "the area is in storage");
     go_on(&mut run, Time::from_millis(250));
     go_on(&mut run, Time::from_millis(250));
     run

@@ -22,20 +22,20 @@ use crate::{
     arch::ebcdic::CodePage,
     asm::Assembly,
     debugger::Debugger,
-    experiment::import::{self, Request},
+    experiment::import::{self, ImportOptions},
     media::{
         deck::{Deck, DeckFormat, TextOptions},
         elf,
         journal::Journal,
-        object::Program,
+        object::LoadModule,
         pack::{Pack, PackFormat},
-        tape::{Record, Tape, TapeFormat},
+        tape::{Tape, TapeFormat, TapeRecord},
         text::{self, Encoding},
     },
     report::{
-        media::Listing,
+        media::MediaListing,
         terminal,
-        trace::{Reader, survey::Survey},
+        trace::{TraceReader, summary::TraceSummary},
     },
     results::{Table, manifest},
 };
@@ -110,10 +110,11 @@ pub fn tape(bytes: &[u8]) {
     let image = Bytes::copy_from_slice(bytes);
     for format in [TapeFormat::Simh, TapeFormat::E11, TapeFormat::Aws, TapeFormat::P7b] {
         let Some((mut tape, _)) = shown(Tape::parse(&image, format)) else { continue };
-        let listing = Listing { code_page: CodePage::default(), is_full: bytes.len() % 2 == 1 };
+        let listing =
+            MediaListing { code_page: CodePage::default(), is_full: bytes.len() % 2 == 1 };
         draw(listing.tape(&tape, format == TapeFormat::P7b));
         tape.files(false).for_each(|file| drop(shown(file.cards(&mut Vec::new()))));
-        tape.records.retain(|record| *record != Record::Unreadable);
+        tape.records.retain(|record| *record != TapeRecord::Unreadable);
         for other in [TapeFormat::Simh, TapeFormat::E11, TapeFormat::Aws] {
             if tape.losses(other).is_empty() {
                 let image = tape.image(other).expect("it has nine tracks").into();
@@ -134,17 +135,19 @@ pub fn deck(bytes: &[u8]) {
         ..plain
     };
     let formats = DeckFormat::NAMES.map(|(_, format)| format);
-    for (format, options) in formats.into_iter().flat_map(|it| [(it, plain), (it, other)]) {
+    for (format, options) in
+        formats.into_iter().flat_map(|format| [(format, plain), (format, other)])
+    {
         let Some((deck, warnings)) = shown(Deck::parse(bytes.to_vec(), format, options)) else {
             continue;
         };
         black_box(warnings.iter().map(Diagnostic::to_string).collect::<String>());
-        draw([Listing { code_page: plain.code_page, is_full: false }.deck(&deck)]);
+        draw([MediaListing { code_page: plain.code_page, is_full: false }.deck(&deck)]);
         let whole = TextOptions { final_blanks: true, ..plain };
         for format in formats {
             // What begins as another kind of file does is refused, and so is not misread.
             let image = deck.image(format, plain.code_page);
-            if let Ok((again, _)) = image.and_then(|it| Deck::parse(it, format, whole)) {
+            if let Ok((again, _)) = image.and_then(|bytes| Deck::parse(bytes, format, whole)) {
                 assert_eq!(again, deck, "as {format:?}");
             }
         }
@@ -154,7 +157,7 @@ pub fn deck(bytes: &[u8]) {
 /// Object decks, linked where they were assembled and elsewhere.
 pub fn object(bytes: &[u8]) {
     for at in [None, Some(Address::new(0x1000))] {
-        if let Some(program) = shown(Program::link(bytes, at, &mut Vec::new())) {
+        if let Some(program) = shown(LoadModule::link(bytes, at, &mut Vec::new())) {
             black_box(program.pieces().count());
         }
     }
@@ -188,7 +191,7 @@ pub fn configuration(bytes: &[u8]) {
     let (root, output) = (in_folder(""), in_folder("imported.toml"));
     let configuration = &written("input.cnf", bytes);
     let request =
-        Request { configuration, root: Some(&root), output: &output, is_read_only: false };
+        ImportOptions { configuration, root: Some(&root), output: &output, is_read_only: false };
     if stays_in_folder(bytes)
         && let Some(import) = shown(import::import(&request))
     {
@@ -241,12 +244,12 @@ pub fn bookkeeping(bytes: &[u8]) {
 /// Stored traces in each format, listed and summarised.
 pub fn trace(bytes: &[u8]) {
     let read = |path: &Path| {
-        let mut survey = Survey::default();
-        for row in shown(Reader::open(path))?.map_while(shown) {
+        let mut summarise = TraceSummary::default();
+        for row in shown(TraceReader::open(path))?.map_while(shown) {
             black_box(row.to_string());
-            survey.add(&row);
+            summarise.add(&row);
         }
-        Some(survey.tables())
+        Some(summarise.tables())
     };
     for name in ["input.csv", "input.jsonl"] {
         draw(read(&written(name, bytes)).into_iter().flatten());

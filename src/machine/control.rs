@@ -2,7 +2,9 @@
 
 use std::{ops::Range, path::Path};
 
-use super::{Count, Executor, Handling, Loading, Machine, Readiness, Reply, Tap, Unit, Writer};
+use super::{
+    Count, Executor, Loading, Machine, OperatorRequest, Readiness, Reply, StoredBy, Tap, Unit,
+};
 use crate::{
     arch::{DeviceAddress, Location, Psw, UnitStatus},
     media::library::{MediumId, Origin},
@@ -46,9 +48,9 @@ impl Machine {
         }
     }
 
-    /// Does `handling` to a device, as soon as that is free.
-    pub(crate) fn handle(&mut self, device: DeviceAddress, handling: Handling) {
-        self.channels.handle(device, handling, self.cpu.now);
+    /// Does `request` to a device, as soon as that is free.
+    pub(crate) fn handle(&mut self, device: DeviceAddress, request: OperatorRequest) {
+        self.channels.handle(device, request, self.cpu.now);
     }
 
     pub(crate) fn press_interrupt(&mut self) {
@@ -75,7 +77,7 @@ impl Machine {
     }
 
     /// Stores `bytes` whatever the keys. False if they would go beyond storage.
-    pub(crate) fn write(&mut self, writer: Writer, location: Location, bytes: &[u8]) -> bool {
+    pub(crate) fn write(&mut self, writer: StoredBy, location: Location, bytes: &[u8]) -> bool {
         self.cpu.storage.try_write(writer, self.real_address(location), bytes).is_ok()
     }
 

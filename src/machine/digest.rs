@@ -8,8 +8,8 @@ use crate::{
     machine::channel::Unit,
     media::{
         library::Contents,
-        pack::{Pack, Spot},
-        tape::{Record, Tape},
+        pack::{Pack, TrackArea},
+        tape::{Tape, TapeRecord},
         transcript::Transcript,
     },
 };
@@ -36,10 +36,10 @@ impl Hasher {
         self.number(tape.records.len() as u64);
         for record in &tape.records {
             self.number(match record {
-                Record::Block(_) => 0,
-                Record::BadBlock(_) => 1,
-                Record::TapeMark => 2,
-                Record::Unreadable => 3,
+                TapeRecord::Block(_) => 0,
+                TapeRecord::BadBlock(_) => 1,
+                TapeRecord::TapeMark => 2,
+                TapeRecord::Unreadable => 3,
             });
             self.bytes(record.data().map_or(&[], |data| data));
         }
@@ -50,7 +50,7 @@ impl Hasher {
         pack.tracks().for_each(|track| self.bytes(track.bytes()));
         for (track, spot) in pack.spoiled() {
             self.number(track as u64);
-            self.number(if let Spot::Record(index) = spot { index as u64 } else { u64::MAX });
+            self.number(if let TrackArea::Record(index) = spot { index as u64 } else { u64::MAX });
         }
     }
 

@@ -12,7 +12,7 @@ use crate::arch::{
 
 /// Who has stored.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Writer {
+pub(crate) enum StoredBy {
     Instruction,
     /// A channel, for this device and under the CCW at this address.
     Channel(DeviceAddress, Address),
@@ -37,7 +37,7 @@ pub(crate) enum Event {
     Address,
     /// A store has touched marked bytes at this real address. If it `is_linked`, a program is to have
     /// control before the next instruction.
-    Store { writer: Writer, address: Address, old: Vec<u8>, new: Vec<u8>, is_linked: bool },
+    Store { writer: StoredBy, address: Address, old: Vec<u8>, new: Vec<u8>, is_linked: bool },
     /// An interruption has been delivered, and this old PSW stored.
     Interruption(Interruption, Psw),
     /// A device has been given the command in the CCW at `address`.

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use super::{DeviceClass, Events, LastInterruption, Loading, Machine, Media, Timing, Unit};
 use crate::{
     arch::{
-        Address, DeviceAddress, InstructionText, Location, Opcode, Psw, Time, later::Later,
+        Address, DeviceAddress, InstructionText, Location, Opcode, Psw, Time, later::LaterOpcode,
         low_storage,
     },
     media::transcript::Transcript,
@@ -76,7 +76,7 @@ impl Machine {
     }
 
     /// The first instruction of a later architecture that was tried, and the last if there are more.
-    pub(crate) fn later_instructions(&self) -> &[Later] {
+    pub(crate) fn later_instructions(&self) -> &[LaterOpcode] {
         &self.later
     }
 
@@ -130,7 +130,7 @@ impl Machine {
     }
 
     /// The cause of the operation exception whose old PSW is `old`, if a later architecture has it.
-    pub(crate) fn later_instruction(&self, old: &Psw) -> Option<Later> {
+    pub(crate) fn later_instruction(&self, old: &Psw) -> Option<LaterOpcode> {
         let mut address = old.address.minus(2 * usize::from(old.length_code));
         let mut text = self.instruction_at(address);
         if text.opcode() == Opcode::EX {
@@ -138,7 +138,7 @@ impl Machine {
             text = self.instruction_at(address);
         }
         // A guest that has lost its way takes millions of exceptions on cleared storage.
-        (text.opcode().0 != 0).then(|| Later::new(address, text)).flatten()
+        (text.opcode().0 != 0).then(|| LaterOpcode::new(address, text)).flatten()
     }
 
     /// The devices, in order of address.

@@ -1,7 +1,7 @@
 //! Jumping over loops that provably do nothing.
 //!
 //! A program that polls a busy device, or spins until an interruption, comes back again and again
-//! to the same registers and storage. One round is rehearsed. If it changes no byte, reads neither
+//! to the same registers and storage. One round gets a dry run. If it changes no byte, reads neither
 //! the timer nor a byte that a channel has yet to store, gets only answers that leave the channels
 //! as they are, and ends in the state in which it began, then every round until the next event is
 //! the same round. Those can be counted instead of executed, and the result is the same to the bit.
@@ -18,7 +18,7 @@ const LONGEST_ROUND: usize = 32;
 
 /// One round of a loop that changes nothing.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Round {
+pub(crate) struct IdleLoop {
     duration: Time,
     instructions: u64,
     /// The privileged instructions in it.
@@ -32,16 +32,16 @@ impl Machine {
     }
 
     /// The loop that the CPU is in, if it will go round unchanged until the next event.
-    pub(crate) fn find_loop(&mut self) -> Option<Round> {
+    pub(crate) fn find_loop(&mut self) -> Option<IdleLoop> {
         self.cpu.storage.settle(self.cpu.now);
         let (requests, any_presented) = self.requests();
         if self.loading.is_some() || any_presented || self.cpu.storage.watch.has_linked_store {
             return None;
         }
         let channels = &self.channels;
-        let rehearse = |cpu: &mut Cpu| {
+        let dry_run_loop = |cpu: &mut Cpu| {
             let (start, began) = ((cpu.gpr, cpu.fpr, cpu.psw), cpu.now);
-            let mut round = Round::default();
+            let mut round = IdleLoop::default();
             for _ in 0..LONGEST_ROUND {
                 let psw = &cpu.psw;
                 let is_plain = !psw.wait
@@ -75,17 +75,17 @@ impl Machine {
                     return None;
                 }
                 if cpu.psw == start.2 && (cpu.gpr, cpu.fpr, cpu.psw) == start {
-                    return Some(Round { duration: cpu.now - began, ..round });
+                    return Some(IdleLoop { duration: cpu.now - began, ..round });
                 }
             }
             None
         };
-        self.cpu.unintercepted(|cpu| cpu.rehearse(rehearse))
+        self.cpu.unintercepted(|cpu| cpu.dry_run_loop(dry_run_loop))
     }
 
     /// Counts off as many rounds as end before `deadline` and before anything else can happen, each
-    /// `extra` longer than it was rehearsed. Returns how many.
-    pub(crate) fn skip(&mut self, round: &Round, extra: Time, deadline: Deadline) -> u64 {
+    /// `extra` longer than in its dry run. Returns how many.
+    pub(crate) fn skip(&mut self, round: &IdleLoop, extra: Time, deadline: Deadline) -> u64 {
         // The timer counts even if it is masked now: a round may open the mask.
         let horizon = deadline.time.min(self.next_event_time(Psw::EXTERNAL_MASK));
         let period = round.duration + extra;

@@ -12,6 +12,7 @@ mod differential;
 mod digest;
 mod engine;
 mod event;
+mod fast_path;
 mod inspect;
 mod interruptions;
 #[cfg(translator)]
@@ -19,7 +20,6 @@ mod jit;
 mod loops;
 mod modified;
 mod processor;
-mod shuttle;
 mod storage;
 mod stored;
 mod traps;
@@ -39,7 +39,7 @@ pub use self::{
 };
 pub(crate) use self::{
     channel::{
-        Handling, Media, Unit,
+        Media, OperatorRequest, Unit,
         tap::{Interest, Tap},
     },
     cpu::{
@@ -50,16 +50,16 @@ pub(crate) use self::{
     },
     devices::{Attachment, Device, DeviceClass, DeviceType, Drive, Sense, on_seven_tracks},
     engine::Executor,
-    event::{Event, Writer},
+    event::{Event, StoredBy},
+    fast_path::TrapBatch,
     interruptions::LastInterruption,
-    loops::Round,
-    modified::Leave,
-    shuttle::Trip,
+    loops::IdleLoop,
+    modified::MonitorExit,
     storage::{BLOCK, last_timer_step_before, valid_size},
 };
 use crate::arch::{
     Address, ChannelStatus, Csw, DeviceAddress, InterruptionClass, Psw, Time, UnitStatus,
-    later::Later, low_storage,
+    later::LaterOpcode, low_storage,
 };
 
 /// Where a run of the machine stops: at the first instruction boundary at or after either bound.
@@ -132,7 +132,7 @@ pub(crate) struct Machine {
     presented: Vec<Pending>,
     last_interruption: Option<LastInterruption>,
     /// The first instruction of a later architecture that was tried, and the last if there are more.
-    later: Vec<Later>,
+    later: Vec<LaterOpcode>,
     /// Each program interruption in supervisor state, by the old PSW's address and code. A snapshot
     /// does not hold them.
     supervisor_checks: OrdSet<(Address, u16)>,
@@ -279,7 +279,7 @@ impl Machine {
                 && ChannelStatus::PROGRAM_CONTROLLED.contains(csw.channel);
             if is_clean {
                 let address = device.get().to_be_bytes();
-                self.cpu.storage.write_as(Writer::Ipl, low_storage::IPL_DEVICE, &address);
+                self.cpu.storage.write_as(StoredBy::Ipl, low_storage::IPL_DEVICE, &address);
                 return Some(Exit::Loaded);
             }
             self.loading = Some(Loading::Failed { device, csw, sense });

@@ -4,7 +4,7 @@
 use std::collections::BTreeMap;
 
 use super::{
-    Deadline, Event, Executor, Exit, Intercepts, Loading, Machine, Pending, Unit, Writer,
+    Deadline, Event, Executor, Exit, Intercepts, Loading, Machine, Pending, StoredBy, Unit,
     devices::TapeDrive,
 };
 use crate::{
@@ -24,7 +24,7 @@ const SIGNAL_PSWS: [usize; 2] = [8, 16];
 
 /// Why the monitor has stopped executing.
 #[derive(Clone, Copy, Debug)]
-pub(crate) enum Leave {
+pub(crate) enum MonitorExit {
     /// It has loaded a PSW in the problem state.
     Returned,
     /// It waits, or has let in an interruption that is pending.
@@ -135,16 +135,16 @@ impl Machine {
         modification: &mut Modification,
         deadline: Time,
         tap: &mut dyn Tap,
-    ) -> (Leave, u64) {
+    ) -> (MonitorExit, u64) {
         let (events, instructions) = (self.events, self.cpu.instructions);
         let (tally, logged) = (self.cpu.tally.take(), self.cpu.storage.watch.events.len());
         self.cpu.intercepts.remove(Intercepts::PRIVILEGED);
-        let leave = loop {
+        let exit = loop {
             self.catch_up(tap);
             match self.cpu.psw {
-                Psw { problem_state: true, .. } => break Leave::Returned,
-                Psw { wait, .. } if wait || self.has_request() => break Leave::Interruptible,
-                _ if self.cpu.now >= deadline => break Leave::Deadline,
+                Psw { problem_state: true, .. } => break MonitorExit::Returned,
+                Psw { wait, .. } if wait || self.has_request() => break MonitorExit::Interruptible,
+                _ if self.cpu.now >= deadline => break MonitorExit::Deadline,
                 _ => {}
             }
             let until = self.next_event_time(self.cpu.psw.system_mask).min(deadline);
@@ -160,16 +160,16 @@ impl Machine {
             if let Some(exit @ Exit::Caused(..)) = exit
                 && let Some(pending) = self.take_interruption(exit)
             {
-                break Leave::Checked(pending.interruption);
+                break MonitorExit::Checked(pending.interruption);
             }
         };
         (self.events, self.cpu.tally) = (events, tally);
         self.cpu.intercepts.insert(Intercepts::PRIVILEGED);
         for event in self.cpu.storage.watch.events.iter_mut().skip(logged) {
-            if let Event::Store { writer: writer @ Writer::Instruction, .. } = event {
-                *writer = Writer::Monitor;
+            if let Event::Store { writer: writer @ StoredBy::Instruction, .. } = event {
+                *writer = StoredBy::Monitor;
             }
         }
-        (leave, std::mem::replace(&mut self.cpu.instructions, instructions) - instructions)
+        (exit, std::mem::replace(&mut self.cpu.instructions, instructions) - instructions)
     }
 }

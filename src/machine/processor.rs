@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{Deadline, Engine, Executor, Intercepts, Machine, Writer};
+use super::{Deadline, Engine, Executor, Intercepts, Machine, StoredBy};
 use crate::{
     arch::{Address, Interruption, Psw, Time},
     machine::{
@@ -91,7 +91,7 @@ impl Processor {
         self.machine
             .cpu
             .storage
-            .try_write(Writer::Program, address, bytes)
+            .try_write(StoredBy::Program, address, bytes)
             .map_err(|_| beyond_storage(address))
     }
 

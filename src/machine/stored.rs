@@ -2,7 +2,7 @@
 
 use super::{Events, LastInterruption, Loading, Machine, Pending};
 use crate::{
-    arch::{Csw, DeviceAddress, Interruption, InterruptionClass, Psw, Time, later::Later},
+    arch::{Csw, DeviceAddress, Interruption, InterruptionClass, Psw, Time, later::LaterOpcode},
     machine::{channel::Channels, cpu::Cpu},
     snapshot::{choice, is_count, record, stored_as},
 };
@@ -22,18 +22,18 @@ record! {
         presented: Vec<Pending>,
         last_interruption: Option<LastInterruption>,
         trail: u64,
-        later: Vec<Later>,
+        later: Vec<LaterOpcode>,
         cpu: Cpu,
         channels: Channels,
     }
     unsaved { idle_polls: 0,  supervisor_checks: Default::default() }
-    check |it| it.waited.max(it.psw_since) <= it.cpu.now
-        && it.cpu.now <= it.channels.next_event() + MOST_ARREARS
-        && match it.loading {
+    check |state| state.waited.max(state.psw_since) <= state.cpu.now
+        && state.cpu.now <= state.channels.next_event() + MOST_ARREARS
+        && match state.loading {
             Some(Loading::Requested(device)) => {
-                it.channels.unit(device).is_some() && it.channels.quiet_since().is_some()
+                state.channels.unit(device).is_some() && state.channels.quiet_since().is_some()
             }
-            Some(Loading::Reading(device)) => it.channels.unit(device).is_some(),
+            Some(Loading::Reading(device)) => state.channels.unit(device).is_some(),
             Some(Loading::Failed { .. } | Loading::Restarting) | None => true,
         };
 }

@@ -11,7 +11,7 @@ use super::{
 use crate::results::Diagnostic;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Format {
+pub(crate) enum MediaFormat {
     Tape(TapeFormat),
     Deck(DeckFormat),
     Pack(PackFormat),
@@ -35,7 +35,7 @@ const OTHER_NAMES: [(&str, &str); 6] = [
     ),
 ];
 
-impl Format {
+impl MediaFormat {
     fn kind(self) -> &'static str {
         match self {
             Self::Tape(_) => TAPE,
@@ -47,7 +47,8 @@ impl Format {
     /// Refuses a name for a new file in this format that would make it pass for another kind.
     pub(crate) fn check_name(self, path: &Path) -> Result<(), Diagnostic> {
         let extension = inner_extension(path);
-        let listed = OTHER_NAMES.iter().find(|(_, all)| all.split(' ').any(|it| it == extension));
+        let listed =
+            OTHER_NAMES.iter().find(|(_, all)| all.split(' ').any(|known| known == extension));
         let named = match Self::of_path(path) {
             Self::Deck(DeckFormat::Text) => listed.map_or(self.kind(), |(kind, _)| kind),
             other => other.kind(),
@@ -102,7 +103,7 @@ fn inner_extension(path: &Path) -> String {
     }
 }
 
-impl FromStr for Format {
+impl FromStr for MediaFormat {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
@@ -114,26 +115,26 @@ impl FromStr for Format {
     }
 }
 
-pub(crate) enum Medium {
+pub(crate) enum AnyMedium {
     Tape(Tape, TapeFormat),
     Deck(Deck, DeckFormat),
     Pack(Pack, PackFormat),
 }
 
-impl Medium {
+impl AnyMedium {
     /// Reads a file in the `named` format, or else in the one that it or its name says.
     pub(crate) fn read(
         path: &Path,
-        named: Option<Format>,
+        named: Option<MediaFormat>,
         options: TextOptions,
         warnings: &mut Vec<Diagnostic>,
     ) -> Result<Self, Diagnostic> {
-        Ok(match named.unwrap_or_else(|| Format::of_file(path)) {
-            Format::Pack(_) => {
+        Ok(match named.unwrap_or_else(|| MediaFormat::of_file(path)) {
+            MediaFormat::Pack(_) => {
                 Pack::read(path, warnings).map(|(pack, format)| Self::Pack(pack, format))?
             }
-            Format::Tape(format) => Self::Tape(Tape::read(path, format, warnings)?, format),
-            Format::Deck(format) => {
+            MediaFormat::Tape(format) => Self::Tape(Tape::read(path, format, warnings)?, format),
+            MediaFormat::Deck(format) => {
                 Self::Deck(Deck::read(path, format, options, warnings)?, format)
             }
         })

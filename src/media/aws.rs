@@ -7,7 +7,7 @@ use std::{io::Read, ops::Range};
 
 use bytes::Bytes;
 
-use super::tape::{BLOCK_LIMIT, Flaw, Parsed, Record, SIZE_LIMIT, Tape};
+use super::tape::{BLOCK_LIMIT, ImageError, Parsed, SIZE_LIMIT, Tape, TapeRecord};
 use crate::results::Diagnostic;
 
 const HEADER: usize = 6;
@@ -28,7 +28,7 @@ pub(super) enum Compression {
 }
 
 /// Adds the records of `image` to `tape`.
-pub(super) fn parse(image: &Bytes, tape: &mut Parsed) -> Result<(), Flaw> {
+pub(super) fn parse(image: &Bytes, tape: &mut Parsed) -> Result<(), ImageError> {
     let (mut offset, mut total) = (0, 0);
     while offset < image.len() {
         let (record, next) = record_at(image, offset)?;
@@ -38,7 +38,7 @@ pub(super) fn parse(image: &Bytes, tape: &mut Parsed) -> Result<(), Flaw> {
                 "at byte {offset} the tape inflates past the limit of {} MiB",
                 SIZE_LIMIT >> 20
             );
-            return Err(Flaw::Refusal(Diagnostic::error(cause)));
+            return Err(ImageError::Refusal(Diagnostic::error(cause)));
         }
         tape.append(record, offset)?;
         offset = next;
@@ -47,9 +47,9 @@ pub(super) fn parse(image: &Bytes, tape: &mut Parsed) -> Result<(), Flaw> {
 }
 
 /// The record whose first header is at `offset`, and the offset of the next.
-fn record_at(image: &Bytes, offset: usize) -> Result<(Record, usize), Flaw> {
-    let bad = |cause: String| Flaw::bad_header(offset, "an AWS", cause);
-    let cut = || Flaw::Damage { offset, cause: "the file ends inside a block".into() };
+fn record_at(image: &Bytes, offset: usize) -> Result<(TapeRecord, usize), ImageError> {
+    let bad = |cause: String| ImageError::bad_header(offset, "an AWS", cause);
+    let cut = || ImageError::Damage { offset, cause: "the file ends inside a block".into() };
     let mut joined = Vec::new();
     let mut at = offset;
     loop {
@@ -58,12 +58,12 @@ fn record_at(image: &Bytes, offset: usize) -> Result<(Record, usize), Flaw> {
         let length = usize::from(u16::from_le_bytes([low, high]));
         let is_first = at == offset;
         if is_first && flags == TAPE_MARK && length == 0 {
-            return Ok((Record::TapeMark, at + HEADER));
+            return Ok((TapeRecord::TapeMark, at + HEADER));
         }
         if is_first && flags & !LAST_SEGMENT == FIRST_SEGMENT && more_flags == BUS_TECH_ZLIB {
             let cause = format!("at byte {at} it has Bus-Tech's compression, which is not read");
             let help = "convert it to AWS with Hercules's `hetupd -d`";
-            return Err(Flaw::Refusal(Diagnostic::error(cause).help(help)));
+            return Err(ImageError::Refusal(Diagnostic::error(cause).help(help)));
         }
         let known = FIRST_SEGMENT | LAST_SEGMENT | BZIP2 | ZLIB;
         if flags & !known != 0 || more_flags != 0 || is_first != (flags & FIRST_SEGMENT != 0) {
@@ -81,7 +81,7 @@ fn record_at(image: &Bytes, offset: usize) -> Result<(Record, usize), Flaw> {
         }
         if is_last {
             let stored = if is_first { image.slice(span) } else { joined.into() };
-            return Ok((Record::Block(inflate(stored, flags).map_err(bad)?), at));
+            return Ok((TapeRecord::Block(inflate(stored, flags).map_err(bad)?), at));
         }
     }
 }
@@ -115,13 +115,16 @@ pub(super) fn image(tape: &Tape, compression: Option<Compression>) -> Vec<Bytes>
     };
     for record in &tape.records {
         let Some(data) = record.data() else {
-            if *record == Record::TapeMark {
+            if *record == TapeRecord::TapeMark {
                 segment(TAPE_MARK, Bytes::new());
             }
             continue;
         };
-        let deflated = compression.map(|it| it.deflate(data)).filter(|it| it.0.len() < data.len());
-        let (mut rest, method) = deflated.map_or((data.clone(), 0), |it| (it.0.into(), it.1));
+        let deflated = compression
+            .map(|compression| compression.deflate(data))
+            .filter(|packed| packed.0.len() < data.len());
+        let (mut rest, method) =
+            deflated.map_or((data.clone(), 0), |packed| (packed.0.into(), packed.1));
         let mut flags = FIRST_SEGMENT | method;
         while rest.len() > u16::MAX.into() {
             segment(flags, rest.split_to(u16::MAX.into()));

@@ -39,7 +39,8 @@ impl Card {
 
     /// The first column, from 1, whose holes are no EBCDIC code.
     pub(crate) fn invalid_column(&self) -> Option<usize> {
-        let index = columns_of(self.binary.as_ref()?).position(|it| holes::code(it).is_none());
+        let index =
+            columns_of(self.binary.as_ref()?).position(|column| holes::code(column).is_none());
         index.map(|index| index + 1)
     }
 

@@ -81,7 +81,8 @@ impl Deck {
         warnings: &mut Vec<Diagnostic>,
     ) -> Result<Self, Diagnostic> {
         let bytes = super::journal::read(path, file::SIZE_LIMIT, warnings)?;
-        let (deck, found) = Self::parse(bytes, format, options).map_err(|it| it.in_file(path))?;
+        let (deck, found) =
+            Self::parse(bytes, format, options).map_err(|error| error.in_file(path))?;
         warnings.extend(found.into_iter().map(|warning| warning.in_file(path)));
         Ok(deck)
     }
@@ -123,7 +124,8 @@ impl Deck {
             return Ok((Self::from_simh_text(lines, options)?, warnings));
         }
         let mut cards = Vec::new();
-        let mut special = lines.clone().filter(|it| matches!(simh_cards::parse(it.1), Some(Ok(_))));
+        let mut special =
+            lines.clone().filter(|numbered| matches!(simh_cards::parse(numbered.1), Some(Ok(_))));
         if let Some((number, line)) = special.next() {
             let cause = format!("line {number} is one of SIMH's special cards");
             let is_too_long = |line: &str| line.trim_end().chars().count() > COLUMNS;
@@ -182,8 +184,10 @@ impl Deck {
 
     fn parse_column_binary(bytes: &[u8]) -> Result<(Self, Vec<Diagnostic>), Diagnostic> {
         let columns: Vec<Column> = card::columns_of(bytes).collect();
-        let cause = match (columns.iter().position(|it| it & 0xF != 0), bytes.len() % BINARY_BYTES)
-        {
+        let cause = match (
+            columns.iter().position(|column| column & 0xF != 0),
+            bytes.len() % BINARY_BYTES,
+        ) {
             (None, 0) => {
                 let warning = bytes.is_empty().then(|| Diagnostic::warning(EMPTY));
                 return Ok((Self::from_columns(&columns), warning.into_iter().collect()));
@@ -220,7 +224,8 @@ impl Deck {
     }
 
     fn from_columns(columns: &[Column]) -> Self {
-        let codes = columns.iter().map(|&it| holes::code(it).filter(|_| it != END_OF_FILE));
+        let codes =
+            columns.iter().map(|&column| holes::code(column).filter(|_| column != END_OF_FILE));
         let binary = || columns.iter().flat_map(|column| column.to_le_bytes()).collect();
         let binary = codes.clone().any(|code| code.is_none()).then(binary);
         Self { codes: codes.map(Option::unwrap_or_default).collect(), binary }
@@ -229,7 +234,7 @@ impl Deck {
     /// The cards of `decks`, one after the other.
     pub(crate) fn joined<'a>(decks: impl Iterator<Item = &'a Self>) -> Self {
         Self::from_columns(
-            &decks.flat_map(Self::all).flat_map(|it| it.columns()).collect::<Vec<_>>(),
+            &decks.flat_map(Self::all).flat_map(|card| card.columns()).collect::<Vec<_>>(),
         )
     }
 
@@ -298,7 +303,7 @@ impl Deck {
                 .all()
                 .flat_map(|card| {
                     let text =
-                        as_text(&card.codes, code_page).ok().filter(|it| !it.starts_with('~'));
+                        as_text(&card.codes, code_page).ok().filter(|text| !text.starts_with('~'));
                     text.unwrap_or_else(|| simh_cards::line(&card.columns()) + "\n").into_bytes()
                 })
                 .collect()),

@@ -17,7 +17,7 @@ pub(crate) struct Executable<'a> {
     pub(crate) entry: Address,
     pub(crate) segments: Vec<Segment<'a>>,
     /// Where two name one address, the better name comes later.
-    pub(crate) symbols: Vec<Symbol<'a>>,
+    pub(crate) symbols: Vec<ElfSymbol<'a>>,
 }
 
 /// `length` bytes of storage, which hold `bytes` and then zeros.
@@ -27,7 +27,7 @@ pub(crate) struct Segment<'a> {
     pub(crate) bytes: &'a [u8],
 }
 
-pub(crate) struct Symbol<'a> {
+pub(crate) struct ElfSymbol<'a> {
     pub(crate) name: &'a str,
     pub(crate) value: u32,
     pub(crate) size: u32,
@@ -92,7 +92,8 @@ fn segments<'a>(
     sections: &[SectionHeader],
 ) -> Result<Vec<Segment<'a>>, Diagnostic> {
     // The linker maps the file's own headers ahead of the first section, often over the new PSWs.
-    let headers_end = sections.iter().filter(|it| is_loaded(it)).map(|it| it.sh_offset).min();
+    let headers_end =
+        sections.iter().filter(|section| is_loaded(section)).map(|section| section.sh_offset).min();
     let mut segments = Vec::new();
     for header in elf.segments().into_iter().flatten() {
         if header.p_type == abi::PT_INTERP {
@@ -102,7 +103,9 @@ fn segments<'a>(
         // One with only a note, such as the build's id, is put where Linux would have it.
         let extent = header.p_vaddr..header.p_vaddr + header.p_memsz;
         let is_wanted = sections.is_empty()
-            || sections.iter().any(|it| is_loaded(it) && extent.contains(&it.sh_addr));
+            || sections
+                .iter()
+                .any(|section| is_loaded(section) && extent.contains(&section.sh_addr));
         if header.p_type != abi::PT_LOAD || !is_wanted {
             continue;
         }
@@ -125,21 +128,28 @@ fn segments<'a>(
 fn symbols<'a>(
     elf: &ElfBytes<'a, AnyEndian>,
     sections: &[SectionHeader],
-) -> Result<Vec<Symbol<'a>>, ParseError> {
+) -> Result<Vec<ElfSymbol<'a>>, ParseError> {
     let Some((table, names)) = elf.symbol_table()? else { return Ok(Vec::new()) };
     let is_named = |kind: u8| !matches!(kind, abi::STT_SECTION | abi::STT_FILE);
-    let mut entries: Vec<_> =
-        table.iter().filter(|it| is_named(it.st_symtype()) && !it.is_undefined()).collect();
-    entries.sort_by_key(|it| (it.st_symtype() != abi::STT_NOTYPE, it.st_bind() != abi::STB_LOCAL));
+    let mut entries: Vec<_> = table
+        .iter()
+        .filter(|symbol| is_named(symbol.st_symtype()) && !symbol.is_undefined())
+        .collect();
+    entries.sort_by_key(|symbol| {
+        (symbol.st_symtype() != abi::STT_NOTYPE, symbol.st_bind() != abi::STB_LOCAL)
+    });
     let mut symbols = Vec::new();
     for entry in entries {
         let name = names.get(entry.st_name as usize)?;
-        let section = sections.get(usize::from(entry.st_shndx)).filter(|it| is_loaded(it));
-        let extent = section.map(|it| it.sh_addr..it.sh_addr + it.sh_size);
-        let section_end = extent.filter(|it| it.contains(&entry.st_value)).map(|it| it.end as u32);
+        let section =
+            sections.get(usize::from(entry.st_shndx)).filter(|section| is_loaded(section));
+        let extent = section.map(|section| section.sh_addr..section.sh_addr + section.sh_size);
+        let section_end = extent
+            .filter(|extent| extent.contains(&entry.st_value))
+            .map(|extent| extent.end as u32);
         if (1..=LONGEST_NAME).contains(&name.len()) && !name.contains(char::is_control) {
             let (value, size) = (entry.st_value as u32, entry.st_size as u32);
-            symbols.push(Symbol { name, value, size, section_end });
+            symbols.push(ElfSymbol { name, value, size, section_end });
         }
     }
     Ok(symbols)

@@ -55,7 +55,7 @@ pub(crate) fn replace_with_pieces(
         .and_then(|()| Replacement::holding(path, pieces)?.commit())
         .map_err(|error| unwritable(path, &error))?;
     // What a killed run has left was for the old file.
-    if Stamp::of(&journal).is_some_and(|it| it.length > 0) {
+    if Stamp::of(&journal).is_some_and(|stamp| stamp.length > 0) {
         let _ = Lock::take(&journal).and_then(|lock| lock.file.set_len(0));
     }
     Ok(())
@@ -184,7 +184,7 @@ pub(super) fn behind_link(path: &Path) -> PathBuf {
 }
 
 pub(crate) fn folder_of(path: &Path) -> &Path {
-    path.parent().filter(|it| !it.as_os_str().is_empty()).unwrap_or(Path::new("."))
+    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 
 /// `path` with `label` before what says its format: `a.old.aws`, or `a.old.ckd.gz`.
@@ -201,7 +201,8 @@ pub(crate) fn labelled(path: &Path, label: &str) -> PathBuf {
 /// The first of `a.old.aws`, `a.old-2.aws` and so on that no file has.
 pub(crate) fn unused(path: &Path, label: &str) -> PathBuf {
     let labels = (2_u64..).map(|number| format!("{label}-{number}"));
-    let mut names = [label.to_owned()].into_iter().chain(labels).map(|it| labelled(path, &it));
+    let mut names =
+        [label.to_owned()].into_iter().chain(labels).map(|label| labelled(path, &label));
     names.find(|name| name.symlink_metadata().is_err()).expect("there is no last number")
 }
 

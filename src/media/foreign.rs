@@ -54,7 +54,8 @@ const BYTE_ORDER_MARKS: [Signature; 3] = [
 ];
 
 fn signed(bytes: &[u8], signatures: &[Signature], wanted: &str) -> Option<Diagnostic> {
-    let has = |(at, mark, ..): &&Signature| bytes.get(*at..).is_some_and(|it| it.starts_with(mark));
+    let has =
+        |(at, mark, ..): &&Signature| bytes.get(*at..).is_some_and(|rest| rest.starts_with(mark));
     signatures.iter().find(has).map(|(_, _, name, help)| refuse(name, wanted, help))
 }
 
@@ -71,7 +72,11 @@ pub(crate) fn binary_refusal(bytes: &[u8], wanted: &str) -> Option<Diagnostic> {
     };
     signed(bytes, &SIGNATURES, wanted)
         .or_else(|| is_fake_tape(bytes).then(|| refuse("a FakeTape image", wanted, TO_AWS)))
-        .or_else(|| tape_by_header(bytes).filter(|&it| is_whole(it)).map(|it| as_tape(it, wanted)))
+        .or_else(|| {
+            tape_by_header(bytes)
+                .filter(|&format| is_whole(format))
+                .map(|format| as_tape(format, wanted))
+        })
 }
 
 /// As [`refusal`], with the formats of tape images that are not read.

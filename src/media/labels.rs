@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use bytes::Bytes;
 
-use super::{deck::COLUMNS, tape::Record};
+use super::{deck::COLUMNS, tape::TapeRecord};
 use crate::arch::ebcdic::{BLANK, CodePage};
 
 const KINDS: [&str; 6] = ["VOL", "HDR", "EOF", "EOV", "UHL", "UTL"];
@@ -35,13 +35,14 @@ impl Label {
 }
 
 /// The label with this text. A character that EBCDIC lacks becomes a blank.
-fn record(text: &str) -> Record {
-    let codes = text.chars().map(|it| CodePage::default().encode(it).unwrap_or(BLANK));
-    Record::Block(codes.chain(std::iter::repeat(BLANK)).take(COLUMNS).collect::<Bytes>())
+fn record(text: &str) -> TapeRecord {
+    let codes =
+        text.chars().map(|character| CodePage::default().encode(character).unwrap_or(BLANK));
+    TapeRecord::Block(codes.chain(std::iter::repeat(BLANK)).take(COLUMNS).collect::<Bytes>())
 }
 
 /// What a volume label says.
-pub(crate) struct Volume<'a> {
+pub(crate) struct VolumeLabel<'a> {
     pub(crate) serial: &'a str,
     pub(crate) owner: &'a str,
 }
@@ -50,12 +51,12 @@ pub(crate) struct Volume<'a> {
 pub(crate) struct DataSet {
     pub(crate) name: String,
     pub(crate) block_size: usize,
-    pub(crate) blocks: Vec<Record>,
+    pub(crate) blocks: Vec<TapeRecord>,
 }
 
-impl Volume<'_> {
+impl VolumeLabel<'_> {
     /// The records of a labelled tape. With no data set it is as an initialising program leaves it.
-    pub(super) fn records(&self, data_sets: Vec<DataSet>) -> Vec<Record> {
+    pub(super) fn records(&self, data_sets: Vec<DataSet>) -> Vec<TapeRecord> {
         let mut records = vec![record(&format!("VOL1{:6}0{:30}{}", self.serial, "", self.owner))];
         if data_sets.is_empty() {
             records.push(record(&format!("HDR1{:076}", 0)));
@@ -64,15 +65,21 @@ impl Volume<'_> {
             let header = self.group("HDR", number, &data_set, 0);
             let trailer = self.group("EOF", number, &data_set, data_set.blocks.len());
             for file in [header, data_set.blocks, trailer] {
-                records.extend(file.into_iter().chain([Record::TapeMark]));
+                records.extend(file.into_iter().chain([TapeRecord::TapeMark]));
             }
         }
-        records.push(Record::TapeMark);
+        records.push(TapeRecord::TapeMark);
         records
     }
 
     /// Labels 1 and 2 of a data set. They have no dates, so that a tape is made the same each time.
-    fn group(&self, kind: &str, number: usize, data_set: &DataSet, blocks: usize) -> Vec<Record> {
+    fn group(
+        &self,
+        kind: &str,
+        number: usize,
+        data_set: &DataSet,
+        blocks: usize,
+    ) -> Vec<TapeRecord> {
         let DataSet { name, block_size, .. } = data_set;
         let name: String = name.chars().skip(name.chars().count().saturating_sub(NAME)).collect();
         let (serial, blocks) = (self.serial, blocks % 1_000_000);

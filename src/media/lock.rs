@@ -69,14 +69,16 @@ impl Lock {
 /// A file that holds nothing was only a lock.
 impl Drop for Lock {
     fn drop(&mut self) {
-        if self.file.metadata().is_ok_and(|it| it.len() == 0) && is_at(&self.file, &self.path) {
+        if self.file.metadata().is_ok_and(|metadata| metadata.len() == 0)
+            && is_at(&self.file, &self.path)
+        {
             let _ = std::fs::remove_file(&self.path);
         }
     }
 }
 
 fn is_at(file: &File, path: &Path) -> bool {
-    let own = file.metadata().ok().map(|it| Stamp::from(&it));
+    let own = file.metadata().ok().map(|metadata| Stamp::from(&metadata));
     own.zip(Stamp::of(path)).is_some_and(|(own, other)| own.is_same_file(&other))
 }
 

@@ -74,7 +74,7 @@ impl LockedFile {
     }
 
     pub(crate) fn is_read_only(&self) -> bool {
-        self.path.metadata().is_ok_and(|it| it.permissions().readonly())
+        self.path.metadata().is_ok_and(|metadata| metadata.permissions().readonly())
     }
 
     /// Writes a new file, and renames it onto the old one.

@@ -2,16 +2,16 @@
 
 use bytes::Bytes;
 
-use super::tape::{BLOCK_LIMIT, Flaw, Parsed, Record, Tape};
+use super::tape::{BLOCK_LIMIT, ImageError, Parsed, Tape, TapeRecord};
 
 const FIRST_FRAME: u8 = 0x80;
 const TAPE_MARK: u8 = 0o17;
 
 /// Adds the records of `image` to `tape`.
-pub(super) fn parse(image: &Bytes, tape: &mut Parsed) -> Result<(), Flaw> {
+pub(super) fn parse(image: &Bytes, tape: &mut Parsed) -> Result<(), ImageError> {
     let mut offset = 0;
     for stored in image.chunk_by(|_, next| next & FIRST_FRAME == 0) {
-        let bad = |cause: String| Flaw::bad_header(offset, "a P7B", cause);
+        let bad = |cause: String| ImageError::bad_header(offset, "a P7B", cause);
         if stored[0] & FIRST_FRAME == 0 {
             return Err(bad("the first frame is not marked as the start of a block".into()));
         }
@@ -23,8 +23,8 @@ pub(super) fn parse(image: &Bytes, tape: &mut Parsed) -> Result<(), Flaw> {
             // Some writers close the last block with a mark that begins nothing.
             [0] if offset + 1 == image.len() => {}
             // Some keep a tape mark's check character, which is the same again.
-            [TAPE_MARK] | [TAPE_MARK, TAPE_MARK] => tape.append(Record::TapeMark, offset)?,
-            _ => tape.append(Record::Block(frames.into()), offset)?,
+            [TAPE_MARK] | [TAPE_MARK, TAPE_MARK] => tape.append(TapeRecord::TapeMark, offset)?,
+            _ => tape.append(TapeRecord::Block(frames.into()), offset)?,
         }
         offset += stored.len();
     }
@@ -36,7 +36,7 @@ pub(super) fn image(tape: &Tape) -> Vec<u8> {
     let mut image = Vec::new();
     for record in &tape.records {
         let frames: &[u8] = match record {
-            Record::TapeMark => &[TAPE_MARK],
+            TapeRecord::TapeMark => &[TAPE_MARK],
             _ => record.data().map_or(&[], |data| data),
         };
         if let Some((first, rest)) = frames.split_first() {

@@ -44,7 +44,7 @@ pub(crate) struct SettingError {
 type Result<T> = std::result::Result<T, SettingError>;
 
 pub(crate) fn read<T: DeserializeOwned>(value: Spanned<DeValue<'_>>) -> Result<T> {
-    T::deserialize(Value(value, false))
+    T::deserialize(SettingValue(value, false))
 }
 
 fn in_words(expected: &dyn Expected) -> String {
@@ -93,10 +93,10 @@ impl Error for SettingError {
 }
 
 /// A value, and whether it is a key of a table.
-struct Value<'a>(Spanned<DeValue<'a>>, bool);
+struct SettingValue<'a>(Spanned<DeValue<'a>>, bool);
 
 /// The items of a list, or a table's keys and values in turn.
-struct Items<'a>(std::vec::IntoIter<Value<'a>>);
+struct Items<'a>(std::vec::IntoIter<SettingValue<'a>>);
 
 impl<'de> SeqAccess<'de> for Items<'de> {
     type Error = SettingError;
@@ -125,14 +125,14 @@ impl<'de> MapAccess<'de> for Items<'de> {
 fn entries(table: DeTable<'_>) -> Items<'_> {
     let pairs = table.into_iter().flat_map(|(key, value)| {
         [
-            Value(Spanned::new(key.span(), DeValue::String(key.into_inner())), true),
-            Value(value, false),
+            SettingValue(Spanned::new(key.span(), DeValue::String(key.into_inner())), true),
+            SettingValue(value, false),
         ]
     });
     Items(pairs.collect::<Vec<_>>().into_iter())
 }
 
-impl<'de> IntoDeserializer<'de, SettingError> for Value<'de> {
+impl<'de> IntoDeserializer<'de, SettingError> for SettingValue<'de> {
     type Deserializer = Self;
 
     fn into_deserializer(self) -> Self {
@@ -152,7 +152,7 @@ macro_rules! integers {
     )*};
 }
 
-impl<'de> Deserializer<'de> for Value<'de> {
+impl<'de> Deserializer<'de> for SettingValue<'de> {
     type Error = SettingError;
 
     fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
@@ -172,7 +172,7 @@ impl<'de> Deserializer<'de> for Value<'de> {
                 visitor.visit_f64(number.as_str().parse().map_err(SettingError::custom)?)
             }
             DeValue::Array(items) => visitor.visit_seq(Items(
-                Vec::from_iter(items.into_iter().map(|item| Value(item, false))).into_iter(),
+                Vec::from_iter(items.into_iter().map(|item| SettingValue(item, false))).into_iter(),
             )),
             DeValue::Table(table) => visitor.visit_map(entries(table)),
             DeValue::Datetime(date) => visitor.visit_string(date.to_string()),

@@ -4,7 +4,7 @@ use bytes::Bytes;
 
 use super::{
     setting,
-    tape::{BLOCK_LIMIT, Flaw, Parsed, Record, Tape},
+    tape::{BLOCK_LIMIT, ImageError, Parsed, Tape, TapeRecord},
 };
 use crate::results::Diagnostic;
 
@@ -18,25 +18,25 @@ const ERROR_FLAG: u32 = 0x8000_0000;
 const EXTENDED_LENGTH: usize = 0x0FFF_FFFF;
 
 /// Adds the records of `image` to `tape`. In a `padded` image, data takes an even number of bytes.
-pub(super) fn parse(image: &Bytes, padded: bool, tape: &mut Parsed) -> Result<(), Flaw> {
+pub(super) fn parse(image: &Bytes, padded: bool, tape: &mut Parsed) -> Result<(), ImageError> {
     let word = |at: usize| image.get(at..)?.first_chunk().copied().map(u32::from_le_bytes);
     let mut offset = 0;
     while offset < image.len() {
-        let bad = |cause: String| Flaw::bad_header(offset, "a SIMH", cause);
+        let bad = |cause: String| ImageError::bad_header(offset, "a SIMH", cause);
         let header = word(offset).ok_or_else(|| bad("the file ends inside a length".into()))?;
         offset += match header {
             END_OF_MEDIUM => break,
             ERASE_GAP => 4,
             HALF_GAP => 2,
             TAPE_MARK => {
-                tape.append(Record::TapeMark, offset)?;
+                tape.append(TapeRecord::TapeMark, offset)?;
                 4
             }
             _ => {
                 let length = (header & !ERROR_FLAG) as usize;
                 let after = offset + 4 + (length & EXTENDED_LENGTH).next_multiple_of(2);
                 if length > EXTENDED_LENGTH && word(after) == Some(header) {
-                    return Err(Flaw::Refusal(Diagnostic::error(format!(
+                    return Err(ImageError::Refusal(Diagnostic::error(format!(
                         "the record at byte {offset} is of class {:X} in SIMH's extended format, which is not read",
                         header >> 28
                     ))));
@@ -59,7 +59,7 @@ pub(super) fn parse(image: &Bytes, padded: bool, tape: &mut Parsed) -> Result<()
                         )));
                     }
                     None => {
-                        return Err(Flaw::Damage {
+                        return Err(ImageError::Damage {
                             offset,
                             cause: format!("the file ends inside a block of {length} bytes"),
                         });
@@ -68,9 +68,9 @@ pub(super) fn parse(image: &Bytes, padded: bool, tape: &mut Parsed) -> Result<()
                 let data = image.slice(offset + 4..offset + 4 + length);
                 tape.append(
                     if header & ERROR_FLAG == 0 {
-                        Record::Block(data)
+                        TapeRecord::Block(data)
                     } else {
-                        Record::BadBlock(data)
+                        TapeRecord::BadBlock(data)
                     },
                     offset,
                 )?;
@@ -81,9 +81,9 @@ pub(super) fn parse(image: &Bytes, padded: bool, tape: &mut Parsed) -> Result<()
     Ok(())
 }
 
-fn other_padding(offset: usize, padded: bool) -> Flaw {
+fn other_padding(offset: usize, padded: bool) -> ImageError {
     let (has, format) = if padded { ("no", "e11") } else { ("a", "simh") };
-    Flaw::Refusal(
+    ImageError::Refusal(
         Diagnostic::error(format!("the block of odd length at byte {offset} has {has} pad byte"))
             .help(setting("format", format)),
     )
@@ -94,14 +94,14 @@ pub(super) fn image(tape: &Tape, padded: bool) -> Vec<Bytes> {
     for record in &tape.records {
         let (data, flag) = match record {
             // A length of zero would be a tape mark.
-            Record::Block(data) if data.is_empty() => continue,
-            Record::Block(data) => (data, 0),
-            Record::BadBlock(data) => (data, ERROR_FLAG),
-            Record::TapeMark => {
+            TapeRecord::Block(data) if data.is_empty() => continue,
+            TapeRecord::Block(data) => (data, 0),
+            TapeRecord::BadBlock(data) => (data, ERROR_FLAG),
+            TapeRecord::TapeMark => {
                 image.push(Bytes::copy_from_slice(&TAPE_MARK.to_le_bytes()));
                 continue;
             }
-            Record::Unreadable => continue,
+            TapeRecord::Unreadable => continue,
         };
         let length = Bytes::copy_from_slice(&(data.len() as u32 | flag).to_le_bytes());
         let pad = (padded && data.len() % 2 == 1).then_some(Bytes::from_static(&[0]));

@@ -16,7 +16,8 @@ pub(super) fn parse(line: &str) -> Option<Result<[Column; COLUMNS], String>> {
         return Some(raw(digits));
     }
     // Whatever follows a name is a comment.
-    let (_, first) = NAMED.iter().find(|it| line.get(..RAW.len()).unwrap_or(&line) == it.0)?;
+    let (_, first) =
+        NAMED.iter().find(|named| line.get(..RAW.len()).unwrap_or(&line) == named.0)?;
     Some(Ok(std::array::from_fn(|index| if index == 0 { *first } else { 0 })))
 }
 
@@ -39,7 +40,8 @@ fn raw(digits: &str) -> Result<[Column; COLUMNS], String> {
 
 /// The line that stands for any card.
 pub(super) fn line(columns: &[Column]) -> String {
-    let punched = &columns[..columns.iter().rposition(|&it| it != 0).map_or(0, |last| last + 1)];
+    let punched =
+        &columns[..columns.iter().rposition(|&column| column != 0).map_or(0, |last| last + 1)];
     match NAMED.iter().find(|(_, first)| punched == [*first]) {
         Some((name, _)) => (*name).to_owned(),
         None => {

@@ -9,7 +9,7 @@ use super::{
     deck::{COLUMNS, Deck},
     library::{Contents, Library, Medium, MediumId, Origin, Usage},
     pack::Pack,
-    tape::{Record, Tape},
+    tape::{Tape, TapeRecord},
     transcript::Transcript,
 };
 use crate::{
@@ -19,17 +19,17 @@ use crate::{
 
 record! {
     Deck { codes: Bytes, binary: Option<Bytes> [since 2 else None] }
-    check |it| it.codes.len().is_multiple_of(COLUMNS)
-        && it.binary.iter().all(|binary| binary.len() == 2 * it.codes.len());
+    check |state| state.codes.len().is_multiple_of(COLUMNS)
+        && state.binary.iter().all(|binary| binary.len() == 2 * state.codes.len());
 }
-record! { Tape { records: Vector<Record> } }
+record! { Tape { records: Vector<TapeRecord> } }
 choice! {
-    Record { 0 => Block(data: Bytes), 1 => BadBlock(data: Bytes), 2 => TapeMark, 3 => Unreadable }
+    TapeRecord { 0 => Block(data: Bytes), 1 => BadBlock(data: Bytes), 2 => TapeMark, 3 => Unreadable }
 }
 
 record! {
     Library { origins: Vector<Option<Origin>>, dismounted: Vector<Medium> }
-    check |it| it.dismounted.iter().filter_map(|medium| medium.id).all(|id| it.has(id));
+    check |state| state.dismounted.iter().filter_map(|medium| medium.id).all(|id| state.has(id));
 }
 record! { Origin { fingerprint: u64, name: Option<Arc<String>> [since 2 else None] } }
 record! { Medium { id: Option<MediumId>, drive: DeviceAddress, contents: Contents, usage: Usage } }

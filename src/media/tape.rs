@@ -24,7 +24,7 @@ const RECORD_LIMIT: usize = 2_000_000;
 
 /// What lies between two gaps.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) enum Record {
+pub(crate) enum TapeRecord {
     Block(Bytes),
     /// A block that the image flags as read with an error.
     BadBlock(Bytes),
@@ -33,7 +33,7 @@ pub(crate) enum Record {
     Unreadable,
 }
 
-impl Record {
+impl TapeRecord {
     pub(crate) fn data(&self) -> Option<&Bytes> {
         match self {
             Self::Block(data) | Self::BadBlock(data) => Some(data),
@@ -45,7 +45,7 @@ impl Record {
 /// The records on a reel, from the load point. Clones share those that neither has changed.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Tape {
-    pub(crate) records: Vector<Record>,
+    pub(crate) records: Vector<TapeRecord>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -95,12 +95,12 @@ pub(super) struct Parsed {
 
 impl Parsed {
     /// Adds a record that begins at `offset`.
-    pub(super) fn append(&mut self, record: Record, offset: usize) -> Result<(), Flaw> {
+    pub(super) fn append(&mut self, record: TapeRecord, offset: usize) -> Result<(), ImageError> {
         if self.tape.records.len() == RECORD_LIMIT {
             let cause = format!(
                 "at byte {offset} the tape passes the limit of {RECORD_LIMIT} blocks and tape marks"
             );
-            return Err(Flaw::Refusal(Diagnostic::error(cause)));
+            return Err(ImageError::Refusal(Diagnostic::error(cause)));
         }
         self.tape.records.push_back(record);
         self.offsets.0.push(offset as u64);
@@ -109,7 +109,7 @@ impl Parsed {
 }
 
 /// Why a parser stopped before the end of an image.
-pub(super) enum Flaw {
+pub(super) enum ImageError {
     /// The image is good up to this byte, and can be mounted.
     Damage {
         offset: usize,
@@ -121,7 +121,7 @@ pub(super) enum Flaw {
 impl Tape {
     /// A scratch tape: two tape marks.
     pub(crate) fn scratch() -> Self {
-        [Record::TapeMark, Record::TapeMark].into_iter().collect()
+        [TapeRecord::TapeMark, TapeRecord::TapeMark].into_iter().collect()
     }
 
     /// Reads an image, and adds what the user should know about it to `warnings`.
@@ -143,7 +143,7 @@ impl Tape {
     ) -> Result<(Self, Offsets, Option<Diagnostic>), Diagnostic> {
         let image = journal::read(path, SIZE_LIMIT, warnings)?;
         let (Parsed { tape, offsets }, damage) =
-            Self::parse_with_offsets(&image.into(), format).map_err(|it| it.in_file(path))?;
+            Self::parse_with_offsets(&image.into(), format).map_err(|error| error.in_file(path))?;
         Ok((tape, offsets, damage.map(|warning| warning.in_file(path))))
     }
 
@@ -167,19 +167,19 @@ impl Tape {
         }
         match parsed {
             Ok(()) => Ok((Parsed { tape, offsets }, None)),
-            Err(Flaw::Refusal(error)) => Err(error),
-            Err(Flaw::Damage { offset, cause }) => {
+            Err(ImageError::Refusal(error)) => Err(error),
+            Err(ImageError::Damage { offset, cause }) => {
                 let warning = Diagnostic::warning(format!(
                     "the image is damaged from byte {offset}: {cause}. The {} records before that are good, and a guest that reads further gets a data check",
                     tape.records.len()
                 ));
-                tape.records.push_back(Record::Unreadable);
+                tape.records.push_back(TapeRecord::Unreadable);
                 Ok((Parsed { tape, offsets }, Some(warning)))
             }
         }
     }
 
-    fn records_of(image: &Bytes, format: TapeFormat) -> (Parsed, Result<(), Flaw>) {
+    fn records_of(image: &Bytes, format: TapeFormat) -> (Parsed, Result<(), ImageError>) {
         let mut tape = Parsed::default();
         let parsed = match format {
             TapeFormat::Simh => simh::parse(image, true, &mut tape),
@@ -195,7 +195,7 @@ impl Tape {
     /// Whether its image is damaged only after the mark that ends a file. A short tape that was
     /// written over a longer image leaves such a tail.
     pub(crate) fn has_stale_tail(&self) -> bool {
-        self.records.iter().rev().take(2).eq(&[Record::Unreadable, Record::TapeMark])
+        self.records.iter().rev().take(2).eq(&[TapeRecord::Unreadable, TapeRecord::TapeMark])
     }
 
     fn has_blocks(&self) -> bool {
@@ -218,7 +218,12 @@ impl Tape {
 
     /// Refuses a tape whose image, of `length` bytes, could not be read again.
     pub(super) fn check_size(&self, length: u64) -> Result<(), Diagnostic> {
-        let data = self.records.iter().filter_map(Record::data).map(|it| it.len() as u64).sum();
+        let data = self
+            .records
+            .iter()
+            .filter_map(TapeRecord::data)
+            .map(|record| record.len() as u64)
+            .sum();
         if length.max(data) > SIZE_LIMIT || self.records.len() > RECORD_LIMIT {
             return Err(Diagnostic::error(format!(
                 "the tape passes the limit of {} MiB, or of {RECORD_LIMIT} blocks and tape marks",
@@ -241,7 +246,7 @@ impl Tape {
 
     /// Refuses a tape with a byte that no frame of seven tracks could give.
     pub(crate) fn check_seven_tracks(&self) -> Result<(), Diagnostic> {
-        let is_wide = |record: &Record| record.data().is_some_and(|data| !data.is_ascii());
+        let is_wide = |record: &TapeRecord| record.data().is_some_and(|data| !data.is_ascii());
         self.records.iter().position(is_wide).map_or(Ok(()), |index| {
             Err(Diagnostic::error(format!(
                 "this is no seven-track tape: record {} has bytes of eight bits",
@@ -252,7 +257,7 @@ impl Tape {
 
     /// Whether this seven-track tape was stored with six bits a frame, as some archives do.
     pub(crate) fn lacks_parity(&self) -> bool {
-        let blocks = || self.records.iter().filter_map(Record::data);
+        let blocks = || self.records.iter().filter_map(TapeRecord::data);
         let is_mixed = |frames: &Bytes| {
             frames.windows(2).any(|pair| bcd::is_odd(pair[0]) != bcd::is_odd(pair[1]))
         };
@@ -261,10 +266,13 @@ impl Tape {
 
     /// A warning for each thing on the tape that an image in `format` does not keep.
     pub(crate) fn losses(&self, format: TapeFormat) -> Vec<Diagnostic> {
-        let count =
-            |is_lost: fn(&Record) -> bool| self.records.iter().filter(|it| is_lost(it)).count();
-        let flagged = (count(|it| matches!(it, Record::BadBlock(_))), "error flags of blocks");
-        let empty = (count(|it| *it == Record::Block(Bytes::new())), "blocks of no bytes");
+        let count = |is_lost: fn(&TapeRecord) -> bool| {
+            self.records.iter().filter(|record| is_lost(record)).count()
+        };
+        let flagged =
+            (count(|record| matches!(record, TapeRecord::BadBlock(_))), "error flags of blocks");
+        let empty =
+            (count(|record| *record == TapeRecord::Block(Bytes::new())), "blocks of no bytes");
         let lost = match format {
             TapeFormat::Simh | TapeFormat::E11 => vec![empty],
             TapeFormat::Aws | TapeFormat::Het | TapeFormat::HetBzip2 => vec![flagged],
@@ -300,7 +308,7 @@ fn other_format(image: &Bytes, expected: TapeFormat) -> Option<Diagnostic> {
     }
 }
 
-impl Flaw {
+impl ImageError {
     /// A header that no writer could have made. At byte 0 it means that the file is something else.
     pub(super) fn bad_header(offset: usize, format: &str, cause: String) -> Self {
         if offset > 0 {
@@ -313,8 +321,8 @@ impl Flaw {
     }
 }
 
-impl FromIterator<Record> for Tape {
-    fn from_iter<I: IntoIterator<Item = Record>>(records: I) -> Self {
+impl FromIterator<TapeRecord> for Tape {
+    fn from_iter<I: IntoIterator<Item = TapeRecord>>(records: I) -> Self {
         Self { records: records.into_iter().collect() }
     }
 }

@@ -7,8 +7,8 @@ use bytes::Bytes;
 use super::{
     bcd,
     deck::{COLUMNS, Deck},
-    labels::{DataSet, Label, Volume},
-    tape::{Record, Tape},
+    labels::{DataSet, Label, VolumeLabel},
+    tape::{Tape, TapeRecord},
 };
 use crate::results::Diagnostic;
 
@@ -31,12 +31,13 @@ pub(crate) struct TapeFile<'a> {
 
 impl Tape {
     pub(crate) fn files(&self, has_seven_tracks: bool) -> impl Iterator<Item = TapeFile<'_>> {
-        let mut records = self.records.iter().filter(|it| **it != Record::Unreadable).peekable();
+        let mut records =
+            self.records.iter().filter(|record| **record != TapeRecord::Unreadable).peekable();
         (1..).map_while(move |number| {
             records.peek()?;
             let (mut blocks, mut flagged) = (Vec::new(), Vec::new());
-            while let Some(record) = records.next_if(|it| it.data().is_some()) {
-                flagged.extend(matches!(record, Record::BadBlock(_)).then_some(blocks.len()));
+            while let Some(record) = records.next_if(|record| record.data().is_some()) {
+                flagged.extend(matches!(record, TapeRecord::BadBlock(_)).then_some(blocks.len()));
                 blocks.extend(record.data());
             }
             let has_tape_mark = records.next().is_some();
@@ -45,12 +46,12 @@ impl Tape {
     }
 
     /// A tape with a file for each data set, and standard labels if there is a `volume`.
-    pub(crate) fn of_data_sets(volume: Option<Volume<'_>>, data_sets: Vec<DataSet>) -> Self {
-        let file = |data_set: DataSet| data_set.blocks.into_iter().chain([Record::TapeMark]);
+    pub(crate) fn of_data_sets(volume: Option<VolumeLabel<'_>>, data_sets: Vec<DataSet>) -> Self {
+        let file = |data_set: DataSet| data_set.blocks.into_iter().chain([TapeRecord::TapeMark]);
         match volume {
             Some(volume) => volume.records(data_sets).into_iter().collect(),
             None if data_sets.is_empty() => Self::scratch(),
-            None => data_sets.into_iter().flat_map(file).chain([Record::TapeMark]).collect(),
+            None => data_sets.into_iter().flat_map(file).chain([TapeRecord::TapeMark]).collect(),
         }
     }
 
@@ -65,9 +66,9 @@ impl Tape {
                 "seven tracks have no character for the code {code:02X}"
             )))
         };
-        let record = |record: &Record| match record {
-            Record::Block(data) => {
-                data.iter().map(frame).collect::<Result<_, _>>().map(Record::Block)
+        let record = |record: &TapeRecord| match record {
+            TapeRecord::Block(data) => {
+                data.iter().map(frame).collect::<Result<_, _>>().map(TapeRecord::Block)
             }
             other => Ok(other.clone()),
         };
@@ -77,7 +78,7 @@ impl Tape {
 
 impl DataSet {
     pub(crate) fn of_deck(name: String, deck: &Deck, block_size: usize) -> Self {
-        let block = |cards| Record::Block(deck.codes.slice_ref(cards));
+        let block = |cards| TapeRecord::Block(deck.codes.slice_ref(cards));
         Self { name, block_size, blocks: deck.codes.chunks(block_size).map(block).collect() }
     }
 }

@@ -7,7 +7,7 @@ use bytes::Bytes;
 use super::{
     aws,
     journal::{Update, read_at},
-    tape::{Record, Tape, TapeFormat},
+    tape::{Tape, TapeFormat, TapeRecord},
 };
 use crate::results::Diagnostic;
 
@@ -23,9 +23,9 @@ pub(crate) struct Tail {
     pub(crate) offsets: Offsets,
 }
 
-fn is_same(a: &Record, b: &Record) -> bool {
+fn is_same(a: &TapeRecord, b: &TapeRecord) -> bool {
     match (a, b) {
-        (Record::Block(a), Record::Block(b)) => std::ptr::eq(&a[..], &b[..]) || a == b,
+        (TapeRecord::Block(a), TapeRecord::Block(b)) => std::ptr::eq(&a[..], &b[..]) || a == b,
         _ => a == b,
     }
 }
@@ -44,9 +44,9 @@ impl Tape {
     /// The record from which to rewrite an image whose first `same` records stay. It is the last of
     /// those, since only the starts of records are known. None if too little stays to be worth it.
     pub(crate) fn rewrite_from(&self, same: usize, offsets: &Offsets) -> Option<usize> {
-        let from = (0..same).rfind(|&index| self.records[index] != Record::Unreadable)?;
+        let from = (0..same).rfind(|&index| self.records[index] != TapeRecord::Unreadable)?;
         let rest = self.records.skip(from);
-        let bytes: usize = rest.iter().filter_map(Record::data).map(Bytes::len).sum();
+        let bytes: usize = rest.iter().filter_map(TapeRecord::data).map(Bytes::len).sum();
         (*offsets.0.get(from)? > bytes as u64).then_some(from)
     }
 

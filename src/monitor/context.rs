@@ -14,7 +14,7 @@ use crate::{
         UnitStatus, ebcdic::CodePage,
     },
     asm::Symbols,
-    machine::{Machine, Readiness, Reply, Writer},
+    machine::{Machine, Readiness, Reply, StoredBy},
     media::text,
     results::{Diagnostic, Entry, Record, Sink},
 };
@@ -96,7 +96,7 @@ impl Setup<'_> {
 
 /// A program's wish that the run should end.
 #[derive(Clone, Debug)]
-pub(crate) struct Request {
+pub(crate) struct EndRequest {
     pub(crate) is_error: bool,
     pub(crate) message: String,
 }
@@ -109,7 +109,7 @@ pub struct Context<'a> {
     pub(super) name: &'static str,
     pub(super) ledger: &'a mut Ledger,
     pub(super) alarms: &'a mut EventQueue<usize>,
-    pub(super) request: &'a mut Option<Request>,
+    pub(super) request: &'a mut Option<EndRequest>,
     pub(super) sink: &'a mut dyn Sink,
 }
 
@@ -165,14 +165,15 @@ impl Context<'_> {
     /// then judged.
     pub fn finish(&mut self, reason: &str) {
         let message = format!("The program `{}` ended the run: {reason}", self.name);
-        self.request.get_or_insert(Request { is_error: false, message });
+        self.request.get_or_insert(EndRequest { is_error: false, message });
     }
 
     /// Ends the run before the guest's next instruction, because this program cannot go on. The
     /// outcome is [`Outcome::Error`](crate::Outcome::Error), and the results so far are kept.
     pub fn abort(&mut self, error: &Diagnostic) {
         self.request.take_if(|request| !request.is_error);
-        self.request.get_or_insert_with(|| Request { is_error: true, message: error.to_string() });
+        self.request
+            .get_or_insert_with(|| EndRequest { is_error: true, message: error.to_string() });
     }
 }
 
@@ -288,7 +289,7 @@ impl Guest<'_> {
 
     /// Stores `bytes` whatever the keys, unless they would go beyond storage. No linkage hears of it.
     pub fn write(&mut self, address: Address, bytes: &[u8]) -> bool {
-        self.machine.write(Writer::Program, Location::Virtual(address), bytes)
+        self.machine.write(StoredBy::Program, Location::Virtual(address), bytes)
     }
 
     /// The address in bits 16-31 of an instruction, as the registers stand. For an I/O instruction

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use crate::{
-    machine::{Engine, Event, Executor, Machine, Trip},
+    machine::{Engine, Event, Executor, Machine, TrapBatch},
     results::{Diagnostic, Sink},
 };
 
@@ -43,7 +43,7 @@ pub struct Host<'a> {
     pub(super) output: Output<'a>,
     pub(super) skips_loops: bool,
     /// Kept only for its memory.
-    pub(super) trip: Trip,
+    pub(super) batch: TrapBatch,
 }
 
 impl<'a> Host<'a> {
@@ -53,7 +53,7 @@ impl<'a> Host<'a> {
             executor: Executor::new(engine)?,
             output: Output::Sink(sink),
             skips_loops: true,
-            trip: Trip::default(),
+            batch: TrapBatch::default(),
         })
     }
 
@@ -83,9 +83,10 @@ impl<'a> Host<'a> {
         work: impl FnOnce(&mut Host<'_>) -> T,
     ) -> T {
         let executor = std::mem::replace(&mut self.executor, Executor::Interpreter);
-        let mut host = Host { executor, output, skips_loops, trip: std::mem::take(&mut self.trip) };
+        let mut host =
+            Host { executor, output, skips_loops, batch: std::mem::take(&mut self.batch) };
         let result = work(&mut host);
-        (self.executor, self.trip) = (host.executor, host.trip);
+        (self.executor, self.batch) = (host.executor, host.batch);
         result
     }
 }

@@ -19,7 +19,7 @@ pub struct Linkages {
     /// These two are sets of rows of the instruction table.
     pub(super) on_privileged: FixedBitSet,
     pub(super) after_privileged: FixedBitSet,
-    pub(super) after_switches: bool,
+    pub(super) after_psw_swaps: bool,
     devices: Vec<(DeviceAddress, Phase)>,
     /// A bit for each [`Phase`].
     after_device: u8,
@@ -67,8 +67,8 @@ impl Linkages {
     /// After several supervisor calls and LPSWs, in place of the hooks after each, whenever that
     /// suits the monitor. It is much quicker. Which hook gets which depends on the host, so the
     /// program must come to the same findings either way. One that has a cost gets the others only.
-    pub fn after_switches(mut self) -> Self {
-        self.after_switches = true;
+    pub fn after_psw_swaps(mut self) -> Self {
+        self.after_psw_swaps = true;
         self
     }
 

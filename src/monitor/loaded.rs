@@ -8,7 +8,7 @@ use super::{Context, Disposition, Guest, Linkages, Program, Ruling};
 use crate::{
     arch::{Address, InstructionText, Interruption, Psw, Time},
     machine::{DeviceEvent, Pending},
-    results::{Executed, Report, Switch},
+    results::{Executed, PswSwap, Report},
 };
 
 /// Declares the object-safe side of [`Program`], each hook passing straight to the one of its name.
@@ -64,7 +64,7 @@ hooks! {
     on_device(context: &mut Context<'_>, event: &mut DeviceEvent<'_>);
     after_device(context: &mut Context<'_>, event: &DeviceEvent<'_>);
     after_skip(guest: &mut Guest<'_>, round: &[Executed], rounds: u64);
-    after_switches(guest: &Guest<'_>, switches: &[Switch]);
+    after_psw_swaps(guest: &Guest<'_>, swaps: &[PswSwap]);
     after_ipl(guest: &mut Guest<'_>);
     on_address(guest: &mut Guest<'_>);
     on_store(guest: &mut Guest<'_>, address: Address, length: usize);

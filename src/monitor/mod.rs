@@ -5,6 +5,7 @@
 //! none.
 
 mod context;
+mod fast_path;
 mod host;
 mod ledger;
 mod linkages;
@@ -12,17 +13,16 @@ mod loaded;
 mod program;
 mod programs;
 mod resident;
-mod shuttle;
 mod stored;
 mod system;
 mod traps;
 
 pub(crate) use self::{
-    context::Request,
+    context::EndRequest,
     host::{Observer, Output},
     ledger::Ledger,
     loaded::{Loaded, Saved},
-    resident::{Measured, Resident, Source as ResidentSource, Tally},
+    resident::{Measured, Resident, ResidentSource, RoutineCounts},
     system::{Bounds, Monitor, Pause, ProgramId, System},
 };
 pub use self::{
@@ -48,7 +48,7 @@ pub(crate) struct MonitorState {
     /// How much of the console's output the programs have had.
     console_mark: usize,
     /// Why the run is to end, once a program has said that it is.
-    request: Option<Request>,
+    request: Option<EndRequest>,
 }
 
 impl MonitorState {

@@ -6,7 +6,7 @@ use super::{Context, Guest, Linkages, Setup};
 use crate::{
     arch::{Address, InstructionText, Interruption, Psw, Time},
     machine::{DeviceEvent, Pending},
-    results::{Diagnostic, Executed, Report, Switch},
+    results::{Diagnostic, Executed, PswSwap, Report},
 };
 
 /// What becomes of an interruption.
@@ -113,9 +113,9 @@ pub trait Program: Clone + Serialize + DeserializeOwned + Send + Sync + 'static 
     /// The monitor has jumped over so many `rounds`, as [`Program::can_skip`] allowed.
     fn after_skip(&mut self, guest: &mut Guest<'_>, round: &[Executed], rounds: u64) {}
 
-    /// The guest has made these `switches` with no wait or other interruption among them, and the
-    /// monitor has saved them up, as [`Linkages::after_switches`] allowed.
-    fn after_switches(&mut self, guest: &Guest<'_>, switches: &[Switch]) {}
+    /// The guest has made these `swaps` with no wait or other interruption among them, and the
+    /// monitor has saved them up, as [`Linkages::after_psw_swaps`] allowed.
+    fn after_psw_swaps(&mut self, guest: &Guest<'_>, swaps: &[PswSwap]) {}
 
     /// A command has reached a phase between channel and device.
     fn on_device(&mut self, context: &mut Context<'_>, event: &mut DeviceEvent<'_>) {}

@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 
 use super::{
-    Charge, Delivery, Ledger, Monitor, MonitorState, Request, Routine, Saved, System, TimeBase,
+    Charge, Delivery, EndRequest, Ledger, Monitor, MonitorState, Routine, Saved, System, TimeBase,
 };
 use crate::{
     arch::{DeviceAddress, EventQueue, Time, is_moment},
     machine::Machine,
-    snapshot::{Damage, Input, Stored, choice, is_count, is_place, record, save_option},
+    snapshot::{Corruption, Input, Stored, choice, is_count, is_place, record, save_option},
 };
 
 impl Stored for System {
@@ -18,11 +18,11 @@ impl Stored for System {
         save_option(self.monitor.resident(), out);
     }
 
-    fn restore(input: &mut Input) -> Result<Self, Damage> {
+    fn restore(input: &mut Input) -> Result<Self, Corruption> {
         let (state, machine, resident): (Option<MonitorState>, Machine, _) = input.take()?;
         let monitor = match (&state, resident) {
             (Some(state), _) if state.ledger.clock_lead() > machine.now() => {
-                return Err(Damage("System"));
+                return Err(Corruption("System"));
             }
             (Some(_), Some(resident)) => Monitor::Resident(resident),
             (Some(_), None) => Monitor::Host,
@@ -41,12 +41,12 @@ record! {
         started: usize,
         alarms: EventQueue<usize>,
         console_mark: usize where is_place,
-        request: Option<Request>,
+        request: Option<EndRequest>,
     }
     unsaved { programs: Vec::new() }
 }
 record! { Saved { name: String, cost: Time where is_moment, data: String } }
-record! { Request { is_error: bool, message: String } }
+record! { EndRequest { is_error: bool, message: String } }
 
 impl System {
     /// Whether each program that the monitor knows by its number has been loaded.
@@ -67,7 +67,7 @@ record! {
         waited: Time,
         last_delivery: Delivery,
     }
-    check |it| it.charges.map(|charge| charge.routine) == Routine::ALL;
+    check |state| state.charges.map(|charge| charge.routine) == Routine::ALL;
 }
 choice! { TimeBase { 0 => Modified, 1 => Real } }
 record! { Charge { routine: Routine, count: u64 where is_count, each: Time where is_moment } }

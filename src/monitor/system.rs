@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Host, Loaded, MonitorState, Request, Resident, TimeBase, programs::Programs};
+use super::{EndRequest, Host, Loaded, MonitorState, Resident, TimeBase, programs::Programs};
 use crate::{
     arch::{InterruptionClass, Psw, Time},
     machine::{Deadline, Event, Exit, Intercepts, Machine},
@@ -65,7 +65,7 @@ impl System {
         let Self { machine, monitor, state } = self;
         let (is_bare, may_batch) = (
             matches!(monitor, Monitor::None),
-            matches!(monitor, Monitor::Host) && state.may_shuttle(),
+            matches!(monitor, Monitor::Host) && state.may_take_fast_path(),
         );
         machine.intercept(if is_bare { Intercepts::empty() } else { Intercepts::all() });
         let programs = &mut Programs { state, output: host.output.reborrow() };
@@ -87,8 +87,8 @@ impl System {
                 next.take().unwrap_or_else(|| machine.run(deadline, programs, &mut host.executor));
             match (exit, &mut resident) {
                 (Exit::Caused(InterruptionClass::Svc, number), _) if may_batch && is_fresh => {
-                    let (executor, trip) = (&mut host.executor, &mut host.trip);
-                    next = programs.shuttle(machine, number, deadline, executor, trip);
+                    let (executor, batch) = (&mut host.executor, &mut host.batch);
+                    next = programs.run_fast_path(machine, number, deadline, executor, batch);
                 }
                 (Exit::Caused(..) | Exit::Requested | Exit::Privileged, Some(resident)) => {
                     resident.trap(programs, machine, exit)
@@ -218,7 +218,7 @@ impl System {
     }
 
     /// Why the run is to end, if a program has said that it is.
-    pub(crate) fn request(&self) -> Option<&Request> {
+    pub(crate) fn request(&self) -> Option<&EndRequest> {
         self.state.request.as_ref()
     }
 

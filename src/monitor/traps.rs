@@ -5,7 +5,7 @@ use std::ops::ControlFlow::{self, Break, Continue};
 use super::{Delivery, Disposition, Loaded, Ruling, ledger::Routine, programs::Programs};
 use crate::{
     arch::{Opcode, Psw, Time},
-    machine::{Deadline, Exit, Machine, Round, Stop, Tap},
+    machine::{Deadline, Exit, IdleLoop, Machine, Stop, Tap},
 };
 
 impl Programs<'_> {
@@ -172,7 +172,12 @@ impl Programs<'_> {
 
     /// Jumps over a loop that changes nothing, with its traps charged in bulk, unless a program
     /// must see each of them.
-    pub(super) fn skip_loop(&mut self, machine: &mut Machine, round: &Round, deadline: Deadline) {
+    pub(super) fn skip_loop(
+        &mut self,
+        machine: &mut Machine,
+        round: &IdleLoop,
+        deadline: Deadline,
+    ) {
         let deadline = Deadline { time: deadline.time.min(self.alarm()), ..deadline };
         let (ledger, programs) = (&mut self.state.ledger, &self.state.programs);
         let objects = |program: &Loaded| {
@@ -182,7 +187,7 @@ impl Programs<'_> {
         if self.state.request.is_some() || ledger.owes() || programs.iter().any(objects) {
             return;
         }
-        let routines = || round.privileged.iter().map(|it| Routine::of_instruction(it.opcode));
+        let routines = || round.privileged.iter().map(|text| Routine::of_instruction(text.opcode));
         let rounds = machine.skip(
             round,
             routines().map(|routine| ledger.clock_cost(routine)).sum(),

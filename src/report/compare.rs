@@ -29,7 +29,7 @@ pub(crate) struct Figures {
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
-enum Unit {
+enum FigureUnit {
     Count,
     Ns,
 }
@@ -37,13 +37,13 @@ enum Unit {
 impl Figures {
     pub(crate) fn read(path: &Path) -> Result<Self, Diagnostic> {
         #[derive(Deserialize)]
-        struct Heading {
+        struct SummaryHeader {
             format: u32,
         }
         let text = text::read(path)?;
         let refuse = |cause: String| Diagnostic::error(cause).in_file(path);
         let misshapen = |error| refuse(format!("is not the summary of a run: {error}"));
-        match serde_json::from_str::<Heading>(&text).map_err(misshapen)?.format {
+        match serde_json::from_str::<SummaryHeader>(&text).map_err(misshapen)?.format {
             Summary::FORMAT => serde_json::from_str(&text).map_err(misshapen),
             other => Err(refuse(format!(
                 "has format {other}, and this version of vigil360 reads format {}",
@@ -53,17 +53,19 @@ impl Figures {
     }
 
     /// Every figure by name, in the order in which they are shown.
-    fn list(&self) -> Vec<(String, Unit, u64)> {
-        let time = |name: String, time: Time| (name, Unit::Ns, time.nanos());
+    fn list(&self) -> Vec<(String, FigureUnit, u64)> {
+        let time = |name: String, time: Time| (name, FigureUnit::Ns, time.nanos());
         let mut list = vec![
-            ("instructions".into(), Unit::Count, self.instructions),
+            ("instructions".into(), FigureUnit::Count, self.instructions),
             time("process time".into(), self.process_ns),
             time("elapsed time".into(), self.elapsed_ns),
         ];
-        list.extend(self.events.iter().map(|(it, &n)| (format!("{it} events"), Unit::Count, n)));
+        list.extend(
+            self.events.iter().map(|(it, &n)| (format!("{it} events"), FigureUnit::Count, n)),
+        );
         list.extend(self.totals_ns.iter().map(|(name, &total)| time(name.clone(), total)));
         for Measure { name, statistics: it } in &self.measures {
-            list.push((format!("{name}: count"), Unit::Count, it.count));
+            list.push((format!("{name}: count"), FigureUnit::Count, it.count));
             let times = [
                 ("total", it.total_ns),
                 ("least", it.least_ns),
@@ -81,9 +83,9 @@ impl Figures {
 
 /// One figure in both runs. A run that lacks it has zero.
 #[derive(Serialize)]
-struct Change {
+struct FigureChange {
     name: String,
-    unit: Unit,
+    unit: FigureUnit,
     before: u64,
     after: u64,
     change: i128,
@@ -91,15 +93,15 @@ struct Change {
     exceeds: bool,
 }
 
-impl Change {
+impl FigureChange {
     fn cells(&self) -> Vec<Cell> {
         let cell = |value: u64| match self.unit {
-            Unit::Count => Cell::Count(value),
-            Unit::Ns => Cell::Time(Time::from_nanos(value)),
+            FigureUnit::Count => Cell::Count(value),
+            FigureUnit::Ns => Cell::Time(Time::from_nanos(value)),
         };
         let size = match (self.after.abs_diff(self.before), self.unit) {
             // A change in a handler may be a cycle or two, which rounding would blur.
-            (size @ ..1_000_000, Unit::Ns) => format!("{} us", size as f64 / 1e3),
+            (size @ ..1_000_000, FigureUnit::Ns) => format!("{} us", size as f64 / 1e3),
             (size, _) => cell(size).to_string(),
         };
         let sign = if self.change < 0 { "-" } else { "+" };
@@ -128,7 +130,7 @@ pub(crate) struct Comparison {
     threshold_percent: Option<f64>,
     /// No figure exceeds the threshold, and a run that passed still does.
     pub(crate) passed: bool,
-    figures: Vec<Change>,
+    figures: Vec<FigureChange>,
 }
 
 impl Comparison {
@@ -139,13 +141,15 @@ impl Comparison {
         only: &[String],
     ) -> Result<Self, Diagnostic> {
         let mut figures = paired(before, after);
-        let has =
-            |it: &Change, text: &String| it.name.to_lowercase().contains(&text.to_lowercase());
-        if let Some(text) = only.iter().find(|text| !figures.iter().any(|it| has(it, text))) {
+        let has = |figure: &FigureChange, text: &String| {
+            figure.name.to_lowercase().contains(&text.to_lowercase())
+        };
+        if let Some(text) = only.iter().find(|text| !figures.iter().any(|figure| has(figure, text)))
+        {
             return Err(Diagnostic::error(format!("no figure has `{text}` in its name"))
                 .help("`--all` without `--only` lists them"));
         }
-        figures.retain(|it| only.is_empty() || only.iter().any(|text| has(it, text)));
+        figures.retain(|figure| only.is_empty() || only.iter().any(|text| has(figure, text)));
         for it in &mut figures {
             let allowed = threshold.map(|percent| it.before as f64 * percent / 100.0);
             it.exceeds = allowed.is_some_and(|allowed| it.change as f64 > allowed);
@@ -156,7 +160,8 @@ impl Comparison {
             outcomes: [before.outcome, after.outcome],
             same_digest: before.digest == after.digest,
             threshold_percent: threshold,
-            passed: threshold.is_none() || !(has_broken || figures.iter().any(|it| it.exceeds)),
+            passed: threshold.is_none()
+                || !(has_broken || figures.iter().any(|figure| figure.exceeds)),
             figures,
         })
     }
@@ -164,13 +169,13 @@ impl Comparison {
     /// The figures that have changed, or `all`.
     pub(crate) fn table(&self, all: bool) -> Option<Table> {
         let mut table = Table::new("Changes", &["Figure", "Before", "After", "Change", "By", ""]);
-        let shown = self.figures.iter().filter(|it| all || it.change != 0);
-        table.rows.extend(shown.map(Change::cells));
+        let shown = self.figures.iter().filter(|figure| all || figure.change != 0);
+        table.rows.extend(shown.map(FigureChange::cells));
         (!table.rows.is_empty()).then_some(table)
     }
 
     pub(crate) fn verdict(&self) -> String {
-        let changed = self.figures.iter().filter(|it| it.change != 0).count();
+        let changed = self.figures.iter().filter(|figure| figure.change != 0).count();
         let digests = if self.same_digest { "are equal" } else { "differ" };
         let mut text = format!(
             "{changed} of {} figures changed. The digests {digests}.\n",
@@ -181,7 +186,7 @@ impl Comparison {
             text += &format!("The outcome was {before}, and is now {after}.\n");
         }
         if let Some(percent) = self.threshold_percent {
-            let over = self.figures.iter().filter(|it| it.exceeds).count();
+            let over = self.figures.iter().filter(|figure| figure.exceeds).count();
             let word = if self.passed { "passed" } else { "failed" };
             text += &format!("{word}: {over} grew by more than {percent}%.\n");
         }
@@ -189,12 +194,19 @@ impl Comparison {
     }
 }
 
-fn paired(before: &Figures, after: &Figures) -> Vec<Change> {
-    let (mut changes, mut places) = (Vec::<Change>::new(), BTreeMap::new());
+fn paired(before: &Figures, after: &Figures) -> Vec<FigureChange> {
+    let (mut changes, mut places) = (Vec::<FigureChange>::new(), BTreeMap::new());
     for (is_after, figures) in [(false, before), (true, after)] {
         for (name, unit, value) in figures.list() {
             let place = *places.entry(name.clone()).or_insert_with(|| {
-                changes.push(Change { name, unit, before: 0, after: 0, change: 0, exceeds: false });
+                changes.push(FigureChange {
+                    name,
+                    unit,
+                    before: 0,
+                    after: 0,
+                    change: 0,
+                    exceeds: false,
+                });
                 changes.len() - 1
             });
             let it = &mut changes[place];

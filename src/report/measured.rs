@@ -5,7 +5,7 @@ use std::fmt::Write;
 use crate::{
     arch::Time,
     experiment::{Summary, overhead::Overhead},
-    monitor::{Measured, Routine, Tally},
+    monitor::{Measured, Routine, RoutineCounts},
     results::{Cell, Table},
 };
 
@@ -24,7 +24,7 @@ pub(super) fn tables(overhead: &Overhead) -> Option<Vec<Table>> {
     let mut routines =
         routines(&overhead.real, overhead.probe.as_ref(), "the run on the real time base")?;
     let modified = overhead.modified.resident.as_ref()?;
-    let means = modified.routines.values().map(|it| mean(it, it.trap_to_return));
+    let means = modified.routines.values().map(|counts| mean(counts, counts.trap_to_return));
     routines.columns.insert(3, "Modified base".into());
     for (row, mean) in routines.rows.iter_mut().zip(means.chain([dash(), dash()])) {
         row.insert(3, mean);
@@ -41,13 +41,20 @@ fn dash() -> Cell {
     Cell::Figure("-".into())
 }
 
-fn mean(tally: &Tally, total: Time) -> Cell {
+fn mean(tally: &RoutineCounts, total: Time) -> Cell {
     if tally.count == 0 { dash() } else { tally.each(total).into() }
 }
 
 /// The tally from which the means of a routine are taken: the job's, unless it has not used it.
-fn sample<'a>(routine: Routine, tally: &'a Tally, probe: Option<&'a Measured>) -> &'a Tally {
-    probe.and_then(|it| it.routines.get(&routine)).filter(|_| tally.count == 0).unwrap_or(tally)
+fn sample<'a>(
+    routine: Routine,
+    tally: &'a RoutineCounts,
+    probe: Option<&'a Measured>,
+) -> &'a RoutineCounts {
+    probe
+        .and_then(|measured| measured.routines.get(&routine))
+        .filter(|_| tally.count == 0)
+        .unwrap_or(tally)
 }
 
 pub(super) fn routines(run: &Summary, probe: Option<&Measured>, whence: &str) -> Option<Table> {
@@ -101,7 +108,8 @@ fn job(Overhead { bare, modified, real, .. }: &Overhead) -> Table {
         table.rows.push(vec![base.into(), normal.into(), run.elapsed_ns.into(), increase]);
     }
     for (job, normal, monitored, difference) in PUBLISHED_JOBS {
-        let [normal, monitored] = [normal, monitored].map(|it| Cell::Figure(format!("{it} s")));
+        let [normal, monitored] =
+            [normal, monitored].map(|seconds| Cell::Figure(format!("{seconds} s")));
         table.rows.push(vec![job.into(), normal, monitored, Cell::Figure(difference.into())]);
     }
     let note = match bare {
@@ -120,7 +128,7 @@ fn sizes(Overhead { modified, real, .. }: &Overhead) -> Option<Table> {
     let mut table = Table::new("Storage of the resident monitor", &columns);
     let runs = [real.resident.as_ref()?, modified.resident.as_ref()?];
     for (with_programs, name) in ["Monitor", "Monitor and programs"].into_iter().enumerate() {
-        let sizes = runs.map(|it| it.monitor_bytes + it.program_bytes * with_programs as u64);
+        let sizes = runs.map(|run| run.monitor_bytes + run.program_bytes * with_programs as u64);
         let sizes = sizes.into_iter().chain([PUBLISHED_SIZES[with_programs]]).map(Cell::Count);
         table.rows.push([name.into()].into_iter().chain(sizes).collect());
     }

@@ -10,7 +10,7 @@ use crate::{
 const TEXT_SHOWN: usize = 40;
 const HEX_SHOWN: usize = 8;
 
-pub(crate) struct Listing {
+pub(crate) struct MediaListing {
     pub(crate) code_page: CodePage,
     /// Every block or card has a row of its own.
     pub(crate) is_full: bool,
@@ -28,7 +28,7 @@ fn range(first: usize, last: usize) -> Cell {
     }
 }
 
-impl Listing {
+impl MediaListing {
     pub(crate) fn tape(&self, tape: &Tape, has_seven_tracks: bool) -> Vec<Table> {
         let files = || tape.files(has_seven_tracks);
         let contents = if self.is_full { self.blocks(files()) } else { self.files(files()) };
@@ -168,10 +168,10 @@ fn data_sets<'a>(files: impl Iterator<Item = TapeFile<'a>>) -> Option<Table> {
                     let owned = if owner.is_empty() { "" } else { ", owned by " };
                     table.title = format!("Labels of volume {serial}{owned}{owner}");
                 }
-                ("HDR1", _) if label.field(5..=21).bytes().all(|it| it == b'0') => {}
+                ("HDR1", _) if label.field(5..=21).bytes().all(|byte| byte == b'0') => {}
                 ("HDR1", _) => {
                     let [name, created, expires] =
-                        [5..=21, 42..=47, 48..=53].map(|it| label.field(it));
+                        [5..=21, 42..=47, 48..=53].map(|columns| label.field(columns));
                     let mut row =
                         vec![name.into(), count(file.number + 1), date(&created), date(&expires)];
                     row.resize(columns.len(), "".into());

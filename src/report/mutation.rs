@@ -1,4 +1,4 @@
-//! The fates of the mutants: the survivors by source line, and `mutation.json`.
+//! The results of the mutants: the survivors by source line, and `mutation.json`.
 
 use std::fmt::Write;
 
@@ -10,7 +10,7 @@ use crate::{
     coverage::{
         Ratio,
         code::Code,
-        mutation::{Fate, Kind, Mutant},
+        mutation::{Mutant, MutantResult, MutationKind},
     },
     results::Cell,
 };
@@ -18,31 +18,32 @@ use crate::{
 /// The version of the format of `mutation.json`.
 const FORMAT: u32 = 1;
 
-pub(crate) struct Fates<'a> {
+pub(crate) struct MutationReport<'a> {
     pub(crate) code: &'a Code,
-    pub(crate) mutants: &'a [(Mutant, Option<Fate>)],
+    pub(crate) mutants: &'a [(Mutant, Option<MutantResult>)],
 }
 
 #[derive(Serialize)]
-struct Document<'a> {
+struct MutationJson<'a> {
     format: u32,
     complete: bool,
     killed: u64,
     survived: u64,
     unreached: u64,
-    mutants: Vec<Entry<'a>>,
+    mutants: Vec<MutantEntry<'a>>,
 }
 
 #[derive(Serialize)]
-struct Entry<'a> {
+struct MutantEntry<'a> {
     address: Address,
     file: Option<String>,
     line: Option<usize>,
     statement: String,
-    kind: Kind,
+    kind: MutationKind,
     change: &'a str,
     bytes: String,
-    fate: &'static str,
+    #[serde(rename = "fate")]
+    result: &'static str,
     #[serde(skip_serializing_if = "Option::is_none")]
     killed_by: Option<Killer<'a>>,
 }
@@ -54,19 +55,20 @@ struct Killer<'a> {
     original: &'a str,
 }
 
-impl Fates<'_> {
-    fn count(&self, is_meant: impl Fn(&Fate) -> bool) -> u64 {
-        self.mutants.iter().filter(|(_, fate)| fate.as_ref().is_some_and(&is_meant)).count() as u64
+impl MutationReport<'_> {
+    fn count(&self, is_meant: impl Fn(&MutantResult) -> bool) -> u64 {
+        self.mutants.iter().filter(|(_, result)| result.as_ref().is_some_and(&is_meant)).count()
+            as u64
     }
 
     pub(crate) fn is_complete(&self) -> bool {
-        self.mutants.iter().all(|(_, fate)| fate.is_some())
+        self.mutants.iter().all(|(_, result)| result.is_some())
     }
 
     /// The killed among those that have been tried.
     pub(crate) fn score(&self) -> Ratio {
         Ratio {
-            reached: self.count(|fate| matches!(fate, Fate::Killed { .. })),
+            reached: self.count(|result| matches!(result, MutantResult::Killed { .. })),
             all: self.count(|_| true),
         }
     }
@@ -76,17 +78,19 @@ impl Fates<'_> {
         let (code, mut text) = (self.code, String::new());
         for line in self.mutants.chunk_by(|a, b| code.place(a.0.address) == code.place(b.0.address))
         {
-            let having = |wanted: Fate| {
-                line.iter().filter(move |it| it.1.as_ref() == Some(&wanted)).map(|it| &it.0)
+            let having = |wanted: MutantResult| {
+                line.iter()
+                    .filter(move |tried| tried.1.as_ref() == Some(&wanted))
+                    .map(|tried| &tried.0)
             };
-            let (address, unreached) = (line[0].0.address, having(Fate::Unreached).count());
+            let (address, unreached) = (line[0].0.address, having(MutantResult::Unreached).count());
             let part = code.part_at(address);
-            if unreached + having(Fate::Survived).count() > 0 {
+            if unreached + having(MutantResult::Survived).count() > 0 {
                 let source =
                     part.map_or_else(|| code.statement(address), |part| code.line(part).into());
                 let _ = writeln!(text, "{:<16}  {source}", code.place(address));
             }
-            for Mutant { address, change, .. } in having(Fate::Survived) {
+            for Mutant { address, change, .. } in having(MutantResult::Survived) {
                 let within = part
                     .filter(|part| part.is_generated)
                     .map(|_| format!(", in {}", code.statement(*address)));
@@ -98,7 +102,7 @@ impl Fates<'_> {
             );
         }
         let (score, count) =
-            (self.score(), |wanted| Cell::Count(self.count(|fate| *fate == wanted)));
+            (self.score(), |wanted| Cell::Count(self.count(|result| *result == wanted)));
         let _ = writeln!(
             text,
             "{}{}: {} killed ({}), {} survived, {} never run.",
@@ -106,8 +110,8 @@ impl Fates<'_> {
             counted(score.all as usize, "mutant"),
             Cell::Count(score.reached),
             Cell::BasisPoints(score.basis_points()),
-            count(Fate::Survived),
-            count(Fate::Unreached)
+            count(MutantResult::Survived),
+            count(MutantResult::Unreached)
         );
         if let left @ 1.. = self.mutants.len() - score.all as usize {
             let _ = writeln!(
@@ -120,17 +124,18 @@ impl Fates<'_> {
     }
 
     pub(crate) fn json(&self) -> Vec<u8> {
-        let tried = self.mutants.iter().filter_map(|(mutant, fate)| Some((mutant, fate.as_ref()?)));
-        let entries = tried.map(|(mutant, fate)| {
+        let tried =
+            self.mutants.iter().filter_map(|(mutant, result)| Some((mutant, result.as_ref()?)));
+        let entries = tried.map(|(mutant, result)| {
             let part = self.code.part_at(mutant.address);
-            let (fate, killed_by) = match fate {
-                Fate::Killed { test, ended, original } => {
+            let (result, killed_by) = match result {
+                MutantResult::Killed { test, ended, original } => {
                     ("killed", Some(Killer { test, ended, original }))
                 }
-                Fate::Survived => ("survived", None),
-                Fate::Unreached => ("unreached", None),
+                MutantResult::Survived => ("survived", None),
+                MutantResult::Unreached => ("unreached", None),
             };
-            Entry {
+            MutantEntry {
                 address: mutant.address,
                 file: part.map(|part| self.code.file_name(part.file)),
                 line: part.map(|part| part.line),
@@ -138,16 +143,16 @@ impl Fates<'_> {
                 kind: mutant.kind,
                 change: &mutant.change,
                 bytes: const_hex::encode_upper(&mutant.bytes),
-                fate,
+                result,
                 killed_by,
             }
         });
-        super::json(&Document {
+        super::json(&MutationJson {
             format: FORMAT,
             complete: self.is_complete(),
             killed: self.score().reached,
-            survived: self.count(|fate| *fate == Fate::Survived),
-            unreached: self.count(|fate| *fate == Fate::Unreached),
+            survived: self.count(|result| *result == MutantResult::Survived),
+            unreached: self.count(|result| *result == MutantResult::Unreached),
             mutants: entries.collect(),
         })
     }

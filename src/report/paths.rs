@@ -6,8 +6,8 @@ use super::campaign::counted;
 use crate::{
     Address, Diagnostic,
     coverage::{
-        code::{Code, Span},
-        paths::{Condition, Flaw, NESTING_LIMIT, Path, Routine, Unset},
+        code::{AddressRange, Code},
+        paths::{Condition, GraphError, NESTING_LIMIT, Path, RoutinePaths, Unset},
     },
     results::Cell,
 };
@@ -30,13 +30,13 @@ fn named(code: &Code, address: Address) -> String {
 }
 
 /// Stretches as lines, in which a file is named only when it changes.
-fn route(code: &Code, stretches: &[Span]) -> String {
+fn route(code: &Code, stretches: &[AddressRange]) -> String {
     let mut file = None;
     let mut brief = |address| match code.part_at(address) {
         Some(part) if file.replace(part.file) == Some(part.file) => part.line.to_string(),
         _ => code.place(address),
     };
-    let stretch = |&Span { first, last }: &Span| {
+    let stretch = |&AddressRange { first, last }: &AddressRange| {
         if code.place(first) == code.place(last) {
             brief(first)
         } else {
@@ -64,15 +64,19 @@ fn status(path: &Path) -> String {
     }
 }
 
-fn total(routine: &Routine) -> String {
+fn total(routine: &RoutinePaths) -> String {
     let paths = counted(routine.paths.len(), "complete path");
     let count = |test: fn(&Path) -> bool| routine.paths.iter().filter(|path| test(path)).count();
     let counts = [
-        (count(|it| it.exactly > 0), "run"),
-        (count(|it| it.exactly == 0 && it.with_more_rounds > 0), "run only with further rounds"),
-        (count(|it| it.exactly + it.with_more_rounds == 0), "not run"),
+        (count(|counts| counts.exactly > 0), "run"),
+        (
+            count(|counts| counts.exactly == 0 && counts.with_more_rounds > 0),
+            "run only with further rounds",
+        ),
+        (count(|counts| counts.exactly + counts.with_more_rounds == 0), "not run"),
     ];
-    let counts = counts.iter().filter(|it| it.0 > 0).map(|(count, how)| format!("{count} {how}"));
+    let counts =
+        counts.iter().filter(|counted| counted.0 > 0).map(|(count, how)| format!("{count} {how}"));
     let counts = counts.collect::<Vec<_>>().join(", ");
     match routine.paths.len() {
         0 => "There is no complete path, since control never leaves the routine.".into(),
@@ -83,8 +87,8 @@ fn total(routine: &Routine) -> String {
     }
 }
 
-pub(crate) fn text(code: &Code, routine: &Routine) -> String {
-    let Routine { entry, instructions, exits, loops, paths, inputs, .. } = routine;
+pub(crate) fn text(code: &Code, routine: &RoutinePaths) -> String {
+    let RoutinePaths { entry, instructions, exits, loops, paths, inputs, .. } = routine;
     let mut text =
         format!("Routine {}: {}\n", named(code, *entry), counted(*instructions, "instruction"));
     for (heading, list) in [("Takes", inputs.join(", ")), ("Exits at", places(code, exits))] {
@@ -112,12 +116,12 @@ pub(crate) fn text(code: &Code, routine: &Routine) -> String {
     }
     let end = match *loops {
         Ok(_) => total(routine),
-        Err(Flaw::TwoEntries(first, second)) => format!(
+        Err(GraphError::TwoEntries(first, second)) => format!(
             "This is not a loop-exit scheme: one loop can be entered both at {} and at {}.",
             named(code, first),
             named(code, second)
         ),
-        Err(Flaw::TooDeep(address)) => {
+        Err(GraphError::TooDeep(address)) => {
             format!(
                 "The loops around {} pass the limit of {NESTING_LIMIT} levels.",
                 named(code, address)
@@ -132,7 +136,7 @@ pub(crate) fn warning(code: &Code, Unset { variable, address, conditions }: &Uns
     let warning = match code.part_at(*address) {
         Some(part) => {
             let (line, statement) = (code.line(part), code.statement(*address));
-            let operands = statement.split_once(' ').map_or("", |it| it.1);
+            let operands = statement.split_once(' ').map_or("", |parts| parts.1);
             let start = line.find(&format!(" {operands}")).map(|blank| blank + 1);
             let span = start.map_or(0..line.len(), |start| start..start + operands.len());
             Diagnostic::warning(cause)

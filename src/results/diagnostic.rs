@@ -53,7 +53,8 @@ impl Diagnostic {
 
     /// Several as one: the first error, followed by the rest.
     pub(crate) fn together(mut all: Vec<Self>) -> Self {
-        let mut first = all.remove(all.iter().position(|it| !it.is_warning()).unwrap_or(0));
+        let mut first =
+            all.remove(all.iter().position(|diagnostic| !diagnostic.is_warning()).unwrap_or(0));
         first.0.others = all;
         first
     }

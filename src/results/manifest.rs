@@ -18,7 +18,8 @@ pub(crate) fn parse(bytes: &[u8]) -> Result<BTreeSet<String>, Diagnostic> {
     let mut lines = text.split_inclusive('\n').filter_map(|line| line.strip_suffix('\n'));
     match lines.next().and_then(|line| line.strip_prefix(HEADING)?.parse().ok()) {
         Some(FORMAT) => {
-            let is_plain = |name: &&str| Path::new(name).file_name().is_some_and(|it| it == *name);
+            let is_plain =
+                |name: &&str| Path::new(name).file_name().is_some_and(|last| last == *name);
             Ok(lines.filter(is_plain).map(str::to_owned).collect())
         }
         Some(format) => Err(Diagnostic::error(format!(

@@ -13,7 +13,7 @@ pub use activity::Activity;
 pub use diagnostic::{Diagnostic, nearest};
 
 pub use histogram::{Histogram, Statistics};
-pub use record::{Entry, Executed, Record, Sink, Switch};
+pub use record::{Entry, Executed, PswSwap, Record, Sink};
 pub use report::{Check, Distribution, Lane, Report};
 pub use table::{Cell, Table};
 pub(crate) use verdict::Verdict;

@@ -146,7 +146,7 @@ impl Executed {
 /// One replacement of the PSW, by a supervisor call or by LPSW.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct Switch {
+pub struct PswSwap {
     /// The number of the supervisor call, or none for LPSW.
     pub call: Option<u8>,
     /// The process time at which the exchange of PSWs, or the LPSW, began.

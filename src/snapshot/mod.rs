@@ -17,21 +17,21 @@ const MOST_MEMORY: usize = 1 << 30;
 
 /// What is wrong with a snapshot: the part that no run could have left as it is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Damage(pub(crate) &'static str);
+pub(crate) struct Corruption(pub(crate) &'static str);
 
 /// A part of a run's state.
 pub(crate) trait Stored: Sized {
     fn save(&self, out: &mut Vec<u8>);
 
     /// Gives only values that the rest of the crate can work with.
-    fn restore(input: &mut Input) -> Result<Self, Damage>;
+    fn restore(input: &mut Input) -> Result<Self, Corruption>;
 
     /// Saves the items of a list. Bytes do it at one go.
     fn save_all(items: &[Self], out: &mut Vec<u8>) {
         items.iter().for_each(|item| item.save(out));
     }
 
-    fn restore_all(count: usize, input: &mut Input) -> Result<Vec<Self>, Damage> {
+    fn restore_all(count: usize, input: &mut Input) -> Result<Vec<Self>, Corruption> {
         input.allow::<Self>(count)?;
         (0..count).map(|_| Self::restore(input)).collect()
     }
@@ -59,12 +59,12 @@ impl Input {
         self.rest.is_empty()
     }
 
-    pub(crate) fn take<T: Stored>(&mut self) -> Result<T, Damage> {
+    pub(crate) fn take<T: Stored>(&mut self) -> Result<T, Corruption> {
         T::restore(self)
     }
 
     /// A field of a record. One that a later format added has a value to stand in for it.
-    pub(crate) fn field<T: Stored>(&mut self, added: Option<(u32, T)>) -> Result<T, Damage> {
+    pub(crate) fn field<T: Stored>(&mut self, added: Option<(u32, T)>) -> Result<T, Corruption> {
         match added {
             Some((format, stand_in)) if self.format < format => Ok(stand_in),
             _ => self.take(),
@@ -80,28 +80,29 @@ impl Input {
     /// today's format, so that today's checks apply to it.
     pub(crate) fn migrate<T: Stored>(
         &mut self,
-        reader: fn(&mut Self) -> Result<T, Damage>,
-    ) -> Result<T, Damage> {
+        reader: fn(&mut Self) -> Result<T, Corruption>,
+    ) -> Result<T, Corruption> {
         let mut bytes = Vec::new();
         reader(self)?.save(&mut bytes);
         Self::new(bytes.into(), u32::MAX).take()
     }
 
-    fn number<T: DeserializeOwned>(&mut self) -> Result<T, Damage> {
-        let (number, rest) = postcard::take_from_bytes(&self.rest).map_err(|_| Damage("number"))?;
+    fn number<T: DeserializeOwned>(&mut self) -> Result<T, Corruption> {
+        let (number, rest) =
+            postcard::take_from_bytes(&self.rest).map_err(|_| Corruption("number"))?;
         self.rest.advance(self.rest.len() - rest.len());
         Ok(number)
     }
 
     /// The next `count` bytes, which share the file's memory.
-    fn bytes(&mut self, count: usize) -> Result<Bytes, Damage> {
-        (count <= self.rest.len()).then(|| self.rest.split_to(count)).ok_or(Damage("length"))
+    fn bytes(&mut self, count: usize) -> Result<Bytes, Corruption> {
+        (count <= self.rest.len()).then(|| self.rest.split_to(count)).ok_or(Corruption("length"))
     }
 
     /// Accounts for `count` items before room is made for them.
-    fn allow<T>(&mut self, count: usize) -> Result<(), Damage> {
+    fn allow<T>(&mut self, count: usize) -> Result<(), Corruption> {
         let left = self.allowance.checked_sub(count.saturating_mul(size_of::<T>().max(1)));
-        self.allowance = left.ok_or(Damage("length"))?;
+        self.allowance = left.ok_or(Corruption("length"))?;
         Ok(())
     }
 }
@@ -140,7 +141,7 @@ macro_rules! record {
             }
 
             #[allow(clippy::init_numbered_fields)]
-            fn restore(_input: &mut $crate::snapshot::Input) -> Result<Self, $crate::snapshot::Damage> {
+            fn restore(_input: &mut $crate::snapshot::Input) -> Result<Self, $crate::snapshot::Corruption> {
                 $(if _input.format() < $reshaped {
                     return _input.migrate($reader);
                 })?
@@ -150,10 +151,10 @@ macro_rules! record {
                 };
                 $($(if !$test(&record.$field) {
                     let part = concat!(stringify!($name), ".", stringify!($field));
-                    return Err($crate::snapshot::Damage(part));
+                    return Err($crate::snapshot::Corruption(part));
                 })?)*
                 $(if !Some(&record).is_some_and($check) {
-                    return Err($crate::snapshot::Damage(stringify!($name)));
+                    return Err($crate::snapshot::Corruption(stringify!($name)));
                 })?
                 Ok(record)$(.map($then))?
             }
@@ -179,13 +180,13 @@ macro_rules! choice {
                 }
             }
 
-            fn restore(input: &mut $crate::snapshot::Input) -> Result<Self, $crate::snapshot::Damage> {
+            fn restore(input: &mut $crate::snapshot::Input) -> Result<Self, $crate::snapshot::Corruption> {
                 match input.take::<u8>()? {
                     $($number => Ok(Self::$variant
                         $(($(input.take::<$item_type>()?),*))?
                         $({ $($field: input.take::<$field_type>()?),* })?
                     ),)*
-                    _ => Err($crate::snapshot::Damage(stringify!($name))),
+                    _ => Err($crate::snapshot::Corruption(stringify!($name))),
                 }
             }
         }
@@ -203,9 +204,9 @@ macro_rules! stored_as {
 
             fn restore(
                 input: &mut $crate::snapshot::Input,
-            ) -> Result<Self, $crate::snapshot::Damage> {
+            ) -> Result<Self, $crate::snapshot::Corruption> {
                 let from: fn($form) -> Option<Self> = $from;
-                from(input.take()?).ok_or($crate::snapshot::Damage(stringify!($name)))
+                from(input.take()?).ok_or($crate::snapshot::Corruption(stringify!($name)))
             }
         }
     };
@@ -228,7 +229,7 @@ mod tests {
 
     record! { Reel { blocks: u64 where is_count, density: u16 [since 2 else 800], name: String } }
 
-    fn read<T: Stored>(bytes: &'static [u8], format: u32) -> Result<T, Damage> {
+    fn read<T: Stored>(bytes: &'static [u8], format: u32) -> Result<T, Corruption> {
         Input::new(bytes.into(), format).take()
     }
 
@@ -242,13 +243,13 @@ mod tests {
     #[test]
     fn a_value_that_fails_its_test_is_refused_by_name() {
         let bytes = b"\xFF\xFF\xFF\xFF\xFF\xFF\xFF\xFF\x7F\x01A";
-        assert_eq!(read::<Reel>(bytes, 1), Err(Damage("Reel.blocks")));
+        assert_eq!(read::<Reel>(bytes, 1), Err(Corruption("Reel.blocks")));
     }
 
     #[test]
     fn a_length_that_the_file_cannot_hold_is_refused_before_room_is_made() {
         let billions = b"\xFF\xFF\xFF\xFF\x0F";
-        assert_eq!(read::<Vec<Reel>>(billions, 1), Err(Damage("length")));
-        assert_eq!(read::<String>(billions, 1), Err(Damage("length")));
+        assert_eq!(read::<Vec<Reel>>(billions, 1), Err(Corruption("length")));
+        assert_eq!(read::<String>(billions, 1), Err(Corruption("length")));
     }
 }

@@ -9,7 +9,7 @@ use std::{
 use bytes::Bytes;
 use imbl::Vector;
 
-use super::{Damage, Input, Stored};
+use super::{Corruption, Input, Stored};
 
 /// A tree takes its memory a node at a time, and a node has room for at most this many items.
 const NODE_ITEMS: usize = 64;
@@ -21,7 +21,7 @@ macro_rules! numbers {
                 postcard::to_io(self, out).expect("a number can be written to memory");
             }
 
-            fn restore(input: &mut Input) -> Result<Self, Damage> {
+            fn restore(input: &mut Input) -> Result<Self, Corruption> {
                 input.number()
             }
         }
@@ -37,7 +37,7 @@ macro_rules! tuples {
                 $(self.$index.save(out);)*
             }
 
-            fn restore(input: &mut Input) -> Result<Self, Damage> {
+            fn restore(input: &mut Input) -> Result<Self, Corruption> {
                 Ok(($(input.take::<$type>()?,)*))
             }
         }
@@ -53,7 +53,7 @@ macro_rules! pointers {
                 T::save(self, out);
             }
 
-            fn restore(input: &mut Input) -> Result<Self, Damage> {
+            fn restore(input: &mut Input) -> Result<Self, Corruption> {
                 input.allow::<T>(1)?;
                 input.take().map(Self::new)
             }
@@ -68,7 +68,7 @@ impl Stored for u8 {
         out.push(*self);
     }
 
-    fn restore(input: &mut Input) -> Result<Self, Damage> {
+    fn restore(input: &mut Input) -> Result<Self, Corruption> {
         input.number()
     }
 
@@ -76,7 +76,7 @@ impl Stored for u8 {
         out.extend_from_slice(bytes);
     }
 
-    fn restore_all(count: usize, input: &mut Input) -> Result<Vec<u8>, Damage> {
+    fn restore_all(count: usize, input: &mut Input) -> Result<Vec<u8>, Corruption> {
         input.bytes(count).map(|bytes| bytes.to_vec())
     }
 }
@@ -94,7 +94,7 @@ impl<T: Stored> Stored for Option<T> {
         save_option(self.as_ref(), out);
     }
 
-    fn restore(input: &mut Input) -> Result<Self, Damage> {
+    fn restore(input: &mut Input) -> Result<Self, Corruption> {
         input.take::<bool>()?.then(|| input.take()).transpose()
     }
 }
@@ -104,8 +104,8 @@ impl<T: Stored, const N: usize> Stored for [T; N] {
         T::save_all(self, out);
     }
 
-    fn restore(input: &mut Input) -> Result<Self, Damage> {
-        T::restore_all(N, input)?.try_into().map_err(|_| Damage("length"))
+    fn restore(input: &mut Input) -> Result<Self, Corruption> {
+        T::restore_all(N, input)?.try_into().map_err(|_| Corruption("length"))
     }
 }
 
@@ -115,7 +115,7 @@ impl<T: Stored> Stored for RangeInclusive<T> {
         self.end().save(out);
     }
 
-    fn restore(input: &mut Input) -> Result<Self, Damage> {
+    fn restore(input: &mut Input) -> Result<Self, Corruption> {
         Ok(input.take()?..=input.take()?)
     }
 }
@@ -130,7 +130,7 @@ impl<T: Stored> Stored for Vec<T> {
         save_list(self, out);
     }
 
-    fn restore(input: &mut Input) -> Result<Self, Damage> {
+    fn restore(input: &mut Input) -> Result<Self, Corruption> {
         T::restore_all(input.take()?, input)
     }
 }
@@ -140,7 +140,7 @@ impl<T: Stored> Stored for Arc<[T]> {
         save_list(self, out);
     }
 
-    fn restore(input: &mut Input) -> Result<Self, Damage> {
+    fn restore(input: &mut Input) -> Result<Self, Corruption> {
         input.take::<Vec<T>>().map(Self::from)
     }
 }
@@ -150,7 +150,7 @@ impl Stored for Bytes {
         save_list(self, out);
     }
 
-    fn restore(input: &mut Input) -> Result<Self, Damage> {
+    fn restore(input: &mut Input) -> Result<Self, Corruption> {
         let count = input.take()?;
         input.bytes(count)
     }
@@ -161,8 +161,8 @@ impl Stored for String {
         save_list(self.as_bytes(), out);
     }
 
-    fn restore(input: &mut Input) -> Result<Self, Damage> {
-        Self::from_utf8(input.take()?).map_err(|_| Damage("text"))
+    fn restore(input: &mut Input) -> Result<Self, Corruption> {
+        Self::from_utf8(input.take()?).map_err(|_| Corruption("text"))
     }
 }
 
@@ -172,12 +172,12 @@ impl<T: Stored> Stored for VecDeque<T> {
         self.iter().for_each(|item| item.save(out));
     }
 
-    fn restore(input: &mut Input) -> Result<Self, Damage> {
+    fn restore(input: &mut Input) -> Result<Self, Corruption> {
         input.take::<Vec<T>>().map(Self::from)
     }
 }
 
-fn restore_tree<T: Stored, Tree: FromIterator<T>>(input: &mut Input) -> Result<Tree, Damage> {
+fn restore_tree<T: Stored, Tree: FromIterator<T>>(input: &mut Input) -> Result<Tree, Corruption> {
     let items: Vec<T> = input.take()?;
     input.allow::<T>(items.len().next_multiple_of(NODE_ITEMS))?;
     Ok(items.into_iter().collect())
@@ -189,7 +189,7 @@ impl<T: Stored + Clone> Stored for Vector<T> {
         self.iter().for_each(|item| item.save(out));
     }
 
-    fn restore(input: &mut Input) -> Result<Self, Damage> {
+    fn restore(input: &mut Input) -> Result<Self, Corruption> {
         restore_tree::<T, _>(input)
     }
 }
@@ -203,7 +203,7 @@ impl<K: Stored + Ord, V: Stored> Stored for BTreeMap<K, V> {
         }
     }
 
-    fn restore(input: &mut Input) -> Result<Self, Damage> {
+    fn restore(input: &mut Input) -> Result<Self, Corruption> {
         restore_tree::<(K, V), _>(input)
     }
 }

@@ -2,10 +2,10 @@
 
 use serde_json::json;
 
-use super::{Census, Row, Tried};
+use super::{CauseRow, Census, LaterUse};
 use crate::{
     Cell, Distribution, Histogram, Interruption, Lane, Report, Table, Time,
-    analysis::timing::states::State,
+    analysis::timing::states::CpuState,
 };
 
 impl Census {
@@ -38,7 +38,7 @@ impl Census {
             "devices": devices.collect::<Vec<_>>(),
             "later_instructions": self.later,
         });
-        let states = State::ALL.into_iter().zip(self.states);
+        let states = CpuState::ALL.into_iter().zip(self.states);
         let mut lanes: Vec<Lane> =
             states.map(|(state, activity)| Lane::new(state.name(), None, activity)).collect();
         let totals =
@@ -52,13 +52,13 @@ impl Census {
         report
     }
 
-    fn classes(&self) -> impl Iterator<Item = &[Row]> {
+    fn classes(&self) -> impl Iterator<Item = &[CauseRow]> {
         self.rows.chunk_by(|a, b| a.class == b.class)
     }
 
     /// Latency and service time, for each class and then for each of its causes.
     fn distributions(&self) -> Vec<Distribution> {
-        let of = |rows: &[Row], part: Option<String>| {
+        let of = |rows: &[CauseRow], part: Option<String>| {
             let quantities = [
                 ("latency", merged(rows.iter().map(|row| &row.latency))),
                 ("service time", merged(rows.iter().map(|row| &row.service))),
@@ -82,7 +82,7 @@ impl Census {
             "Interrupt census (measured)",
             &["Class", "Cause", "Count", "Supervisor time", "Mean", "Worst"],
         );
-        let line = |cause: String, rows: &[Row]| {
+        let line = |cause: String, rows: &[CauseRow]| {
             let service = merged(rows.iter().map(|row| &row.service)).statistics();
             let names = [rows[0].class.to_string().into(), cause.into(), service.count.into()];
             let times = [service.total_ns, service.mean_ns, service.worst_ns].map(Cell::Time);
@@ -100,8 +100,8 @@ impl Census {
             "Operation exceptions on instructions that System/360 lacks (measured)",
             &["Instruction", "Architecture", "Count", "First at"],
         );
-        for Tried { instruction, architecture, count, first_at } in &self.later {
-            let [name, architecture] = [instruction, architecture].map(|it| Cell::from(&**it));
+        for LaterUse { instruction, architecture, count, first_at } in &self.later {
+            let [name, architecture] = [instruction, architecture].map(|name| Cell::from(&**name));
             table.rows.push(vec![name, architecture, (*count).into(), first_at.to_string().into()]);
         }
         table
@@ -125,7 +125,7 @@ impl Census {
 
     fn states(&self) -> Table {
         let mut table = Table::new("Time by CPU state (measured)", &["State", "Time", "Share"]);
-        for (state, activity) in State::ALL.into_iter().zip(&self.states) {
+        for (state, activity) in CpuState::ALL.into_iter().zip(&self.states) {
             let time = activity.total();
             let share = Cell::share(time.nanos(), self.whole().nanos());
             table.rows.push(vec![state.name().into(), time.into(), share]);
@@ -151,6 +151,6 @@ fn merged<'a>(histograms: impl Iterator<Item = &'a Histogram>) -> Histogram {
     all
 }
 
-fn cause(row: &Row) -> String {
+fn cause(row: &CauseRow) -> String {
     Interruption::new(row.class, row.code).cause()
 }

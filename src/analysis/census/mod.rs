@@ -10,11 +10,11 @@ mod findings;
 
 use serde::{Deserialize, Serialize};
 
-use super::timing::states::{State, StateClock, Stretch};
+use super::timing::states::{CpuState, StateClock, StateInterval};
 use crate::{
     Activity, Address, Context, DeviceAddress, DeviceEvent, Diagnostic, Executed, Guest, Histogram,
     InstructionText, Interruption, InterruptionClass, Linkages, Opcode, Phase, Program,
-    ProgramException, Psw, Report, Setup, Switch, Time, UnitStatus,
+    ProgramException, Psw, PswSwap, Report, Setup, Time, UnitStatus,
 };
 
 /// A supervisor that never returns from its interruptions would pile them up without end.
@@ -24,7 +24,7 @@ const DEEPEST_NESTING: usize = 16;
 pub(crate) struct Census {
     settings: Settings,
     /// In order of class and code.
-    rows: Vec<Row>,
+    rows: Vec<CauseRow>,
     /// The interruptions being served, innermost last.
     open: Vec<Service>,
     /// When the innermost began or resumed.
@@ -33,14 +33,14 @@ pub(crate) struct Census {
     /// When the CPU was in each state.
     states: [Activity; 3],
     /// The devices that have had a command, in order of address.
-    devices: Vec<Device>,
+    devices: Vec<DeviceCounts>,
     /// The instructions of later architectures that were tried, in order of their first tries.
     #[serde(default)]
-    later: Vec<Tried>,
+    later: Vec<LaterUse>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-struct Tried {
+struct LaterUse {
     instruction: String,
     architecture: String,
     count: u64,
@@ -63,7 +63,7 @@ impl Default for Settings {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-struct Row {
+struct CauseRow {
     class: InterruptionClass,
     code: u16,
     /// Empty for supervisor calls and program interruptions, which no mask keeps pending.
@@ -79,14 +79,14 @@ struct Service {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-struct Device {
+struct DeviceCounts {
     address: DeviceAddress,
     commands: u64,
     busy_since: Option<Time>,
     busy: Activity,
 }
 
-impl Device {
+impl DeviceCounts {
     fn rest(&mut self, now: Time) {
         if let Some(since) = self.busy_since.take() {
             self.busy.add(since, now);
@@ -106,13 +106,13 @@ impl Census {
 
     /// Begins the service of an interruption whose new PSW has `state`.
     #[inline(always)]
-    fn begin(&mut self, row: usize, resumes_at: Address, state: State) {
+    fn begin(&mut self, row: usize, resumes_at: Address, state: CpuState) {
         if self.open.len() == DEEPEST_NESTING {
             let abandoned = self.open.remove(0);
             self.rows[abandoned.row].service.add(abandoned.so_far);
         }
         self.open.push(Service { row, resumes_at, so_far: Time::ZERO });
-        if state != State::Supervisor {
+        if state != CpuState::Supervisor {
             self.close(0);
         }
     }
@@ -130,12 +130,12 @@ impl Census {
     /// How many interruptions are still being served once `psw` has been loaded.
     #[inline]
     fn depth_under(&self, psw: &Psw) -> usize {
-        self.depth_at(psw.address, State::of(psw))
+        self.depth_at(psw.address, CpuState::of(psw))
     }
 
     #[inline(always)]
-    fn depth_at(&self, address: Address, state: State) -> usize {
-        if state != State::Supervisor {
+    fn depth_at(&self, address: Address, state: CpuState) -> usize {
+        if state != CpuState::Supervisor {
             return 0;
         }
         let resumed = self.open.iter().rposition(|service| service.resumes_at == address);
@@ -143,7 +143,7 @@ impl Census {
     }
 
     #[inline(always)]
-    fn draw(&mut self, Stretch { state, from, to }: Stretch) {
+    fn draw(&mut self, StateInterval { state, from, to }: StateInterval) {
         self.states[state as usize].add(from, to);
     }
 
@@ -158,7 +158,7 @@ impl Census {
     #[cold]
     fn insert_row(&mut self, place: usize, class: InterruptionClass, code: u16) -> usize {
         let (latency, service) = Default::default();
-        self.rows.insert(place, Row { class, code, latency, service });
+        self.rows.insert(place, CauseRow { class, code, latency, service });
         for service in self.open.iter_mut().filter(|service| service.row >= place) {
             service.row += 1;
         }
@@ -172,7 +172,7 @@ impl Census {
         };
         match self.later.iter_mut().find(|tried| tried.instruction == instruction) {
             Some(tried) => tried.count += 1,
-            None => self.later.push(Tried {
+            None => self.later.push(LaterUse {
                 instruction,
                 architecture: architecture.into(),
                 count: 1,
@@ -181,11 +181,12 @@ impl Census {
         }
     }
 
-    fn device(&mut self, address: DeviceAddress) -> &mut Device {
+    fn device(&mut self, address: DeviceAddress) -> &mut DeviceCounts {
         let found = self.devices.binary_search_by_key(&address, |device| device.address);
         let place = found.unwrap_or_else(|place| {
             let busy = Activity::default();
-            self.devices.insert(place, Device { address, commands: 0, busy_since: None, busy });
+            self.devices
+                .insert(place, DeviceCounts { address, commands: 0, busy_since: None, busy });
             place
         });
         &mut self.devices[place]
@@ -210,7 +211,7 @@ impl Program for Census {
         Linkages::new()
             .after_interruption(InterruptionClass::ALL)
             .after_privileged([Opcode::LPSW])
-            .after_switches()
+            .after_psw_swaps()
             .after_ipl()
             .after_device(phases.into_iter().filter(|_| self.settings.devices))
     }
@@ -239,7 +240,7 @@ impl Program for Census {
         if class == InterruptionClass::Program && code == ProgramException::Operation as u16 {
             self.count_later(guest, old);
         }
-        self.begin(row, old.address, State::of(guest.psw()));
+        self.begin(row, old.address, CpuState::of(guest.psw()));
     }
 
     fn after_privileged(&mut self, guest: &mut Guest<'_>, _: InstructionText, _: Address) {
@@ -248,18 +249,18 @@ impl Program for Census {
         self.close(self.depth_under(guest.psw()));
     }
 
-    fn after_switches(&mut self, guest: &Guest<'_>, switches: &[Switch]) {
+    fn after_psw_swaps(&mut self, guest: &Guest<'_>, swaps: &[PswSwap]) {
         let waited = guest.wait_time();
-        for switch in switches {
-            self.clock.switched(switch, waited).into_iter().for_each(|stretch| self.draw(stretch));
-            self.attribute(switch.ended);
-            let state = State::with(switch.wait, switch.problem_state);
-            match switch.call {
+        for swap in swaps {
+            self.clock.swapped(swap, waited).into_iter().for_each(|stretch| self.draw(stretch));
+            self.attribute(swap.ended);
+            let state = CpuState::with(swap.wait, swap.problem_state);
+            match swap.call {
                 Some(number) => {
                     let row = self.row(InterruptionClass::Svc, number.into());
-                    self.begin(row, switch.from, state);
+                    self.begin(row, swap.from, state);
                 }
-                None => self.close(self.depth_at(switch.to, state)),
+                None => self.close(self.depth_at(swap.to, state)),
             }
         }
     }

@@ -11,7 +11,7 @@ use crate::{
 const SHORTEST_BLOCK: u16 = 12;
 
 /// How far a fault parts a device end from a channel end with which it would have come.
-const PARTING: Time = Time::from_millis(1);
+const SEPARATOR: Time = Time::from_millis(1);
 
 /// How long a disk takes to find that it cannot carry out a command (estimate).
 const FRUITLESS: Time = Time::from_millis(1);
@@ -23,7 +23,7 @@ const BAD_TRACK: u8 = 0x01;
 
 /// The sign that the guest gets.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Effect {
+pub(super) enum Symptom {
     Unit(UnitStatus),
     Channel(ChannelStatus),
     Damage,
@@ -36,7 +36,7 @@ pub(super) enum Effect {
     MachineCheck,
 }
 
-impl Effect {
+impl Symptom {
     pub(super) fn of(error: DeviceError) -> Self {
         match error {
             DeviceError::UnitException => Self::Unit(UnitStatus::UNIT_EXCEPTION),
@@ -65,8 +65,8 @@ impl Effect {
     /// The phase, for an error that has no choice of one.
     pub(super) fn only_phase(self) -> Option<Phase> {
         match self {
-            Effect::Busy | Effect::NotOperational | Effect::NoResponse => Some(Phase::Start),
-            Effect::Damage => Some(Phase::Data),
+            Symptom::Busy | Symptom::NotOperational | Symptom::NoResponse => Some(Phase::Start),
+            Symptom::Damage => Some(Phase::Data),
             _ => None,
         }
     }
@@ -74,7 +74,7 @@ impl Effect {
 
 /// What a fault has done to the command in hand.
 #[derive(Clone, Copy, Debug, Default, serde::Serialize, serde::Deserialize)]
-pub(super) struct Strike {
+pub(super) struct Injection {
     /// Its data is wrong or incomplete, or it was not carried out.
     pub(super) is_harmed: bool,
     /// How many bytes the channel has fetched that the device never got.
@@ -93,7 +93,7 @@ impl Settings {
     }
 
     /// Does what a failing command needs at this phase. Returns whether that was the fault itself.
-    pub(super) fn strike(&self, event: &mut DeviceEvent<'_>, done: &mut Strike) -> bool {
+    pub(super) fn inject(&self, event: &mut DeviceEvent<'_>, done: &mut Injection) -> bool {
         let (phase, harm) = self.course(event);
         match event.phase {
             Phase::Start if harm == Harm::NotDone => {
@@ -120,7 +120,7 @@ impl Settings {
         true
     }
 
-    fn harm_data(&self, harm: Harm, event: &mut DeviceEvent<'_>, done: &mut Strike) {
+    fn harm_data(&self, harm: Harm, event: &mut DeviceEvent<'_>, done: &mut Injection) {
         let header = event.header_length();
         let length = event.data.len();
         match harm {
@@ -151,25 +151,34 @@ impl Settings {
                     done.unsent = (whole - kept).min(count) as u16;
                 }
             }
-            _ => done.is_harmed |= self.damage.as_ref().is_some_and(|it| it.apply(&mut event.data)),
+            _ => {
+                done.is_harmed |=
+                    self.damage.as_ref().is_some_and(|damage| damage.apply(&mut event.data))
+            }
         }
     }
 
-    fn end_transfer(&self, phase: Phase, harm: Harm, event: &mut DeviceEvent<'_>, done: &Strike) {
+    fn end_transfer(
+        &self,
+        phase: Phase,
+        harm: Harm,
+        event: &mut DeviceEvent<'_>,
+        done: &Injection,
+    ) {
         event.residual = self.residual.unwrap_or(event.residual.saturating_add(done.unsent));
         event.spoils |= matches!(harm, Harm::Garbled | Harm::CutShort);
         // A check of the channel's own keeps it from indicating incorrect length.
-        if harm == Harm::CutShort && matches!(Effect::of(self.error), Effect::Channel(_)) {
+        if harm == Harm::CutShort && matches!(Symptom::of(self.error), Symptom::Channel(_)) {
             event.channel_status -= ChannelStatus::INCORRECT_LENGTH;
         }
         if phase == Phase::DeviceEnd && event.status.contains(UnitStatus::ENDS) {
             event.status -= UnitStatus::DEVICE_END;
-            event.device_end.get_or_insert(PARTING);
+            event.device_end.get_or_insert(SEPARATOR);
         }
     }
 
     fn present(&self, event: &mut DeviceEvent<'_>) {
-        let effect = Effect::of(self.error);
+        let effect = Symptom::of(self.error);
         // Device end is added to hold channel end back, so that the guest gets both at once.
         let ends = if event.status.contains(UnitStatus::CHANNEL_END) {
             UnitStatus::ENDS
@@ -178,20 +187,20 @@ impl Settings {
         };
         self.plant_sense(event);
         match effect {
-            Effect::Unit(status) => {
+            Symptom::Unit(status) => {
                 // A search that fails is not satisfied.
                 if event.is_on_a_disk() {
                     event.status -= UnitStatus::STATUS_MODIFIER;
                 }
                 event.status |= ends | status;
             }
-            Effect::Channel(status) => event.channel_status |= status,
-            Effect::Busy => event.status |= UnitStatus::BUSY,
-            Effect::NotOperational => event.reply = Some(Reply::NotOperational),
-            Effect::NoResponse => event.reply = Some(Reply::Hang),
-            Effect::Lost => (event.status, event.is_lost) = (event.status | ends, true),
-            Effect::Late | Effect::Damage => {}
-            Effect::Spurious | Effect::MachineCheck => return,
+            Symptom::Channel(status) => event.channel_status |= status,
+            Symptom::Busy => event.status |= UnitStatus::BUSY,
+            Symptom::NotOperational => event.reply = Some(Reply::NotOperational),
+            Symptom::NoResponse => event.reply = Some(Reply::Hang),
+            Symptom::Lost => (event.status, event.is_lost) = (event.status | ends, true),
+            Symptom::Late | Symptom::Damage => {}
+            Symptom::Spurious | Symptom::MachineCheck => return,
         }
         if let Some(bytes) = &self.status {
             event.status = UnitStatus::from_bits_retain(bytes[0]);
@@ -199,7 +208,7 @@ impl Settings {
                 .get(1)
                 .map_or(event.channel_status, |&bits| ChannelStatus::from_bits_retain(bits));
         }
-        if effect != Effect::Busy {
+        if effect != Symptom::Busy {
             event.delay += self.delay_seconds.unwrap_or_default().0;
         }
     }

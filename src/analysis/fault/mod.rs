@@ -1,6 +1,6 @@
 //! Faults: errors made between channel and device, so that the device seems to have had them.
 
-mod aftermath;
+mod consequences;
 mod error;
 mod notation;
 mod operation;
@@ -14,10 +14,10 @@ use std::collections::{BTreeSet, VecDeque};
 
 use serde::{Deserialize, Serialize};
 
-pub(crate) use self::{aftermath::Aftermath, settings::Settings};
+pub(crate) use self::{consequences::Consequences, settings::Settings};
 use self::{
-    error::{Effect, Strike},
-    operation::Operation,
+    error::{Injection, Symptom},
+    operation::IoOperation,
     reaction::Reactions,
     trigger::Trigger,
 };
@@ -36,7 +36,7 @@ const PAUSE: Time = Time::from_millis(10);
 
 /// Something that is done between two instructions.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-enum Plan {
+enum TimedAction {
     /// The time of a fault without a command has come.
     Fire,
     Raise(UnitStatus),
@@ -50,8 +50,8 @@ pub(crate) struct Fault {
     trigger: Trigger,
     /// The device's count of commands at the last one seen, and whether that one is to fail.
     current: (u64, bool),
-    #[serde(default)]
-    strike: Strike,
+    #[serde(default, rename = "strike")]
+    injection: Injection,
     /// The CCWs of a disk's present channel program that have gone well.
     #[serde(default)]
     chain: BTreeSet<Address>,
@@ -61,10 +61,10 @@ pub(crate) struct Fault {
     /// The process times of the first firings.
     fired_at: Vec<Time>,
     /// In order of process time.
-    plans: VecDeque<(Time, Plan)>,
+    plans: VecDeque<(Time, TimedAction)>,
     reactions: Reactions,
     #[serde(skip)]
-    pub(crate) aftermath: Aftermath,
+    pub(crate) consequences: Consequences,
 }
 
 impl Fault {
@@ -73,17 +73,17 @@ impl Fault {
         settings.check()?;
         let timed = settings.after_seconds.filter(|_| settings.command.is_none());
         Ok(Self {
-            plans: timed.map(|after| (after.0, Plan::Fire)).into_iter().collect(),
+            plans: timed.map(|after| (after.0, TimedAction::Fire)).into_iter().collect(),
             settings,
             trigger: Trigger::default(),
             current: (0, false),
-            strike: Strike::default(),
+            injection: Injection::default(),
             chain: BTreeSet::new(),
             fired: 0,
             masked: 0,
             fired_at: Vec::new(),
             reactions: Reactions::default(),
-            aftermath: Aftermath::default(),
+            consequences: Consequences::default(),
         })
     }
 
@@ -118,14 +118,14 @@ impl Fault {
                 .sense
                 .first()
                 .is_some_and(|bits| bits & DeviceError::InterventionRequired.sense_bit() != 0);
-        self.strike = Strike::default();
+        self.injection = Injection::default();
         if !event.is_chained {
             self.chain.clear();
         }
         // Until the first failure there is no reaction to follow.
         if fails || self.fired > 0 {
-            let (operation, has_failed) = (Operation::of(event), fails || is_down);
-            self.aftermath.begin(operation, has_failed, event, now);
+            let (operation, has_failed) = (IoOperation::of(event), fails || is_down);
+            self.consequences.begin(operation, has_failed, event, now);
             // How often a search loop goes round depends only on where the pack stood.
             let is_disk = event.is_on_a_disk();
             if has_failed || !is_disk || self.chain.insert(event.ccw_address) {
@@ -154,39 +154,45 @@ impl Fault {
             Some(_) => now + delay_seconds.map_or(default, |delay| delay.0),
             None => now,
         };
-        let given = self.settings.status.as_ref().map(|it| UnitStatus::from_bits_retain(it[0]));
-        match Effect::of(error) {
+        let given = self.settings.status.as_ref().map(|bits| UnitStatus::from_bits_retain(bits[0]));
+        match Symptom::of(error) {
             // With status modifier it is the control unit that is busy.
-            Effect::Busy if given.is_some_and(|it| it.contains(UnitStatus::STATUS_MODIFIER)) => {
-                self.plan(after(PAUSE), Plan::Raise(UnitStatus::CONTROL_UNIT_END))
+            Symptom::Busy
+                if given.is_some_and(|status| status.contains(UnitStatus::STATUS_MODIFIER)) =>
+            {
+                self.plan(after(PAUSE), TimedAction::Raise(UnitStatus::CONTROL_UNIT_END))
             }
-            Effect::Busy => self.plan(after(PAUSE), Plan::Raise(UnitStatus::DEVICE_END)),
-            Effect::Spurious => {
+            Symptom::Busy => self.plan(after(PAUSE), TimedAction::Raise(UnitStatus::DEVICE_END)),
+            Symptom::Spurious => {
                 self.plan(
                     after(PAUSE) + busy_for,
-                    Plan::Raise(given.unwrap_or(UnitStatus::DEVICE_END)),
+                    TimedAction::Raise(given.unwrap_or(UnitStatus::DEVICE_END)),
                 );
             }
-            Effect::MachineCheck => self.plan(after(Time::ZERO), Plan::MachineCheck),
+            Symptom::MachineCheck => self.plan(after(Time::ZERO), TimedAction::MachineCheck),
             _ => {}
         }
         if self.settings.has_outage() {
             let is_gone = error == DeviceError::NotOperational;
             self.plan(
                 now,
-                Plan::Set(if is_gone { Readiness::NotOperational } else { Readiness::NotReady }),
+                TimedAction::Set(if is_gone {
+                    Readiness::NotOperational
+                } else {
+                    Readiness::NotReady
+                }),
             );
         }
         if let Some(down) = down_seconds {
-            self.plan(now + down.0, Plan::Set(Readiness::Ready));
+            self.plan(now + down.0, TimedAction::Set(Readiness::Ready));
         }
         if command.is_none() && self.fired < self.settings.times.get() {
             let interval = delay_seconds.map_or(PAUSE, |delay| delay.0);
-            self.plan(now + interval.max(Time::from_micros(1)), Plan::Fire);
+            self.plan(now + interval.max(Time::from_micros(1)), TimedAction::Fire);
         }
     }
 
-    fn plan(&mut self, at: Time, plan: Plan) {
+    fn plan(&mut self, at: Time, plan: TimedAction) {
         self.plans.insert(self.plans.partition_point(|(time, _)| *time <= at), (at, plan));
     }
 
@@ -234,19 +240,19 @@ impl Program for Fault {
         }
         let has_data = event.phase == Phase::Data;
         if has_data {
-            self.aftermath.keep(event);
+            self.consequences.keep(event);
         }
         if self.current != (serial, true) {
             return;
         }
-        let has_struck = self.settings.strike(event, &mut self.strike);
+        let has_struck = self.settings.inject(event, &mut self.injection);
         if has_data {
-            self.aftermath.keep(event);
+            self.consequences.keep(event);
         }
         let is_over =
             event.phase == Phase::ChannelEnd || (event.phase == Phase::Start && has_struck);
-        if is_over && self.strike.is_harmed {
-            self.aftermath.harm(event);
+        if is_over && self.injection.is_harmed {
+            self.consequences.harm(event);
         }
         if has_struck {
             self.fire(context, event.device_end.unwrap_or_default());
@@ -257,14 +263,18 @@ impl Program for Fault {
     fn on_alarm(&mut self, guest: &mut Guest<'_>) {
         while let Some((_, plan)) = self.plans.pop_front_if(|(at, _)| *at <= guest.process_time()) {
             match (plan, self.settings.device) {
-                (Plan::Fire, _) => self.fire(guest, Time::ZERO),
+                (TimedAction::Fire, _) => self.fire(guest, Time::ZERO),
                 // On a System/360 a machine check that is masked does not remain pending.
-                (Plan::MachineCheck, _) if !guest.psw().machine_check_mask => self.masked += 1,
-                (Plan::MachineCheck, _) => {
+                (TimedAction::MachineCheck, _) if !guest.psw().machine_check_mask => {
+                    self.masked += 1
+                }
+                (TimedAction::MachineCheck, _) => {
                     guest.present(Interruption::new(InterruptionClass::MachineCheck, 0), Time::ZERO)
                 }
-                (Plan::Raise(status), Some(device)) => _ = guest.raise(device, status),
-                (Plan::Set(readiness), Some(device)) => _ = guest.set_readiness(device, readiness),
+                (TimedAction::Raise(status), Some(device)) => _ = guest.raise(device, status),
+                (TimedAction::Set(readiness), Some(device)) => {
+                    _ = guest.set_readiness(device, readiness)
+                }
                 (_, None) => {}
             }
         }

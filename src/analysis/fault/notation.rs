@@ -16,13 +16,13 @@ const DEEPEST_NESTING: usize = 8;
 
 /// One command, so many times in a row.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-struct Stretch {
+struct Repeat {
     command: Command,
     failed: bool,
     count: u64,
 }
 
-impl Stretch {
+impl Repeat {
     fn is_like(&self, other: &Self) -> bool {
         (self.command, self.failed) == (other.command, other.failed)
     }
@@ -30,15 +30,15 @@ impl Stretch {
 
 /// Commands in order, each marked if it was made to fail.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub(super) struct Sequence(Vec<Stretch>);
+pub(super) struct CommandList(Vec<Repeat>);
 
-impl Sequence {
+impl CommandList {
     /// Adds a command. False if the sequence is full.
     pub(super) fn push(&mut self, command: Command, failed: bool) -> bool {
-        self.add(Stretch { command, failed, count: 1 })
+        self.add(Repeat { command, failed, count: 1 })
     }
 
-    fn add(&mut self, stretch: Stretch) -> bool {
+    fn add(&mut self, stretch: Repeat) -> bool {
         let has_room = self.0.len() < STRETCH_LIMIT;
         match self.0.last_mut() {
             Some(last) if last.is_like(&stretch) => {
@@ -57,7 +57,7 @@ impl Sequence {
 
     /// Leaves one of each run of searches that did not fail.
     pub(super) fn count_searches_once(&mut self) {
-        let searches = self.0.iter_mut().filter(|it| !it.failed && it.command.is_search());
+        let searches = self.0.iter_mut().filter(|run| !run.failed && run.command.is_search());
         searches.for_each(|stretch| stretch.count = 1);
     }
 
@@ -93,7 +93,7 @@ impl Sequence {
                     let digits = first.to_digit(16).zip(rest.next().and_then(|c| c.to_digit(16)));
                     let (high, low) = digits.ok_or("a command is two hexadecimal digits")?;
                     let failed = rest.next_if_eq(&'!').is_some();
-                    Self(vec![Stretch {
+                    Self(vec![Repeat {
                         command: Command((high * 16 + low) as u8),
                         failed,
                         count: 1,
@@ -112,7 +112,7 @@ impl Sequence {
     fn repeat(&mut self, Self(item): &Self, times: u64) -> bool {
         match item[..] {
             [] => true,
-            [only] => self.add(Stretch { count: only.count.saturating_mul(times), ..only }),
+            [only] => self.add(Repeat { count: only.count.saturating_mul(times), ..only }),
             _ => (0..times).all(|_| item.iter().all(|&stretch| self.add(stretch))),
         }
     }
@@ -131,7 +131,7 @@ fn parse_count(rest: &mut Peekable<Chars<'_>>) -> Result<u64, String> {
 }
 
 /// The length and the count of the repeating group that covers most of the beginning of `rest`.
-fn widest_group(rest: &[Stretch]) -> Option<(usize, usize)> {
+fn widest_group(rest: &[Repeat]) -> Option<(usize, usize)> {
     (2..=LONGEST_GROUP.min(rest.len() / 2))
         .map(|length| {
             (length, rest.chunks(length).take_while(|next| **next == rest[..length]).count())
@@ -140,8 +140,8 @@ fn widest_group(rest: &[Stretch]) -> Option<(usize, usize)> {
         .max_by_key(|&(length, count)| (length * count, Reverse(length)))
 }
 
-fn write_compactly(mut rest: &[Stretch], f: &mut fmt::Formatter<'_>) -> fmt::Result {
-    while let Some(&Stretch { command, failed, count }) = rest.first() {
+fn write_compactly(mut rest: &[Repeat], f: &mut fmt::Formatter<'_>) -> fmt::Result {
+    while let Some(&Repeat { command, failed, count }) = rest.first() {
         if let Some((length, count)) = widest_group(rest) {
             f.write_str("(")?;
             write_compactly(&rest[..length], f)?;
@@ -159,7 +159,7 @@ fn write_compactly(mut rest: &[Stretch], f: &mut fmt::Formatter<'_>) -> fmt::Res
     Ok(())
 }
 
-impl fmt::Display for Sequence {
+impl fmt::Display for CommandList {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write_compactly(&self.0, f)
     }
@@ -174,9 +174,9 @@ mod tests {
     #[test]
     fn repeats_are_found_within_repeats() {
         let text = "((02! 04 27 1B)x7 02! 04 27x5 37x4)x12 (02! 04 27 1B)x4 02! 04";
-        assert_eq!(Sequence::parse(text).unwrap().to_string(), text);
+        assert_eq!(CommandList::parse(text).unwrap().to_string(), text);
         assert_eq!(
-            Sequence::parse("0c! 04 0C! (04) 27 27X2").unwrap().to_string(),
+            CommandList::parse("0c! 04 0C! (04) 27 27X2").unwrap().to_string(),
             "(0C! 04)x2 27x3"
         );
     }
@@ -187,7 +187,7 @@ mod tests {
         for text in
             ["2", "02 (04", "02)", "02x", "02x0", "GG", "((01 02)x99999999999)x999999", &deep]
         {
-            assert!(Sequence::parse(text).is_err(), "{text}");
+            assert!(CommandList::parse(text).is_err(), "{text}");
         }
     }
 
@@ -196,11 +196,11 @@ mod tests {
 
         #[test]
         fn what_is_written_reads_back_the_same(commands in vec((1..3u8, any::<bool>()), 0..200)) {
-            let mut sequence = Sequence::default();
+            let mut sequence = CommandList::default();
             for (code, failed) in commands {
                 sequence.push(Command(code), failed);
             }
-            prop_assert_eq!(Sequence::parse(&sequence.to_string()), Ok(sequence));
+            prop_assert_eq!(CommandList::parse(&sequence.to_string()), Ok(sequence));
         }
     }
 }

@@ -6,7 +6,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use crate::{Command, DeviceEvent};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub(super) struct Operation {
+pub(super) struct IoOperation {
     pub(super) command: Command,
     /// None on a device that has no place in its medium.
     record: Option<u64>,
@@ -14,7 +14,7 @@ pub(super) struct Operation {
     argument: u64,
 }
 
-impl Operation {
+impl IoOperation {
     /// That of a command at its start.
     pub(super) fn of(event: &DeviceEvent<'_>) -> Self {
         let command = event.ccw.command;

@@ -8,7 +8,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{notation::Sequence, operation::Operation};
+use super::{notation::CommandList, operation::IoOperation};
 use crate::{Check, Command};
 
 /// A reaction is cut off when the guest has changed command this often since the last failure.
@@ -26,38 +26,38 @@ const ELLIPSIS: &str = "...";
 /// The reaction that the user expects.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
-pub(crate) struct Expectation {
-    commands: Sequence,
+pub(crate) struct ExpectedReaction {
+    commands: CommandList,
     /// More commands may follow.
     is_open: bool,
 }
 
-impl Expectation {
+impl ExpectedReaction {
     /// A reaction has a disk's search loop once, however often it is written here.
     pub(super) fn count_searches_once(&mut self) {
         self.commands.count_searches_once();
     }
 }
 
-impl TryFrom<String> for Expectation {
+impl TryFrom<String> for ExpectedReaction {
     type Error = String;
 
     fn try_from(text: String) -> Result<Self, String> {
         let start = text.trim_end().strip_suffix(ELLIPSIS);
-        let commands = Sequence::parse(start.unwrap_or(&text)).map_err(|cause| {
+        let commands = CommandList::parse(start.unwrap_or(&text)).map_err(|cause| {
             format!("this is not a reaction such as \"(01! 04 27 17)x15\": {cause}")
         })?;
         Ok(Self { commands, is_open: start.is_some() })
     }
 }
 
-impl From<Expectation> for String {
-    fn from(expectation: Expectation) -> Self {
+impl From<ExpectedReaction> for String {
+    fn from(expectation: ExpectedReaction) -> Self {
         spell(&expectation.commands, expectation.is_open)
     }
 }
 
-fn spell(commands: &Sequence, goes_on: bool) -> String {
+fn spell(commands: &CommandList, goes_on: bool) -> String {
     if goes_on { format!("{commands} {ELLIPSIS}") } else { commands.to_string() }
 }
 
@@ -88,7 +88,7 @@ impl Reaction {
 /// The operation with whose failure a reaction began.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 struct Awaited {
-    operation: Operation,
+    operation: IoOperation,
     failed_retries: u64,
     /// Once its command has gone well for another record: how many such were not on the way back.
     detours: Option<u8>,
@@ -97,7 +97,7 @@ struct Awaited {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(super) struct Reactions {
     /// The reaction that is going on, and the command whose retry would end it.
-    open: Option<(Sequence, Command)>,
+    open: Option<(CommandList, Command)>,
     #[serde(default)]
     awaited: Option<Awaited>,
     /// In the order in which each was first seen.
@@ -109,7 +109,7 @@ pub(super) struct Reactions {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Close {
+pub(super) enum ReactionEnd {
     Retried,
     CutOff,
     /// The guest has gone on to another record, or the run has ended.
@@ -117,48 +117,60 @@ pub(super) enum Close {
 }
 
 impl Reactions {
-    pub(super) fn note(&mut self, next: Operation, failed: bool, expected: Option<&Expectation>) {
+    pub(super) fn note(
+        &mut self,
+        next: IoOperation,
+        failed: bool,
+        expected: Option<&ExpectedReaction>,
+    ) {
         if failed && self.open.is_none() {
-            self.open = Some((Sequence::default(), next.command));
+            self.open = Some((CommandList::default(), next.command));
             self.awaited = Some(Awaited { operation: next, failed_retries: 0, detours: None });
-        } else if let Some(awaited) = self.awaited.as_mut().filter(|it| it.operation == next) {
+        } else if let Some(awaited) =
+            self.awaited.as_mut().filter(|awaited| awaited.operation == next)
+        {
             awaited.failed_retries += u64::from(failed);
         }
         let Some((commands, code)) = &mut self.open else { return };
         let is_like = next.command == *code;
         match &mut self.awaited {
-            awaited if !failed && is_like && awaited.is_none_or(|it| it.operation == next) => {
-                self.close(Close::Retried, expected)
+            awaited
+                if !failed
+                    && is_like
+                    && awaited.is_none_or(|awaited| awaited.operation == next) =>
+            {
+                self.close(ReactionEnd::Retried, expected)
             }
             Some(Awaited { operation, detours, .. }) if !failed && is_like => {
                 let count = detours.get_or_insert(0);
                 *count = count.saturating_add(u8::from(!operation.is_beyond(&next)));
                 if next.is_beyond(operation) || *count > DETOUR_LIMIT {
-                    self.close(Close::NoRetry, expected);
+                    self.close(ReactionEnd::NoRetry, expected);
                 }
             }
             Some(Awaited { operation, detours: Some(_), .. }) => {
                 if failed && *operation != next {
-                    self.close(Close::NoRetry, expected);
+                    self.close(ReactionEnd::NoRetry, expected);
                     self.note(next, failed, expected);
                 }
             }
             _ => {
                 if commands.since_failure() > PATIENCE || !commands.push(next.command, failed) {
-                    self.close(Close::CutOff, expected);
+                    self.close(ReactionEnd::CutOff, expected);
                     self.note(next, failed, expected);
                 }
             }
         }
     }
 
-    pub(super) fn close(&mut self, how: Close, expected: Option<&Expectation>) {
+    pub(super) fn close(&mut self, how: ReactionEnd, expected: Option<&ExpectedReaction>) {
         let Some((sequence, _)) = self.open.take() else { return };
         let failed_retries = self.awaited.take().map_or(0, |awaited| awaited.failed_retries);
-        let (commands, retried) = (spell(&sequence, how == Close::CutOff), how == Close::Retried);
+        let (commands, retried) =
+            (spell(&sequence, how == ReactionEnd::CutOff), how == ReactionEnd::Retried);
         let is_as_expected = expected.is_none_or(|expected| match expected.is_open {
             true => sequence.starts_with(&expected.commands),
-            false => sequence == expected.commands && how != Close::CutOff,
+            false => sequence == expected.commands && how != ReactionEnd::CutOff,
         });
         if !is_as_expected {
             self.surprise.get_or_insert_with(|| commands.clone());
@@ -176,7 +188,7 @@ impl Reactions {
         }
     }
 
-    pub(super) fn check(&self, expected: &Expectation, to: &str) -> Check {
+    pub(super) fn check(&self, expected: &ExpectedReaction, to: &str) -> Check {
         Check::new(
             format!("the reaction `{}` to {to}", String::from(expected.clone())),
             self.surprise.as_ref().map(|commands| format!("it was `{commands}`")),

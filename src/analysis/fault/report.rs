@@ -2,7 +2,7 @@
 
 use super::{
     Fault, Settings,
-    reaction::{Close, Reaction, Reactions},
+    reaction::{Reaction, ReactionEnd, Reactions},
 };
 use crate::{Cell, Report, Table};
 
@@ -30,7 +30,7 @@ impl Fault {
     /// The reactions, with any that is still going on.
     fn all_reactions(&self) -> Reactions {
         let mut reactions = self.reactions.clone();
-        reactions.close(Close::NoRetry, self.settings.expect.as_ref());
+        reactions.close(ReactionEnd::NoRetry, self.settings.expect.as_ref());
         reactions
     }
 
@@ -89,7 +89,10 @@ impl Fault {
         let Settings { device, error, .. } = self.settings;
         let mut table =
             Table::new("Reactions", &["Device", "Error", "Count", "Then", "Commands (! failed)"]);
-        let listed = reactions.closed.iter().map(|it| (it.count, it.outcome(), &*it.commands));
+        let listed = reactions
+            .closed
+            .iter()
+            .map(|reaction| (reaction.count, reaction.outcome(), &*reaction.commands));
         let unlisted =
             (reactions.unlisted > 0).then_some((reactions.unlisted, String::new(), "others"));
         table.rows.extend(listed.chain(unlisted).map(|(count, then, commands)| {

@@ -4,13 +4,13 @@ use std::num::NonZeroU64;
 
 use serde::{Deserialize, Serialize};
 
-use super::{error::Effect, reaction::Expectation};
+use super::{error::Symptom, reaction::ExpectedReaction};
 use crate::{
     DeviceAddress, DeviceError, Diagnostic, DiskModel, Harm, InSeconds, Phase, UnitStatus,
     analysis::{
         chance::Probability,
         commands::Commands,
-        hex::{Hex, SenseBytes, StatusBytes},
+        hex::{HexBytes, SenseBytes, StatusBytes},
     },
 };
 
@@ -49,7 +49,7 @@ pub(crate) struct Settings {
     pub(crate) delay_seconds: Option<InSeconds>,
     pub(crate) down_seconds: Option<InSeconds>,
     pub(crate) stays_down: Option<bool>,
-    pub(crate) expect: Option<Expectation>,
+    pub(crate) expect: Option<ExpectedReaction>,
 }
 
 /// What is done to the record.
@@ -58,7 +58,7 @@ pub(crate) struct Settings {
 pub(crate) struct Damage {
     offset: usize,
     /// The bits to invert, from `offset` on.
-    xor: Option<Hex<256>>,
+    xor: Option<HexBytes<256>>,
     /// The record is cut short, or filled with zeros, to this length.
     length: Option<u16>,
 }
@@ -97,7 +97,7 @@ impl Settings {
     /// Whether the keys say when the fault acts, or leave that to the device.
     pub(crate) fn is_phase_settled(&self) -> bool {
         let has_channel_end = |bytes: &StatusBytes| bytes[0] & UnitStatus::CHANNEL_END.bits() != 0;
-        self.phase.or(Effect::of(self.error).only_phase()).is_some()
+        self.phase.or(Symptom::of(self.error).only_phase()).is_some()
             || self.damage.is_some()
             || self.residual.is_some()
             || self.delay_seconds.is_some()
@@ -106,7 +106,7 @@ impl Settings {
 
     /// The moment at which the fault acts, if that is settled.
     pub(crate) fn phase(&self) -> Phase {
-        self.phase.or(Effect::of(self.error).only_phase()).unwrap_or(Phase::ChannelEnd)
+        self.phase.or(Symptom::of(self.error).only_phase()).unwrap_or(Phase::ChannelEnd)
     }
 
     /// Whether the device stops after the error.
@@ -117,7 +117,7 @@ impl Settings {
     /// In snapshots of format 1, a fault that did not say otherwise came at channel end and left the
     /// data good. It is given the keys that say so, and goes on as it would have.
     pub(crate) fn migrate(&mut self, format: u32) {
-        if format > 1 || self.command.is_none() || Effect::of(self.error).only_phase().is_some() {
+        if format > 1 || self.command.is_none() || Symptom::of(self.error).only_phase().is_some() {
             return;
         }
         let phase = *self.phase.get_or_insert(Phase::ChannelEnd);
@@ -142,9 +142,9 @@ impl Settings {
             return Err(Diagnostic::error(cause));
         }
         let (error, phase) = (self.error, self.phase());
-        let is_possible = match Effect::of(error) {
-            Effect::Late | Effect::Lost => matches!(phase, Phase::ChannelEnd | Phase::DeviceEnd),
-            _ => Effect::of(error)
+        let is_possible = match Symptom::of(error) {
+            Symptom::Late | Symptom::Lost => matches!(phase, Phase::ChannelEnd | Phase::DeviceEnd),
+            _ => Symptom::of(error)
                 .only_phase()
                 .map_or(!matches!(phase, Phase::Data | Phase::DataChaining), |only| only == phase),
         };
@@ -217,16 +217,16 @@ impl Settings {
     }
 
     fn effect_mistakes(&self) -> [(bool, &'static str); 8] {
-        let (effect, phase) = (Effect::of(self.error), self.phase());
+        let (effect, phase) = (Symptom::of(self.error), self.phase());
         let changes_something = self.status.is_some()
             || self.sense.is_some()
             || self.residual.is_some()
             || self.damage.is_some();
         let can_wait = matches!(phase, Phase::ChannelEnd | Phase::DeviceEnd)
-            || matches!(effect, Effect::Busy | Effect::Spurious | Effect::MachineCheck);
+            || matches!(effect, Symptom::Busy | Symptom::Spurious | Symptom::MachineCheck);
         let has_no_status = matches!(
             effect,
-            Effect::NotOperational | Effect::NoResponse | Effect::Damage | Effect::MachineCheck
+            Symptom::NotOperational | Symptom::NoResponse | Symptom::Damage | Symptom::MachineCheck
         );
         [
             (
@@ -235,12 +235,12 @@ impl Settings {
             ),
             (self.status.is_some() && has_no_status, "this error presents no `status`"),
             (
-                effect == Effect::Spurious
+                effect == Symptom::Spurious
                     && self.status.as_ref().is_some_and(|bytes| bytes.len() > 1 || bytes[0] == 0),
                 "the `status` of a spurious interruption is one byte, and not zero",
             ),
             (
-                effect == Effect::Late && self.delay_seconds.is_none(),
+                effect == Symptom::Late && self.delay_seconds.is_none(),
                 "say how late, with `delay_seconds`",
             ),
             (

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde::{Deserialize, Serialize};
 
 use super::Settings;
-use crate::{Command, DeviceEvent, DiskModel, Time, analysis::chance::Draw};
+use crate::{Command, DeviceEvent, DiskModel, Time, analysis::chance::RandomDraw};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(super) struct Trigger {
@@ -39,7 +39,8 @@ impl Trigger {
         let Some(probability) = probability else {
             return every.map_or(since, |every| since % every) < times.get();
         };
-        let draw = || Draw::new(seed.unwrap_or_default(), event.device.get().into(), self.matched);
+        let draw =
+            || RandomDraw::new(seed.unwrap_or_default(), event.device.get().into(), self.matched);
         if self.owed == 0 && probability.comes_up(draw()) {
             self.owed = times.get();
         }

@@ -2,7 +2,7 @@
 
 use super::{
     Settings,
-    terminal::{Tally, Terminal},
+    terminal::{MessageCounts, Terminal},
 };
 use crate::{Cell, Check, Distribution, Histogram, Report, Table};
 
@@ -20,7 +20,7 @@ const COLUMNS: [&str; 9] = [
 
 pub(super) fn report(settings: &Settings, terminals: &[Terminal]) -> Report {
     let mut table = Table::new("Terminals", &COLUMNS);
-    let (mut total, mut responses) = (Tally::default(), Histogram::default());
+    let (mut total, mut responses) = (MessageCounts::default(), Histogram::default());
     let mut entries = Vec::new();
     for Terminal { address, tally, responses: own, .. } in terminals {
         table.rows.push(row(address.to_string(), tally, own));
@@ -43,14 +43,14 @@ pub(super) fn report(settings: &Settings, terminals: &[Terminal]) -> Report {
     report
 }
 
-fn row(name: String, tally: &Tally, responses: &Histogram) -> Vec<Cell> {
+fn row(name: String, tally: &MessageCounts, responses: &Histogram) -> Vec<Cell> {
     let times = responses.statistics();
     let counts = [tally.delivered, tally.right, tally.wrong, tally.unanswered].map(Cell::from);
     let times = [times.mean_ns, times.p50_ns, times.p90_ns, times.worst_ns].map(Cell::from);
     [name.into()].into_iter().chain(counts).chain(times).collect()
 }
 
-fn entry(tally: &Tally, responses: &Histogram) -> serde_json::Value {
+fn entry(tally: &MessageCounts, responses: &Histogram) -> serde_json::Value {
     let mut entry = serde_json::json!(tally);
     entry["response"] = serde_json::json!(responses.statistics());
     entry

@@ -23,12 +23,12 @@ pub(crate) struct Network {
     settings: Arc<Settings>,
     per_character: Time,
     /// In order of address.
-    lines: Vec<Line>,
+    lines: Vec<TerminalLine>,
 }
 
 /// A terminal, with the command that is in progress on its line.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-struct Line {
+struct TerminalLine {
     terminal: Terminal,
     began: Time,
     /// The record, once it has come to the channel.
@@ -58,7 +58,7 @@ impl Network {
     }
 
     fn reply_to(&mut self, line: usize, command: Command, now: Time) -> Option<Reply> {
-        let Line { terminal, began, record } = &mut self.lines[line];
+        let TerminalLine { terminal, began, record } = &mut self.lines[line];
         (*began, *record) = (now, None);
         if command.is_read() && !command.is_read_backward() {
             terminal.give_up(&self.settings, now);
@@ -77,7 +77,7 @@ impl Network {
     }
 
     fn end_command(&mut self, line: usize, event: &DeviceEvent<'_>, now: Time) {
-        let Line { terminal, began, record } = &mut self.lines[line];
+        let TerminalLine { terminal, began, record } = &mut self.lines[line];
         let record = record.take().filter(|_| !has_failed(event));
         if event.ccw.command.is_read() {
             (terminal.is_read, terminal.is_announced) = (false, false);
@@ -103,8 +103,11 @@ impl Program for Network {
     fn load(mut settings: Settings, setup: &Setup<'_>) -> Result<Self, Diagnostic> {
         settings.check(setup)?;
         settings.terminals.sort_unstable();
-        let line =
-            |&address| Line { terminal: Terminal::new(address), began: Time::ZERO, record: None };
+        let line = |&address| TerminalLine {
+            terminal: Terminal::new(address),
+            began: Time::ZERO,
+            record: None,
+        };
         Ok(Self {
             lines: settings.terminals.iter().map(line).collect(),
             per_character: settings.character_time(),
@@ -132,7 +135,7 @@ impl Program for Network {
 
     fn on_device(&mut self, context: &mut Context<'_>, event: &mut DeviceEvent<'_>) {
         let Some(line) = self.line_of(event) else { return };
-        let Line { terminal, record, .. } = &self.lines[line];
+        let TerminalLine { terminal, record, .. } = &self.lines[line];
         if event.phase == Phase::Start {
             event.reply = self.reply_to(line, event.ccw.command, context.process_time());
             self.set_alarm(context);
@@ -152,7 +155,7 @@ impl Program for Network {
         }
         self.end_command(line, event, context.process_time());
         self.set_alarm(context);
-        let has_finished = |line: &Line| line.terminal.has_finished(&self.settings);
+        let has_finished = |line: &TerminalLine| line.terminal.has_finished(&self.settings);
         if self.settings.ends_run && self.lines.iter().all(has_finished) {
             context.finish("every terminal has finished.");
         }
@@ -160,7 +163,7 @@ impl Program for Network {
 
     fn on_alarm(&mut self, guest: &mut Guest<'_>) {
         let now = guest.process_time();
-        for Line { terminal, .. } in &mut self.lines {
+        for TerminalLine { terminal, .. } in &mut self.lines {
             if terminal.next_move(&self.settings).is_none_or(|at| at > now) {
                 continue;
             }
@@ -183,7 +186,7 @@ impl Program for Network {
     }
 
     fn report(&self, now: Time) -> Report {
-        let close = |line: &Line| {
+        let close = |line: &TerminalLine| {
             let mut terminal = line.terminal.clone();
             terminal.give_up(&self.settings, now);
             terminal

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     CodePage, DeviceAddress, Diagnostic, InSeconds, Setup, Time,
-    analysis::chance::{Distribution, Draw},
+    analysis::chance::{IntervalLaw, RandomDraw},
 };
 
 /// The longest message or reply: a few screens.
@@ -33,9 +33,9 @@ pub(crate) struct Settings {
     #[serde(default)]
     seed: u64,
     /// From one arrival to the next, whether or not the guest keeps up.
-    interval: Option<Distribution>,
+    interval: Option<IntervalLaw>,
     /// From a reply to the next arrival.
-    pub(super) think: Option<Distribution>,
+    pub(super) think: Option<IntervalLaw>,
     #[serde(default)]
     pub(super) start_seconds: InSeconds,
     #[serde(default = "typewriter_rate", skip_serializing)]
@@ -49,13 +49,13 @@ pub(crate) struct Settings {
     pub(super) ends_run: bool,
     #[serde(default)]
     pub(super) code_page: CodePage,
-    pub(super) message: Vec<Kind>,
+    pub(super) message: Vec<MessageType>,
 }
 
 /// A `[[program.message]]` table.
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct Kind {
+pub(super) struct MessageType {
     text: String,
     reply: Option<String>,
     #[serde(default = "one")]
@@ -119,8 +119,8 @@ impl Settings {
 
     /// Message `number`, from 1. It is the same whatever the guest and the other terminals do.
     pub(super) fn message(&self, terminal: DeviceAddress, number: u64) -> Message {
-        let mut draw = Draw::new(self.seed, STREAMS | u64::from(terminal.get()), number);
-        let weight = |kind: &Kind| u64::from(kind.weight.get());
+        let mut draw = RandomDraw::new(self.seed, STREAMS | u64::from(terminal.get()), number);
+        let weight = |kind: &MessageType| u64::from(kind.weight.get());
         let mut ticket = draw.below(self.message.iter().map(weight).sum());
         let chosen = self
             .message

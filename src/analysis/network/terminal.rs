@@ -6,7 +6,7 @@ use super::Settings;
 use crate::{DeviceAddress, Histogram, Time};
 
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
-pub(super) struct Tally {
+pub(super) struct MessageCounts {
     /// The messages that the guest has read.
     pub(super) delivered: u64,
     pub(super) right: u64,
@@ -28,7 +28,7 @@ pub(super) struct Terminal {
     pub(super) is_announced: bool,
     /// When the message arrived that was delivered last, until it is answered.
     asked_at: Option<Time>,
-    pub(super) tally: Tally,
+    pub(super) tally: MessageCounts,
     pub(super) responses: Histogram,
     /// What first went wrong with a reply.
     pub(super) complaint: Option<String>,
@@ -42,7 +42,7 @@ impl Terminal {
             is_read: false,
             is_announced: false,
             asked_at: None,
-            tally: Tally::default(),
+            tally: MessageCounts::default(),
             responses: Histogram::default(),
             complaint: None,
         }

@@ -4,14 +4,15 @@
 
 use rhai::{Array, Dynamic, Engine, FuncRegistration, ImmutableString, NativeCallContext};
 
-use super::{size::Size, value::Answer};
+use super::{size::Size, value::ScriptResult};
 
-pub(super) type Context<'a> = NativeCallContext<'a>;
+pub(super) type CallContext<'a> = NativeCallContext<'a>;
 
 pub(super) fn register(engine: &mut Engine) {
-    let of_character = |context: Context<'_>, text: &mut ImmutableString, old: char, new: &str| {
-        replace(context, text, &old.to_string(), new)
-    };
+    let of_character =
+        |context: CallContext<'_>, text: &mut ImmutableString, old: char, new: &str| {
+            replace(context, text, &old.to_string(), new)
+        };
     // One that is not pure cannot be called on a constant.
     let named = |name| FuncRegistration::new(name).with_purity(false);
     named("replace").register_into_engine(engine, replace);
@@ -20,7 +21,12 @@ pub(super) fn register(engine: &mut Engine) {
     named("pad").register_into_engine(engine, pad_array);
 }
 
-fn replace(context: Context<'_>, text: &mut ImmutableString, old: &str, new: &str) -> Answer<()> {
+fn replace(
+    context: CallContext<'_>,
+    text: &mut ImmutableString,
+    old: &str,
+    new: &str,
+) -> ScriptResult<()> {
     if text.is_empty() {
         return Ok(());
     }
@@ -33,11 +39,11 @@ fn replace(context: Context<'_>, text: &mut ImmutableString, old: &str, new: &st
 
 /// Rhai's own never returns if the padding is empty.
 fn pad_text(
-    context: Context<'_>,
+    context: CallContext<'_>,
     text: &mut ImmutableString,
     length: i64,
     padding: &str,
-) -> Answer<()> {
+) -> ScriptResult<()> {
     let length = usize::try_from(length).unwrap_or(0);
     Size::of_text(length).check(context.engine())?;
     let missing = length.saturating_sub(text.chars().count());
@@ -49,7 +55,12 @@ fn pad_text(
 }
 
 /// Rhai's own overflows in measuring a huge length.
-fn pad_array(context: Context<'_>, items: &mut Array, length: i64, item: Dynamic) -> Answer<()> {
+fn pad_array(
+    context: CallContext<'_>,
+    items: &mut Array,
+    length: i64,
+    item: Dynamic,
+) -> ScriptResult<()> {
     let missing = usize::try_from(length).unwrap_or(0).saturating_sub(items.len());
     Size::default().with_items(&item, missing)?.check(context.engine())?;
     items.resize(items.len() + missing, item);

@@ -8,11 +8,11 @@ use std::mem;
 
 use rhai::{Array, Dynamic, Engine, EvalAltResult, FnPtr, FuncRegistration, Map, Position};
 
-use super::{builtins::Context, size::Size, value::Answer};
+use super::{builtins::CallContext, size::Size, value::ScriptResult};
 
 /// A script's function, with the sizes of all that its calls have left.
 struct Callback<'a> {
-    context: Context<'a>,
+    context: CallContext<'a>,
     /// The name of the built-in function that calls it.
     caller: &'static str,
     function: FnPtr,
@@ -20,8 +20,8 @@ struct Callback<'a> {
     results: Size,
 }
 
-type OverArray = fn(&mut Callback<'_>, &mut Array, usize) -> Answer;
-type OverMap = fn(&mut Callback<'_>, &mut Map) -> Answer;
+type OverArray = fn(&mut Callback<'_>, &mut Array, usize) -> ScriptResult;
+type OverMap = fn(&mut Callback<'_>, &mut Map) -> ScriptResult;
 
 /// Each takes the index to start from.
 const OVER_ARRAYS: [(&str, OverArray); 10] = [
@@ -33,16 +33,18 @@ const OVER_ARRAYS: [(&str, OverArray); 10] = [
         Ok(found.map_or(Dynamic::UNIT, |(index, _)| items[index].clone()))
     }),
     ("find_map", |callback, items, start| {
-        Ok(callback.search(items, start, |it| !it.is_unit())?.unwrap_or_default().1)
+        Ok(callback.search(items, start, |answer| !answer.is_unit())?.unwrap_or_default().1)
     }),
     ("some", |callback, items, _| Ok(callback.search(items, 0, holds)?.is_some().into())),
-    ("all", |callback, items, _| Ok(callback.search(items, 0, |it| !holds(it))?.is_none().into())),
+    ("all", |callback, items, _| {
+        Ok(callback.search(items, 0, |answer| !holds(answer))?.is_none().into())
+    }),
     ("for_each", |callback, items, _| callback.search(items, 0, |_| false).map(|_| Dynamic::UNIT)),
     ("map", |callback, items, _| {
         let results = items.iter_mut().enumerate().map(|(index, item)| {
             callback.on_item(item, index).and_then(|result| callback.keep(result))
         });
-        results.collect::<Answer<Array>>().map(Into::into)
+        results.collect::<ScriptResult<Array>>().map(Into::into)
     }),
     ("filter", |callback, items, _| {
         let marks = callback.mark_items(items)?;
@@ -62,7 +64,7 @@ const OVER_MAPS: [(&str, OverMap); 4] = [
             let result = callback.on_entry(item, key)?;
             Ok((key.clone(), callback.keep(result)?))
         });
-        results.collect::<Answer<Map>>().map(Into::into)
+        results.collect::<ScriptResult<Map>>().map(Into::into)
     }),
     ("filter", |callback, map| {
         let marks = callback.mark_entries(map)?;
@@ -84,14 +86,15 @@ pub(super) fn register(engine: &mut Engine) {
         FuncRegistration::new(name).with_purity(!matches!(name, "for_each" | "drain" | "retain"))
     };
     for (name, over) in OVER_ARRAYS {
-        let from = move |context: Context<'_>, items: &mut Array, function: FnPtr, start: i64| {
-            let start = index_from(start, items);
-            over(&mut Callback::new(context, name, function), items, start)
-        };
-        let whole = move |context: Context<'_>, items: &mut Array, function: FnPtr| {
+        let from =
+            move |context: CallContext<'_>, items: &mut Array, function: FnPtr, start: i64| {
+                let start = index_from(start, items);
+                over(&mut Callback::new(context, name, function), items, start)
+            };
+        let whole = move |context: CallContext<'_>, items: &mut Array, function: FnPtr| {
             from(context, items, function, 0)
         };
-        let by_name = move |context: Context<'_>, items: &mut Array, function: &str| {
+        let by_name = move |context: CallContext<'_>, items: &mut Array, function: &str| {
             whole(context, items, FnPtr::new(function)?)
         };
         named(name).register_into_engine(engine, whole);
@@ -103,14 +106,14 @@ pub(super) fn register(engine: &mut Engine) {
         }
     }
     for (name, over) in OVER_MAPS {
-        let whole = move |context: Context<'_>, map: &mut Map, function: FnPtr| {
+        let whole = move |context: CallContext<'_>, map: &mut Map, function: FnPtr| {
             over(&mut Callback::new(context, name, function), map)
         };
         named(name).register_into_engine(engine, whole);
     }
     named("zip").register_into_engine(engine, zip);
     named("index_of").register_into_engine(engine, index_of_text);
-    let whole = |context: Context<'_>, items: &mut Array, text: &str| {
+    let whole = |context: CallContext<'_>, items: &mut Array, text: &str| {
         index_of_text(context, items, text, 0)
     };
     named("index_of").register_into_engine(engine, whole);
@@ -123,7 +126,12 @@ fn index_from(start: i64, items: &Array) -> usize {
 }
 
 /// `text` is the name of a function if there is one, and otherwise the item to look for.
-fn index_of_text(context: Context<'_>, items: &mut Array, text: &str, start: i64) -> Answer<i64> {
+fn index_of_text(
+    context: CallContext<'_>,
+    items: &mut Array,
+    text: &str,
+    start: i64,
+) -> ScriptResult<i64> {
     let (start, mut context) = (index_from(start, items), context);
     if let Ok(function) = FnPtr::new(text) {
         let mut callback = Callback::new(context, "index_of", function);
@@ -144,7 +152,12 @@ fn is_missing(error: &EvalAltResult, function: &str) -> bool {
     matches!(error, EvalAltResult::ErrorFunctionNotFound(call, _) if call.starts_with(function))
 }
 
-fn zip(context: Context<'_>, left: &mut Array, right: Array, function: FnPtr) -> Answer<Array> {
+fn zip(
+    context: CallContext<'_>,
+    left: &mut Array,
+    right: Array,
+    function: FnPtr,
+) -> ScriptResult<Array> {
     let mut callback = Callback::new(context, "zip", function);
     let results = left.iter().zip(right).enumerate().map(|(index, (left, right))| {
         let result = callback.call(vec![left.clone(), right], Some(index))?;
@@ -173,7 +186,7 @@ where
 }
 
 impl<'a> Callback<'a> {
-    fn new(context: Context<'a>, caller: &'static str, function: FnPtr) -> Self {
+    fn new(context: CallContext<'a>, caller: &'static str, function: FnPtr) -> Self {
         Self { context, caller, function, items: Size::default(), results: Size::default() }
     }
 
@@ -183,7 +196,7 @@ impl<'a> Callback<'a> {
         this: Option<&mut Dynamic>,
         arguments: &[Dynamic],
         is_last: bool,
-    ) -> Answer<Option<Dynamic>> {
+    ) -> ScriptResult<Option<Dynamic>> {
         match self.function.call_raw(&self.context, this, arguments.to_vec()) {
             Ok(result) => Ok(Some(result)),
             Err(error) if !is_last && is_missing(&error, self.function.fn_name()) => Ok(None),
@@ -201,7 +214,7 @@ impl<'a> Callback<'a> {
     }
 
     /// Calls it with `arguments`, and with `index` after them if it needs that too.
-    fn call(&self, mut arguments: Vec<Dynamic>, index: Option<usize>) -> Answer {
+    fn call(&self, mut arguments: Vec<Dynamic>, index: Option<usize>) -> ScriptResult {
         if let Some(result) = self.attempt(None, &arguments, index.is_none())? {
             return Ok(result);
         }
@@ -210,7 +223,7 @@ impl<'a> Callback<'a> {
     }
 
     /// Calls it with `item` as its `this`, or else as an argument that follows any `key`.
-    fn visit(&mut self, item: &mut Dynamic, key: &[Dynamic], index: Option<usize>) -> Answer {
+    fn visit(&mut self, item: &mut Dynamic, key: &[Dynamic], index: Option<usize>) -> ScriptResult {
         let result = match self.attempt(Some(item), key, false)? {
             Some(result) => result,
             None => self.call([key, std::slice::from_ref(item)].concat(), index)?,
@@ -218,7 +231,7 @@ impl<'a> Callback<'a> {
         self.count(item).map(|()| result)
     }
 
-    fn on_item(&mut self, item: &mut Dynamic, index: usize) -> Answer {
+    fn on_item(&mut self, item: &mut Dynamic, index: usize) -> ScriptResult {
         if self.caller != "for_each" {
             return self.visit(item, &[], Some(index));
         }
@@ -230,17 +243,17 @@ impl<'a> Callback<'a> {
         self.count(item).map(|()| result.unwrap_or_default())
     }
 
-    fn on_entry(&mut self, item: &mut Dynamic, key: &str) -> Answer {
+    fn on_entry(&mut self, item: &mut Dynamic, key: &str) -> ScriptResult {
         self.visit(item, &[key.into()], None)
     }
 
-    fn count(&mut self, item: &Dynamic) -> Answer<()> {
+    fn count(&mut self, item: &Dynamic) -> ScriptResult<()> {
         self.items = self.items.plus(Size::of(item)?, 1);
         self.items.check(self.context.engine())
     }
 
     /// Counts a result that is to be part of a new array or map.
-    fn keep(&mut self, result: Dynamic) -> Answer {
+    fn keep(&mut self, result: Dynamic) -> ScriptResult {
         self.results = self.results.plus(Size::of(&result)?, 1);
         self.results.check(self.context.engine()).map(|()| result)
     }
@@ -251,7 +264,7 @@ impl<'a> Callback<'a> {
         items: &mut Array,
         start: usize,
         is_wanted: fn(&Dynamic) -> bool,
-    ) -> Answer<Option<(usize, Dynamic)>> {
+    ) -> ScriptResult<Option<(usize, Dynamic)>> {
         for (index, item) in items.iter_mut().enumerate().skip(start) {
             let result = self.on_item(item, index)?;
             if is_wanted(&result) {
@@ -261,7 +274,7 @@ impl<'a> Callback<'a> {
         Ok(None)
     }
 
-    fn mark_items(&mut self, items: &mut Array) -> Answer<Vec<bool>> {
+    fn mark_items(&mut self, items: &mut Array) -> ScriptResult<Vec<bool>> {
         items
             .iter_mut()
             .enumerate()
@@ -269,7 +282,7 @@ impl<'a> Callback<'a> {
             .collect()
     }
 
-    fn mark_entries(&mut self, map: &mut Map) -> Answer<Vec<bool>> {
+    fn mark_entries(&mut self, map: &mut Map) -> ScriptResult<Vec<bool>> {
         map.iter_mut().map(|(key, item)| Ok(holds(&self.on_entry(item, key)?))).collect()
     }
 }
@@ -333,7 +346,7 @@ mod tests {
         for function in functions {
             calls.push(format!("a.zip([7, 8], {function})"));
             for (name, object) in
-                names.iter().flat_map(|name| ["a", "m", "[]"].map(|it| (name, it)))
+                names.iter().flat_map(|name| ["a", "m", "[]"].map(|receiver| (name, receiver)))
             {
                 let ends = ["", ", 1", ", -2", ", 9", ", -9"];
                 calls.extend(ends.map(|end| format!("{object}.{name}({function}{end})")));

@@ -6,12 +6,13 @@ use rhai::{AST, CallFnOptions, Dynamic, Engine, EvalAltResult, Module, Position,
 use serde::{Deserialize, Serialize, Serializer};
 
 use super::{
-    builtins, callbacks, event, findings,
+    api, builtins, callbacks,
+    context::{Function, ScriptContext, in_context},
+    event, findings,
     links::{self, HOOKS},
-    nesting, powers,
-    scene::{Function, Scene, in_scene},
+    nesting,
     size::Size,
-    value::{self, Answer, Kept},
+    value::{self, ScriptResult, Storable},
 };
 use crate::{CcwFlags, ChannelStatus, Diagnostic, UnitStatus};
 
@@ -40,41 +41,41 @@ impl Default for Limits {
 
 /// All that it takes to compile a script again, so that a saved run needs no file.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(super) struct Source {
+pub(super) struct ScriptSource {
     /// As the experiment writes it, since results hold no host paths.
     pub(super) file: String,
     pub(super) text: String,
     pub(super) limits: Limits,
     /// The values of the top level's `const`s, which every function sees.
-    pub(super) constants: BTreeMap<String, Kept>,
+    pub(super) constants: BTreeMap<String, Storable>,
 }
 
 /// It never changes, so the clones of a run share it.
 #[derive(Debug, Deserialize)]
-#[serde(try_from = "Source")]
-pub(super) struct Code {
-    pub(super) source: Source,
+#[serde(try_from = "ScriptSource")]
+pub(super) struct CompiledScript {
+    pub(super) source: ScriptSource,
     engine: Engine,
     ast: AST,
 }
 
-impl Serialize for Code {
+impl Serialize for CompiledScript {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         self.source.serialize(serializer)
     }
 }
 
-impl TryFrom<Source> for Code {
+impl TryFrom<ScriptSource> for CompiledScript {
     type Error = Diagnostic;
 
-    fn try_from(source: Source) -> Result<Self, Diagnostic> {
+    fn try_from(source: ScriptSource) -> Result<Self, Diagnostic> {
         Self::parse(source)?.seal()
     }
 }
 
-impl Code {
+impl CompiledScript {
     /// The script as it is before its top level has run.
-    pub(super) fn parse(source: Source) -> Result<Self, Diagnostic> {
+    pub(super) fn parse(source: ScriptSource) -> Result<Self, Diagnostic> {
         let engine = engine(source.limits, &source.text);
         let ast = engine
             .compile(nesting::marked(&source.text))
@@ -85,11 +86,11 @@ impl Code {
     /// The hooks that the script defines. A function that looks like one must be one.
     pub(super) fn hooks(&self) -> Result<Vec<String>, Diagnostic> {
         let mut functions: Vec<_> = self.ast.iter_functions().collect();
-        functions.sort_by_key(|it| (it.name, it.params.len()));
+        functions.sort_by_key(|function| (function.name, function.params.len()));
         let is_hook = |name: &str| name.starts_with("on_") || name.starts_with("after_");
         // If none looks like one, none would ever be called, so they are all taken for slips.
-        if functions.iter().any(|it| is_hook(it.name)) {
-            functions.retain(|it| is_hook(it.name));
+        if functions.iter().any(|function| is_hook(function.name)) {
+            functions.retain(|function| is_hook(function.name));
         }
         let hooks = functions.into_iter().map(|function| {
             let name = function.name;
@@ -106,16 +107,19 @@ impl Code {
     }
 
     /// Runs the top level, and keeps its constants.
-    pub(super) fn run_top_level(mut self, scene: &mut Scene<'_, '_>) -> Result<Self, Diagnostic> {
+    pub(super) fn run_top_level(
+        mut self,
+        script_context: &mut ScriptContext<'_, '_>,
+    ) -> Result<Self, Diagnostic> {
         let mut scope = Scope::new();
-        scene
+        script_context
             .play(|| self.engine.run_ast_with_scope(&mut scope, &self.ast))
             .map_err(|error| self.source.explain(error, ""))?;
         for (name, _, constant) in scope.iter().filter(|(_, is_constant, _)| *is_constant) {
             value::keepable(&constant).map_err(|cause| {
                 Diagnostic::error(format!("in `{name}`, {cause}")).in_file(&self.source.file)
             })?;
-            self.source.constants.insert(name.into(), Kept(constant));
+            self.source.constants.insert(name.into(), Storable(constant));
         }
         self.seal()
     }
@@ -134,8 +138,8 @@ impl Code {
     /// Calls a hook with `state` as its `this`.
     pub(super) fn call(
         &self,
-        scene: &mut Scene<'_, '_>,
-        state: &mut Kept,
+        script_context: &mut ScriptContext<'_, '_>,
+        state: &mut Storable,
         hook: &str,
         arguments: Vec<Dynamic>,
     ) -> Result<(), Diagnostic> {
@@ -146,15 +150,17 @@ impl Code {
                 engine.call_fn_with_options(options, &mut Scope::new(), ast, hook, arguments);
             result.map(|_: Dynamic| ())
         };
-        let called = scene.play(call);
+        let called = script_context.play(call);
         called
-            .and_then(|()| Ok(value::keepable(&state.0).map_err(|it| format!("in `this`, {it}"))?))
+            .and_then(|()| {
+                Ok(value::keepable(&state.0).map_err(|error| format!("in `this`, {error}"))?)
+            })
             .and_then(|()| Size::of(&state.0)?.check(engine))
             .map_err(|error| source.explain(error, hook))
     }
 }
 
-impl Source {
+impl ScriptSource {
     /// An error that has no place of its own is shown at the head of `hook`.
     fn explain(&self, mut error: Box<EvalAltResult>, hook: &str) -> Diagnostic {
         let (mut place, mut callers) = (Position::NONE, Vec::new());
@@ -172,16 +178,18 @@ impl Source {
         let marked = marked.lines().nth(line - 1).unwrap_or_default();
         let column = nesting::own_column(marked, place.position().unwrap_or(1).saturating_sub(1));
         let start = text.char_indices().nth(column).map_or(text.len(), |(index, _)| index);
-        let length = text[start..].chars().take_while(|&it| is_in_name(it)).count();
+        let length = text[start..].chars().take_while(|&character| is_in_name(character)).count();
         diagnostic.in_file(&self.file).on_line(line, text, start..start + length.max(1))
     }
 
     pub(super) fn at_function(&self, name: &str, diagnostic: Diagnostic) -> Diagnostic {
         let head = self.text.lines().zip(1..).find_map(|(text, line)| {
-            let words: Vec<_> =
-                text.split(|it| !is_in_name(it)).filter(|it| !it.is_empty()).collect();
+            let words: Vec<_> = text
+                .split(|character| !is_in_name(character))
+                .filter(|word| !word.is_empty())
+                .collect();
             let start =
-                text.find(name).filter(|_| words.windows(2).any(|it| it == ["fn", name]))?;
+                text.find(name).filter(|_| words.windows(2).any(|pair| pair == ["fn", name]))?;
             Some((line, text, start..start + name.len()))
         });
         let diagnostic = diagnostic.in_file(&self.file);
@@ -260,7 +268,7 @@ fn usage(call: &str) -> Option<String> {
 }
 
 pub(super) fn functions() -> impl Iterator<Item = &'static Function> {
-    use powers::{CONVERSIONS, OF_CONTEXT, OF_GUEST};
+    use api::{CONVERSIONS, OF_CONTEXT, OF_GUEST};
     [links::FUNCTIONS, CONVERSIONS, OF_CONTEXT, OF_GUEST, findings::FUNCTIONS].into_iter().flatten()
 }
 
@@ -281,8 +289,8 @@ fn module<'a>(constants: impl Iterator<Item = (&'a str, Dynamic)>) -> Module {
 /// Rhai is built without modules, clock and floating point, and has no files or network of its own.
 fn engine(limits: Limits, script: &str) -> Engine {
     let print = |text: &str| {
-        _ = in_scene(|scene| {
-            scene.print(text);
+        _ = in_context(|script_context| {
+            script_context.print(text);
             Ok(Dynamic::UNIT)
         });
     };
@@ -299,7 +307,7 @@ fn engine(limits: Limits, script: &str) -> Engine {
         .on_debug(move |text, _, place| {
             print(&format!("line {}: {text}", place.line().unwrap_or(0)))
         })
-        .register_fn("sleep", |_: i64| -> Answer { Err("use `set_alarm` to wait".into()) })
+        .register_fn("sleep", |_: i64| -> ScriptResult { Err("use `set_alarm` to wait".into()) })
         .register_global_module(module(constants()).into());
     nesting::watch(&mut engine, script);
     builtins::register(&mut engine);
@@ -311,7 +319,9 @@ fn engine(limits: Limits, script: &str) -> Engine {
 
 fn register(engine: &mut Engine, (signature, function): Function) {
     let most = if signature.ends_with("()") { 0 } else { signature.split(',').count() };
-    let call = move |arguments: [Dynamic; 4]| in_scene(|scene| function(scene, &arguments));
+    let call = move |arguments: [Dynamic; 4]| {
+        in_context(|script_context| function(script_context, &arguments))
+    };
     let name = name_in(signature);
     const NONE: Dynamic = Dynamic::UNIT;
     for count in most - signature.matches('?').count()..=most {

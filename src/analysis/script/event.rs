@@ -8,8 +8,8 @@ use parking_lot::Mutex;
 use rhai::{Dynamic, Engine};
 
 use super::{
-    powers::psw_map,
-    value::{self, Answer, bits, int, nanos},
+    api::psw_map,
+    value::{self, ScriptResult, bits, int, nanos},
 };
 use crate::{
     Address, Ccw, ChannelStatus, Command, Csw, DeviceAddress, DeviceEvent, InstructionText,
@@ -17,36 +17,40 @@ use crate::{
 };
 
 /// The fields of one kind of event.
-pub(super) trait Fields: Send + 'static {
+pub(super) trait EventFields: Send + 'static {
     fn names(&self) -> &'static [&'static str];
 
     fn get(&self, name: &str) -> Option<Dynamic>;
 
     /// False if the field cannot be changed.
-    fn set(&mut self, name: &str, value: &Dynamic) -> Answer<bool>;
+    fn set(&mut self, name: &str, value: &Dynamic) -> ScriptResult<bool>;
 }
 
 #[derive(Clone)]
-struct Event {
-    fields: Arc<Mutex<dyn Fields>>,
+struct ScriptEvent {
+    fields: Arc<Mutex<dyn EventFields>>,
     /// It is yet to happen, so changing it means something.
     is_open: bool,
 }
 
 /// Gives `fields` to `hook` as an event, and returns them as it has left them.
-pub(super) fn lend<T: Fields + Clone>(fields: T, is_open: bool, hook: impl FnOnce(Dynamic)) -> T {
+pub(super) fn lend<T: EventFields + Clone>(
+    fields: T,
+    is_open: bool,
+    hook: impl FnOnce(Dynamic),
+) -> T {
     let shared = Arc::new(Mutex::new(fields));
-    hook(Dynamic::from(Event { fields: shared.clone(), is_open }));
+    hook(Dynamic::from(ScriptEvent { fields: shared.clone(), is_open }));
     shared.lock().clone()
 }
 
-impl Event {
-    fn get(&mut self, name: &str) -> Answer {
+impl ScriptEvent {
+    fn get(&mut self, name: &str) -> ScriptResult {
         let fields = self.fields.lock();
         fields.get(name).ok_or_else(|| value::unknown("field", name, fields.names()).into())
     }
 
-    fn set(&mut self, name: &str, new: Dynamic) -> Answer<()> {
+    fn set(&mut self, name: &str, new: Dynamic) -> ScriptResult<()> {
         let is_set = self.is_open && self.fields.lock().set(name, &new)?;
         // After any method call on a field, Rhai writes the field back, changed or not.
         if is_set || self.get(name)?.to_string() == new.to_string() {
@@ -65,12 +69,12 @@ impl Event {
 pub(super) fn register(engine: &mut Engine) {
     // Rhai turns to the indexers for a property that has no getter or setter of its own.
     engine
-        .register_type_with_name::<Event>("Event")
-        .register_indexer_get(Event::get)
-        .register_indexer_set(Event::set)
-        .register_fn("to_map", Event::copy)
-        .register_fn("to_string", |event: &mut Event| event.copy().to_string())
-        .register_fn("to_debug", |event: &mut Event| event.copy().to_string());
+        .register_type_with_name::<ScriptEvent>("Event")
+        .register_indexer_get(ScriptEvent::get)
+        .register_indexer_set(ScriptEvent::set)
+        .register_fn("to_map", ScriptEvent::copy)
+        .register_fn("to_string", |event: &mut ScriptEvent| event.copy().to_string())
+        .register_fn("to_debug", |event: &mut ScriptEvent| event.copy().to_string());
 }
 
 fn maybe<T>(field: Option<T>, convert: impl FnOnce(T) -> Dynamic) -> Dynamic {
@@ -78,7 +82,7 @@ fn maybe<T>(field: Option<T>, convert: impl FnOnce(T) -> Dynamic) -> Dynamic {
 }
 
 #[derive(Clone)]
-pub(super) struct Interrupting {
+pub(super) struct InterruptionEvent {
     pub(super) interruption: Interruption,
     pub(super) old: Psw,
     pub(super) latency: Time,
@@ -87,13 +91,13 @@ pub(super) struct Interrupting {
     pub(super) delay: Time,
 }
 
-impl Interrupting {
+impl InterruptionEvent {
     pub(super) fn new(interruption: Interruption, old: Psw, latency: Time) -> Self {
         Self { interruption, old, latency, is_presented: false, swallow: false, delay: Time::ZERO }
     }
 }
 
-impl Fields for Interrupting {
+impl EventFields for InterruptionEvent {
     fn names(&self) -> &'static [&'static str] {
         &[
             "class",
@@ -134,7 +138,7 @@ impl Fields for Interrupting {
         })
     }
 
-    fn set(&mut self, name: &str, new: &Dynamic) -> Answer<bool> {
+    fn set(&mut self, name: &str, new: &Dynamic) -> ScriptResult<bool> {
         match (name, &mut self.interruption.csw) {
             ("code", _) => self.interruption.code = bits(new, 16)? as u16,
             ("device", Some(_)) => self.interruption.code = value::device(new)?.get(),
@@ -150,23 +154,23 @@ impl Fields for Interrupting {
     }
 }
 
-fn unit_status(value: &Dynamic) -> Answer<UnitStatus> {
+fn unit_status(value: &Dynamic) -> ScriptResult<UnitStatus> {
     Ok(UnitStatus::from_bits_retain(bits(value, 8)? as u8))
 }
 
-fn channel_status(value: &Dynamic) -> Answer<ChannelStatus> {
+fn channel_status(value: &Dynamic) -> ScriptResult<ChannelStatus> {
     Ok(ChannelStatus::from_bits_retain(bits(value, 8)? as u8))
 }
 
 #[derive(Clone)]
-pub(super) struct Privileged {
+pub(super) struct PrivilegedEvent {
     pub(super) text: InstructionText,
     pub(super) address: Address,
     pub(super) operand: Address,
     pub(super) ignore: bool,
 }
 
-impl Fields for Privileged {
+impl EventFields for PrivilegedEvent {
     fn names(&self) -> &'static [&'static str] {
         &["mnemonic", "text", "address", "operand", "device", "bytes", "ignore"]
     }
@@ -186,7 +190,7 @@ impl Fields for Privileged {
         })
     }
 
-    fn set(&mut self, name: &str, new: &Dynamic) -> Answer<bool> {
+    fn set(&mut self, name: &str, new: &Dynamic) -> ScriptResult<bool> {
         match name {
             "device" if self.text.opcode().is_io() => {
                 let device = value::device(new)?;
@@ -209,7 +213,7 @@ impl Fields for Privileged {
 
 /// A [`DeviceEvent`] that borrows nothing.
 #[derive(Clone)]
-pub(super) struct Commanded {
+pub(super) struct CommandEvent {
     device: DeviceAddress,
     phase: Phase,
     ccw: Ccw,
@@ -227,7 +231,7 @@ pub(super) struct Commanded {
     data: Vec<u8>,
 }
 
-impl Commanded {
+impl CommandEvent {
     pub(super) fn of(event: &DeviceEvent<'_>) -> Self {
         Self {
             device: event.device,
@@ -256,7 +260,7 @@ impl Commanded {
     }
 }
 
-impl Fields for Commanded {
+impl EventFields for CommandEvent {
     fn names(&self) -> &'static [&'static str] {
         &[
             "device",
@@ -304,7 +308,7 @@ impl Fields for Commanded {
         })
     }
 
-    fn set(&mut self, name: &str, new: &Dynamic) -> Answer<bool> {
+    fn set(&mut self, name: &str, new: &Dynamic) -> ScriptResult<bool> {
         use Phase::{ChannelEnd, Data, DeviceEnd, Start};
         match (name, self.phase) {
             ("reply", Start) => self.reply = value::optional(new, reply)?,
@@ -325,7 +329,7 @@ impl Fields for Commanded {
 }
 
 /// An answer in a device's place, as a script writes it.
-pub(super) fn reply(value: &Dynamic) -> Answer<Reply> {
+pub(super) fn reply(value: &Dynamic) -> ScriptResult<Reply> {
     const FORMS: &str = "a reply is \"complete\", \"await\" or \"not-operational\", or a map with \
                          one of `send`, `receive` and `substitute`";
     if !value.is_map() {

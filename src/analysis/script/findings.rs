@@ -6,8 +6,8 @@ use rhai::Dynamic;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    scene::Function,
-    value::{self, Answer},
+    context::Function,
+    value::{self, ScriptResult},
 };
 use crate::{Cell, Check, Distribution, Histogram, Report, Table};
 
@@ -26,40 +26,41 @@ pub(super) struct Findings {
 }
 
 pub(super) const FUNCTIONS: &[Function] = &[
-    ("check(name, holds, failure?)", |scene, [name, holds, failure, _]| {
+    ("check(name, holds, failure?)", |script_context, [name, holds, failure, _]| {
         let failure = value::optional(failure, value::words)?;
         let failure = (!value::flag(holds)?).then(|| failure.unwrap_or("it does not hold".into()));
-        scene.findings.check(name, failure)
+        script_context.findings.check(name, failure)
     }),
-    ("fail(name, failure)", |scene, [name, failure, ..]| {
-        scene.findings.check(name, Some(value::words(failure)?))
+    ("fail(name, failure)", |script_context, [name, failure, ..]| {
+        script_context.findings.check(name, Some(value::words(failure)?))
     }),
-    ("table(title, columns, rows)", |scene, [title, columns, rows, _]| {
+    ("table(title, columns, rows)", |script_context, [title, columns, rows, _]| {
         let table = table(value::words(title)?, columns, rows)?;
-        let place = entry(&mut scene.findings.tables, table.title.clone())?;
+        let place = entry(&mut script_context.findings.tables, table.title.clone())?;
         *place = Some(table);
         Ok(Dynamic::UNIT)
     }),
-    ("result(name, value)", |scene, [name, result, ..]| {
-        *entry(&mut scene.findings.results, value::words(name)?)? = value::to_json(result)?;
+    ("result(name, value)", |script_context, [name, result, ..]| {
+        *entry(&mut script_context.findings.results, value::words(name)?)? =
+            value::to_json(result)?;
         Ok(Dynamic::UNIT)
     }),
-    ("measure(subject, quantity, time)", |scene, [subject, quantity, time, _]| {
+    ("measure(subject, quantity, time)", |script_context, [subject, quantity, time, _]| {
         let (name, time) = ((value::words(subject)?, value::words(quantity)?), value::time(time)?);
-        entry(&mut scene.findings.measures, name)?.add(time);
+        entry(&mut script_context.findings.measures, name)?.add(time);
         Ok(Dynamic::UNIT)
     }),
-    ("unfired(reason)", |scene, [reason, ..]| {
-        entry(&mut scene.findings.unfired, value::words(reason)?).map(|()| Dynamic::UNIT)
+    ("unfired(reason)", |script_context, [reason, ..]| {
+        entry(&mut script_context.findings.unfired, value::words(reason)?).map(|()| Dynamic::UNIT)
     }),
-    ("has_plans(flag)", |scene, [flag, ..]| {
-        scene.findings.has_plans = value::flag(flag)?;
+    ("has_plans(flag)", |script_context, [flag, ..]| {
+        script_context.findings.has_plans = value::flag(flag)?;
         Ok(Dynamic::UNIT)
     }),
 ];
 
 /// The item called `name`. Items stay in the order in which they were first named.
-fn entry<K: PartialEq, T: Default>(items: &mut Vec<(K, T)>, name: K) -> Answer<&mut T> {
+fn entry<K: PartialEq, T: Default>(items: &mut Vec<(K, T)>, name: K) -> ScriptResult<&mut T> {
     let index = items.iter().position(|(known, _)| *known == name).unwrap_or(items.len());
     if index == MOST {
         return Err(
@@ -72,21 +73,21 @@ fn entry<K: PartialEq, T: Default>(items: &mut Vec<(K, T)>, name: K) -> Answer<&
     Ok(&mut items[index].1)
 }
 
-fn table(title: String, columns: &Dynamic, rows: &Dynamic) -> Answer<Table> {
+fn table(title: String, columns: &Dynamic, rows: &Dynamic) -> ScriptResult<Table> {
     let mut table = Table::new(title, &[]);
-    table.columns = value::list(columns).iter().map(value::words).collect::<Answer<_>>()?;
+    table.columns = value::list(columns).iter().map(value::words).collect::<ScriptResult<_>>()?;
     for row in value::list(rows).iter().map(value::list) {
         if row.len() != table.columns.len() {
             let (cells, columns) = (row.len(), table.columns.len());
             return Err(format!("a row has {cells} cells, and there are {columns} columns").into());
         }
-        table.rows.push(row.iter().map(cell).collect::<Answer<_>>()?);
+        table.rows.push(row.iter().map(cell).collect::<ScriptResult<_>>()?);
     }
     Ok(table)
 }
 
 /// A count, a time that is written `#{ ns: time }`, or anything else as text.
-fn cell(value: &Dynamic) -> Answer<Cell> {
+fn cell(value: &Dynamic) -> ScriptResult<Cell> {
     Ok(match (value.as_int(), value.as_map_ref()) {
         (Ok(count @ 0..), _) => Cell::Count(count as u64),
         (_, Ok(map)) if map.contains_key("ns") => Cell::Time(value::time(&map["ns"])?),
@@ -96,7 +97,7 @@ fn cell(value: &Dynamic) -> Answer<Cell> {
 
 impl Findings {
     /// A check may be made many times, and its first failure stands.
-    fn check(&mut self, name: &Dynamic, failure: Option<String>) -> Answer {
+    fn check(&mut self, name: &Dynamic, failure: Option<String>) -> ScriptResult {
         let verdict = entry(&mut self.checks, value::words(name)?)?;
         *verdict = verdict.take().or(failure);
         Ok(Dynamic::UNIT)

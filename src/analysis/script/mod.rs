@@ -4,15 +4,15 @@
 //! hooks are functions with the names of [`Program`]'s. All that they keep is in `this`, a plain
 //! value that is cloned and saved with the machine.
 
+mod api;
 mod builtins;
 mod callbacks;
 mod code;
+mod context;
 mod event;
 mod findings;
 mod links;
 mod nesting;
-mod powers;
-mod scene;
 mod size;
 mod value;
 
@@ -22,12 +22,12 @@ use rhai::Dynamic;
 use serde::{Deserialize, Serialize};
 
 use self::{
-    code::{Code, Limits, Source},
-    event::{Commanded, Interrupting, Privileged, lend},
+    code::{CompiledScript, Limits, ScriptSource},
+    context::{GuestAccess, ScriptContext, TopLevel},
+    event::{CommandEvent, InterruptionEvent, PrivilegedEvent, lend},
     findings::Findings,
-    links::Link,
-    scene::{Access, Loading, Scene},
-    value::{Kept, int},
+    links::SavedLinkage,
+    value::{Storable, int},
 };
 use crate::{
     Address, Context, DeviceEvent, Diagnostic, Disposition, Entry, Guest, InstructionText,
@@ -47,14 +47,14 @@ pub(crate) struct Settings {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Script {
-    code: Arc<Code>,
+    code: Arc<CompiledScript>,
     hooks: Arc<[String]>,
-    links: Arc<[Link]>,
+    links: Arc<[SavedLinkage]>,
     symbols: Symbols,
     /// What the top level printed, until there is a run to tell.
     notes: Vec<String>,
     /// The hooks' `this`.
-    state: Kept,
+    state: Storable,
     findings: Findings,
     /// It has been started, and has met no error.
     is_running: bool,
@@ -91,14 +91,14 @@ impl Alarms {
 
 impl Script {
     /// Calls `hook`, if the script has it. An error ends the run.
-    fn call(&mut self, access: Access<'_, '_>, hook: &str, arguments: Vec<Dynamic>) {
+    fn call(&mut self, access: GuestAccess<'_, '_>, hook: &str, arguments: Vec<Dynamic>) {
         if !self.is_running || self.hooks.iter().all(|defined| defined != hook) {
             return;
         }
-        let mut scene = Scene::new(access, &self.symbols, &mut self.findings);
-        if let Err(error) = self.code.call(&mut scene, &mut self.state, hook, arguments) {
-            (self.is_running, self.state) = (false, Kept(Dynamic::UNIT));
-            if let Ok(context) = scene.context() {
+        let mut script_context = ScriptContext::new(access, &self.symbols, &mut self.findings);
+        if let Err(error) = self.code.call(&mut script_context, &mut self.state, hook, arguments) {
+            (self.is_running, self.state) = (false, Storable(Dynamic::UNIT));
+            if let Ok(context) = script_context.context() {
                 let time = context.process_time();
                 context
                     .abort(&error.help(format!("this was in `{hook}`, at {time} of process time")));
@@ -117,11 +117,13 @@ impl Program for Script {
         setup: &Setup<'_>,
     ) -> Result<Self, Diagnostic> {
         let text = setup.read_text(&file)?.replace("\r\n", "\n").replace('\r', "\n");
-        let code = Code::parse(Source { file, text, limits, constants: BTreeMap::new() })?;
+        let code =
+            CompiledScript::parse(ScriptSource { file, text, limits, constants: BTreeMap::new() })?;
         let (hooks, mut findings) = (code.hooks()?, Findings::default());
-        let mut loading = Loading::new(setup, &settings, hooks.clone());
-        let access = Access::Loading(&mut loading);
-        let code = code.run_top_level(&mut Scene::new(access, setup.symbols(), &mut findings))?;
+        let mut loading = TopLevel::new(setup, &settings, hooks.clone());
+        let access = GuestAccess::Loading(&mut loading);
+        let code =
+            code.run_top_level(&mut ScriptContext::new(access, setup.symbols(), &mut findings))?;
         if let Some(stray) = settings.keys().find(|key| !loading.asked.contains(*key)) {
             let asked: Vec<&str> = loading.asked.iter().map(String::as_str).collect();
             return Err(Diagnostic::error(value::unknown("setting", stray, &asked)));
@@ -136,7 +138,7 @@ impl Program for Script {
             links: loading.links.into(),
             symbols: setup.symbols().clone(),
             notes: loading.notes,
-            state: Kept(Dynamic::from_map(rhai::Map::new())),
+            state: Storable(Dynamic::from_map(rhai::Map::new())),
             findings,
             is_running: false,
             alarms: Alarms::default(),
@@ -150,19 +152,19 @@ impl Program for Script {
     fn on_start(&mut self, guest: &mut Guest<'_>) {
         self.notes.drain(..).for_each(|note| guest.emit(Entry::Note(note)));
         self.is_running = true;
-        self.call(Access::Guest(guest), "on_start", Vec::new());
+        self.call(GuestAccess::Guest(guest), "on_start", Vec::new());
     }
 
     fn after_ipl(&mut self, guest: &mut Guest<'_>) {
-        self.call(Access::Guest(guest), "after_ipl", Vec::new());
+        self.call(GuestAccess::Guest(guest), "after_ipl", Vec::new());
     }
 
     fn on_interruption(&mut self, guest: &mut Guest<'_>, pending: &mut Pending) -> Disposition {
         let latency = guest.machine_time() - pending.since;
-        let mut event = Interrupting::new(pending.interruption, *guest.psw(), latency);
+        let mut event = InterruptionEvent::new(pending.interruption, *guest.psw(), latency);
         event.is_presented = pending.is_presented;
         let event = lend(event, true, |event| {
-            self.call(Access::Guest(guest), "on_interruption", vec![event]);
+            self.call(GuestAccess::Guest(guest), "on_interruption", vec![event]);
         });
         pending.interruption = event.interruption;
         match event.delay {
@@ -178,59 +180,68 @@ impl Program for Script {
         interruption: &Interruption,
         old: &Psw,
     ) {
-        let event = Interrupting::new(*interruption, *old, guest.last_delivery().latency);
-        lend(event, false, |it| self.call(Access::Guest(guest), "after_interruption", vec![it]));
+        let event = InterruptionEvent::new(*interruption, *old, guest.last_delivery().latency);
+        lend(event, false, |lent| {
+            self.call(GuestAccess::Guest(guest), "after_interruption", vec![lent])
+        });
     }
 
     fn on_privileged(&mut self, guest: &mut Guest<'_>, text: &mut InstructionText) -> Ruling {
         let (address, operand) = (guest.psw().address, guest.operand_address(*text));
-        let event = lend(Privileged { text: *text, address, operand, ignore: false }, true, |it| {
-            self.call(Access::Guest(guest), "on_privileged", vec![it]);
-        });
+        let event =
+            lend(PrivilegedEvent { text: *text, address, operand, ignore: false }, true, |lent| {
+                self.call(GuestAccess::Guest(guest), "on_privileged", vec![lent]);
+            });
         *text = event.text;
         if event.ignore { Ruling::Ignore } else { Ruling::Execute }
     }
 
     fn after_privileged(&mut self, guest: &mut Guest<'_>, text: InstructionText, address: Address) {
         let event =
-            Privileged { text, address, operand: guest.operand_address(text), ignore: false };
-        lend(event, false, |it| self.call(Access::Guest(guest), "after_privileged", vec![it]));
+            PrivilegedEvent { text, address, operand: guest.operand_address(text), ignore: false };
+        lend(event, false, |lent| {
+            self.call(GuestAccess::Guest(guest), "after_privileged", vec![lent])
+        });
     }
 
     fn on_device(&mut self, context: &mut Context<'_>, event: &mut DeviceEvent<'_>) {
-        let hook = |event| self.call(Access::Device(context), "on_device", vec![event]);
-        lend(Commanded::of(event), true, hook).apply(event);
+        let hook = |event| self.call(GuestAccess::Device(context), "on_device", vec![event]);
+        lend(CommandEvent::of(event), true, hook).apply(event);
     }
 
     fn after_device(&mut self, context: &mut Context<'_>, event: &DeviceEvent<'_>) {
-        if self.links.contains(&Link::AfterDevice(event.device, event.phase)) {
-            let hook = |event| self.call(Access::Device(context), "after_device", vec![event]);
-            lend(Commanded::of(event), false, hook);
+        if self.links.contains(&SavedLinkage::AfterDevice(event.device, event.phase)) {
+            let hook = |event| self.call(GuestAccess::Device(context), "after_device", vec![event]);
+            lend(CommandEvent::of(event), false, hook);
         }
     }
 
     fn on_address(&mut self, guest: &mut Guest<'_>) {
         let address = int(guest.psw().address.get());
-        self.call(Access::Guest(guest), "on_address", vec![address]);
+        self.call(GuestAccess::Guest(guest), "on_address", vec![address]);
     }
 
     fn on_store(&mut self, guest: &mut Guest<'_>, address: Address, length: usize) {
-        self.call(Access::Guest(guest), "on_store", vec![int(address.get()), int(length as u64)]);
+        self.call(
+            GuestAccess::Guest(guest),
+            "on_store",
+            vec![int(address.get()), int(length as u64)],
+        );
     }
 
     fn on_console_line(&mut self, guest: &mut Guest<'_>, line: &str) {
-        self.call(Access::Guest(guest), "on_console_line", vec![line.into()]);
+        self.call(GuestAccess::Guest(guest), "on_console_line", vec![line.into()]);
     }
 
     fn on_alarm(&mut self, guest: &mut Guest<'_>) {
         match self.alarms.ring(guest) {
-            Ok(()) => self.call(Access::Guest(guest), "on_alarm", Vec::new()),
+            Ok(()) => self.call(GuestAccess::Guest(guest), "on_alarm", Vec::new()),
             Err(error) => guest.abort(&self.code.source.at_function("on_alarm", error)),
         }
     }
 
     fn on_end(&mut self, guest: &mut Guest<'_>) {
-        self.call(Access::Guest(guest), "on_end", Vec::new());
+        self.call(GuestAccess::Guest(guest), "on_end", Vec::new());
     }
 
     fn has_plans(&self) -> bool {

@@ -2,7 +2,7 @@
 
 use rhai::{Dynamic, Engine, EvalAltResult, FnPtr, Position};
 
-use super::value::{self, Answer, DEEPEST};
+use super::value::{self, DEEPEST, ScriptResult};
 
 /// The bytes of a map's key that are not counted as text. The limit on items bounds them.
 const FREE_KEY_BYTES: usize = 64;
@@ -26,14 +26,14 @@ impl Size {
     }
 
     /// Fails for a value that is nested too deeply.
-    pub(super) fn of(value: &Dynamic) -> Answer<Self> {
+    pub(super) fn of(value: &Dynamic) -> ScriptResult<Self> {
         let mut size = Self::default();
         size.add_value(value, DEEPEST)?;
         Ok(size)
     }
 
     /// With `copies` more items of an array, each like `item`.
-    pub(super) fn with_items(self, item: &Dynamic, copies: usize) -> Answer<Self> {
+    pub(super) fn with_items(self, item: &Dynamic, copies: usize) -> ScriptResult<Self> {
         let each = Self::of(item)?;
         Ok(self.plus(Self { items: each.items + 1, ..each }, copies))
     }
@@ -49,7 +49,7 @@ impl Size {
     }
 
     /// Gives Rhai's own error, which a script cannot catch, if a limit of `engine` is passed.
-    pub(super) fn check(self, engine: &Engine) -> Answer<()> {
+    pub(super) fn check(self, engine: &Engine) -> ScriptResult<()> {
         let fits = self.items <= engine.max_array_size()
             && self.entries <= engine.max_map_size()
             && self.text <= engine.max_string_size()
@@ -58,7 +58,7 @@ impl Size {
         fits.then_some(()).ok_or_else(error)
     }
 
-    fn add_value(&mut self, value: &Dynamic, room: usize) -> Answer<()> {
+    fn add_value(&mut self, value: &Dynamic, room: usize) -> ScriptResult<()> {
         let deeper = || room.checked_sub(1).ok_or_else(value::too_deep);
         if value.is_int() {
             // The commonest, and of no size.

@@ -14,40 +14,40 @@ use crate::{CodePage, DeviceAddress, Time, nearest};
 pub(super) const DEEPEST: usize = 32;
 
 /// What a function that a script calls gives back. Rhai adds the place to an error.
-pub(super) type Answer<T = Dynamic> = Result<T, Box<EvalAltResult>>;
+pub(super) type ScriptResult<T = Dynamic> = Result<T, Box<EvalAltResult>>;
 
 /// A value as it is saved.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub(super) enum Value {
+pub(super) enum SavedValue {
     Unit,
     Bool(bool),
     Int(i64),
     Char(char),
     Text(String),
     Blob(Vec<u8>),
-    Array(Vec<Value>),
-    Map(BTreeMap<String, Value>),
+    Array(Vec<SavedValue>),
+    Map(BTreeMap<String, SavedValue>),
 }
 
 /// A value that has passed [`keepable`], and so is saved and restored without loss.
 #[derive(Clone, Debug, Deserialize)]
-#[serde(from = "Value")]
-pub(super) struct Kept(pub(super) Dynamic);
+#[serde(from = "SavedValue")]
+pub(super) struct Storable(pub(super) Dynamic);
 
-impl Serialize for Kept {
+impl Serialize for Storable {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        Value::of(&self.0).serialize(serializer)
+        SavedValue::of(&self.0).serialize(serializer)
     }
 }
 
-impl From<Value> for Kept {
-    fn from(value: Value) -> Self {
+impl From<SavedValue> for Storable {
+    fn from(value: SavedValue) -> Self {
         Self(value.into_dynamic())
     }
 }
 
-impl Value {
+impl SavedValue {
     fn of(value: &Dynamic) -> Self {
         if let Ok(items) = value.as_array_ref() {
             Self::Array(items.iter().map(Self::of).collect())
@@ -94,23 +94,25 @@ impl Value {
     }
 }
 
-pub(super) fn to_json(value: &Dynamic) -> Answer<serde_json::Value> {
+pub(super) fn to_json(value: &Dynamic) -> ScriptResult<serde_json::Value> {
     keepable(value)?;
-    Ok(Value::of(value).into_json())
+    Ok(SavedValue::of(value).into_json())
 }
 
 /// A setting from an experiment file.
-pub(super) fn from_json(value: &serde_json::Value) -> Answer {
+pub(super) fn from_json(value: &serde_json::Value) -> ScriptResult {
     use serde_json::Value::{Array, Bool, Null, Number, Object, String};
     Ok(match value {
         Null => Dynamic::UNIT,
         Bool(flag) => (*flag).into(),
         Number(number) => number.as_i64().ok_or("scripts have only whole numbers")?.into(),
         String(text) => text.into(),
-        Array(items) => Dynamic::from_array(items.iter().map(from_json).collect::<Answer<_>>()?),
+        Array(items) => {
+            Dynamic::from_array(items.iter().map(from_json).collect::<ScriptResult<_>>()?)
+        }
         Object(map) => {
             let items = map.iter().map(|(key, item)| Ok((key.into(), from_json(item)?)));
-            Dynamic::from_map(items.collect::<Answer<_>>()?)
+            Dynamic::from_map(items.collect::<ScriptResult<_>>()?)
         }
     })
 }
@@ -149,12 +151,12 @@ fn walk(
     }
 }
 
-fn wrong<T>(value: &Dynamic, wanted: &str) -> Answer<T> {
+fn wrong<T>(value: &Dynamic, wanted: &str) -> ScriptResult<T> {
     let found: String = format!("{value:?}").chars().take(40).collect();
     Err(format!("this needs {wanted}, not {found}").into())
 }
 
-pub(super) fn within(value: &Dynamic, range: RangeInclusive<i64>) -> Answer<i64> {
+pub(super) fn within(value: &Dynamic, range: RangeInclusive<i64>) -> ScriptResult<i64> {
     match value.as_int() {
         Ok(number) if range.contains(&number) => Ok(number),
         _ if *range.start() == i64::MIN => wrong(value, "a number"),
@@ -163,7 +165,7 @@ pub(super) fn within(value: &Dynamic, range: RangeInclusive<i64>) -> Answer<i64>
 }
 
 /// A field of `width` bits. From a halfword up, a negative number is its two's complement.
-pub(super) fn bits(value: &Dynamic, width: u32) -> Answer<u64> {
+pub(super) fn bits(value: &Dynamic, width: u32) -> ScriptResult<u64> {
     let mask = u64::MAX >> (64 - width);
     let range = match width {
         64 => i64::MIN..=i64::MAX,
@@ -173,18 +175,18 @@ pub(super) fn bits(value: &Dynamic, width: u32) -> Answer<u64> {
     Ok(within(value, range)? as u64 & mask)
 }
 
-pub(super) fn flag(value: &Dynamic) -> Answer<bool> {
+pub(super) fn flag(value: &Dynamic) -> ScriptResult<bool> {
     value.as_bool().or_else(|_| wrong(value, "true or false"))
 }
 
 /// A name or a sentence.
-pub(super) fn words(value: &Dynamic) -> Answer<String> {
+pub(super) fn words(value: &Dynamic) -> ScriptResult<String> {
     let text = value.is_string().then(|| value.to_string()).filter(|text| text.len() <= 4096);
     text.map_or_else(|| wrong(value, "text of up to 4096 bytes"), Ok)
 }
 
 /// A variant of `T`, by the name that experiment files give it.
-pub(super) fn named<T: DeserializeOwned>(value: &Dynamic) -> Answer<T> {
+pub(super) fn named<T: DeserializeOwned>(value: &Dynamic) -> ScriptResult<T> {
     let name = words(value)?.to_lowercase();
     T::deserialize(StrDeserializer::<serde::de::value::Error>::new(&name))
         .map_err(|error| error.to_string().replace("variant", "name").into())
@@ -194,7 +196,7 @@ pub(super) fn name_of(variant: impl Serialize) -> Dynamic {
     serde_json::json!(variant).as_str().unwrap_or_default().into()
 }
 
-pub(super) fn time(value: &Dynamic) -> Answer<Time> {
+pub(super) fn time(value: &Dynamic) -> ScriptResult<Time> {
     let nanos = value.as_int().ok().and_then(|nanos| u64::try_from(nanos).ok());
     nanos.map(Time::from_nanos).map_or_else(|| wrong(value, "a time in nanoseconds"), Ok)
 }
@@ -207,7 +209,7 @@ pub(super) fn int(number: impl Into<u64>) -> Dynamic {
     (number.into() as i64).into()
 }
 
-pub(super) fn device(value: &Dynamic) -> Answer<DeviceAddress> {
+pub(super) fn device(value: &Dynamic) -> ScriptResult<DeviceAddress> {
     match value.as_int() {
         Ok(number @ 0..=0x6FF) => Ok(DeviceAddress::new(number as u16)),
         _ if value.is_string() => Ok(value.to_string().parse::<DeviceAddress>()?),
@@ -216,13 +218,15 @@ pub(super) fn device(value: &Dynamic) -> Answer<DeviceAddress> {
 }
 
 /// A blob, an array of bytes, or text to be put into EBCDIC.
-pub(super) fn bytes(value: &Dynamic) -> Answer<Vec<u8>> {
+pub(super) fn bytes(value: &Dynamic) -> ScriptResult<Vec<u8>> {
     if let Ok(bytes) = value.as_blob_ref() {
         Ok(bytes.to_vec())
     } else if let Ok(items) = value.as_array_ref() {
         items.iter().map(|item| Ok(bits(item, 8)? as u8)).collect()
     } else if value.is_string() {
-        let encode = |it| CodePage::default().encode(it).ok_or(format!("EBCDIC has no {it:?}"));
+        let encode = |character| {
+            CodePage::default().encode(character).ok_or(format!("EBCDIC has no {character:?}"))
+        };
         Ok(value.to_string().chars().map(encode).collect::<Result<_, _>>()?)
     } else {
         wrong(value, "a blob, an array of bytes, or text")
@@ -235,7 +239,7 @@ pub(super) fn list(value: &Dynamic) -> Vec<Dynamic> {
 }
 
 /// A map with no keys but `keys`.
-pub(super) fn map(value: &Dynamic, keys: &[&str]) -> Answer<rhai::Map> {
+pub(super) fn map(value: &Dynamic, keys: &[&str]) -> ScriptResult<rhai::Map> {
     let Ok(map) = value.as_map_ref() else { return wrong(value, "a map") };
     match map.keys().find(|key| !keys.contains(&key.as_str())) {
         Some(key) => Err(unknown("key", key, keys).into()),
@@ -246,8 +250,8 @@ pub(super) fn map(value: &Dynamic, keys: &[&str]) -> Answer<rhai::Map> {
 /// An argument that may be left out.
 pub(super) fn optional<T>(
     value: &Dynamic,
-    read: impl FnOnce(&Dynamic) -> Answer<T>,
-) -> Answer<Option<T>> {
+    read: impl FnOnce(&Dynamic) -> ScriptResult<T>,
+) -> ScriptResult<Option<T>> {
     (!value.is_unit()).then(|| read(value)).transpose()
 }
 

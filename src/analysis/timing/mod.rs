@@ -7,4 +7,6 @@ mod region;
 pub(super) mod states;
 mod stopwatch;
 
-pub(crate) use self::{phases::Phases, profile::Profile, pseudo_svc::PseudoSvc, region::Region};
+pub(crate) use self::{
+    phases::Phases, profile::Profile, pseudo_svc::PseudoSvc, region::TimedRegion,
+};

@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::states::{State, StateClock, Stretch};
+use super::states::{CpuState, StateClock, StateInterval};
 use crate::{
     Address, Cell, Diagnostic, Executed, Guest, InstructionText, Interruption, InterruptionClass,
     Linkages, Opcode, Program, Psw, Report, Setup, Table, Time,
@@ -47,7 +47,7 @@ pub(crate) struct Phases {
     entries: Vec<Address>,
     key_names: Vec<String>,
     /// In order of appearance.
-    rows: Vec<Row>,
+    rows: Vec<PhaseRow>,
     current: usize,
     /// The row of each key's present phase.
     by_key: [Option<usize>; 16],
@@ -55,14 +55,14 @@ pub(crate) struct Phases {
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-struct Row {
+struct PhaseRow {
     job: String,
     phase: String,
     /// In each state.
     times: [Time; 3],
 }
 
-impl Row {
+impl PhaseRow {
     fn total(&self) -> Time {
         self.times.into_iter().sum()
     }
@@ -85,24 +85,29 @@ fn word_after<'a>(line: &'a str, text: Option<&str>) -> Option<&'a str> {
 }
 
 impl Phases {
-    fn charge(&mut self, stretches: impl IntoIterator<Item = Stretch>) {
-        for Stretch { state, from, to } in stretches {
+    fn charge(&mut self, stretches: impl IntoIterator<Item = StateInterval>) {
+        for StateInterval { state, from, to } in stretches {
             self.rows[self.current].times[state as usize] += to - from;
         }
     }
 
     fn catch_up(&mut self, guest: &Guest<'_>) {
         let stretches =
-            self.clock.advance(guest, guest.process_time(), State::running(guest.psw()));
+            self.clock.advance(guest, guest.process_time(), CpuState::running(guest.psw()));
         self.charge(stretches);
     }
 
     fn row(&mut self, job: &str, phase: &str) -> usize {
-        let find = |job, phase| self.rows.iter().position(|it| it.job == job && it.phase == phase);
+        let find =
+            |job, phase| self.rows.iter().position(|row| row.job == job && row.phase == phase);
         let is_full = self.rows.len() >= MOST_ROWS && find(job, phase).is_none();
         let (job, phase) = if is_full { ("(others)", "") } else { (job, phase) };
         find(job, phase).unwrap_or_else(|| {
-            self.rows.push(Row { job: job.into(), phase: phase.into(), ..Row::default() });
+            self.rows.push(PhaseRow {
+                job: job.into(),
+                phase: phase.into(),
+                ..PhaseRow::default()
+            });
             self.rows.len() - 1
         })
     }
@@ -118,11 +123,11 @@ impl Phases {
     /// Where jobs are keys, finds whose time it is under a PSW that has just been loaded.
     fn dispatch(&mut self, psw: &Psw) {
         let key = usize::from(psw.key.get());
-        match State::of(psw) {
+        match CpuState::of(psw) {
             _ if self.settings.job.is_some() => {}
-            State::Supervisor => {}
-            State::Wait => self.current = SYSTEM,
-            State::Problem => {
+            CpuState::Supervisor => {}
+            CpuState::Wait => self.current = SYSTEM,
+            CpuState::Problem => {
                 let known = self.by_key[key];
                 self.current = known.unwrap_or_else(|| self.row(&self.key_names[key].clone(), ""));
                 self.by_key[key] = Some(self.current);
@@ -136,8 +141,8 @@ impl Phases {
     }
 
     /// Each job's phases that took any time.
-    fn jobs(self) -> Vec<Vec<Row>> {
-        let mut jobs: Vec<Vec<Row>> = Vec::new();
+    fn jobs(self) -> Vec<Vec<PhaseRow>> {
+        let mut jobs: Vec<Vec<PhaseRow>> = Vec::new();
         for row in self.rows.into_iter().filter(|row| row.total() > Time::ZERO) {
             match jobs.iter_mut().find(|rows| rows[0].job == row.job) {
                 Some(rows) => rows.push(row),
@@ -175,7 +180,7 @@ impl Program for Phases {
             entries: entries.collect::<Result<_, _>>()?,
             settings,
             key_names,
-            rows: vec![Row { job: "(system)".into(), ..Row::default() }],
+            rows: vec![PhaseRow { job: "(system)".into(), ..PhaseRow::default() }],
             current: SYSTEM,
             by_key: [None; 16],
             clock: StateClock::default(),
@@ -227,7 +232,9 @@ impl Program for Phases {
         let stretches = self.clock.interrupted(guest, old);
         self.charge(stretches);
         match class {
-            InterruptionClass::Svc if self.settings.svc.iter().any(|&it| u16::from(it) == code) => {
+            InterruptionClass::Svc
+                if self.settings.svc.iter().any(|&number| u16::from(number) == code) =>
+            {
                 self.phase_name(guest).inspect(|name| self.begin_phase(name));
             }
             InterruptionClass::Svc | InterruptionClass::Program => {}
@@ -239,7 +246,7 @@ impl Program for Phases {
 
     fn on_address(&mut self, guest: &mut Guest<'_>) {
         self.catch_up(guest);
-        if let Some(index) = self.entries.iter().position(|&it| it == guest.psw().address) {
+        if let Some(index) = self.entries.iter().position(|&entry| entry == guest.psw().address) {
             self.begin_phase(&self.settings.at[index].clone());
         }
     }
@@ -263,13 +270,13 @@ impl Program for Phases {
         let (mut data, mut totals) = (Vec::new(), Vec::new());
         for rows in phases.jobs() {
             let times = [0, 1, 2].map(|state| rows.iter().map(|row| row.times[state]).sum());
-            let all = Row { job: rows[0].job.clone(), phase: "all".into(), times };
+            let all = PhaseRow { job: rows[0].job.clone(), phase: "all".into(), times };
             for row in rows.iter().chain((rows.len() > 1).then_some(&all)) {
                 table.rows.push(row.cells());
                 totals.push((row.name(), row.total()));
             }
             data.extend(rows.iter().map(
-                |Row { job, phase, times: [supervisor, problem, wait] }| {
+                |PhaseRow { job, phase, times: [supervisor, problem, wait] }| {
                     serde_json::json!({
                         "job": job,
                         "phase": phase,

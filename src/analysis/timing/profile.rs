@@ -5,7 +5,7 @@ use std::{cmp::Reverse, collections::BTreeMap, num::NonZeroU32};
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::states::State;
+use super::states::CpuState;
 use crate::{
     Address, Cell, Diagnostic, Guest, Linkages, Program, Report, Setup, Symbols, Table, Time,
 };
@@ -65,13 +65,15 @@ impl Profile {
     /// Each place with its state and samples, the hottest first.
     fn places(&self) -> Vec<((String, &'static str), u64)> {
         let mut places = BTreeMap::new();
-        for (state, hits) in State::ALL.into_iter().zip(&self.hits) {
+        for (state, hits) in CpuState::ALL.into_iter().zip(&self.hits) {
             for (&address, count) in hits {
                 *places.entry((self.place(address), state.name())).or_default() += count;
             }
         }
-        for (state, count) in State::ALL.into_iter().zip(self.unplaced).filter(|it| it.1 > 0) {
-            let place = if state == State::Wait { "(waiting)" } else { "(elsewhere)" };
+        for (state, count) in
+            CpuState::ALL.into_iter().zip(self.unplaced).filter(|counted| counted.1 > 0)
+        {
+            let place = if state == CpuState::Wait { "(waiting)" } else { "(elsewhere)" };
             places.insert((place.into(), state.name()), count);
         }
         let mut places = Vec::from_iter(places);
@@ -114,7 +116,7 @@ impl Program for Profile {
             self.samples += 1;
             self.due += self.interval();
         }
-        let state = if guest.is_waiting() { State::Wait } else { State::of(guest.psw()) };
+        let state = if guest.is_waiting() { CpuState::Wait } else { CpuState::of(guest.psw()) };
         *match self.hits.get_mut(state as usize) {
             Some(hits) if hits.len() < MOST_ADDRESSES || hits.contains_key(&address) => {
                 hits.entry(address).or_default()

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, VecDeque};
 
 use serde::{Deserialize, Serialize};
 
-use super::stopwatch::{self, Reading, Stopwatch};
+use super::stopwatch::{self, ClockReading, Stopwatch};
 use crate::{
     Address, Diagnostic, Disposition, Guest, InstructionText, InterruptionClass, Key, Linkages,
     Opcode, Pending, Program, Report, Setup, Symbols, Time,
@@ -36,17 +36,17 @@ pub(crate) struct PseudoSvc {
     /// By the address of the opening call.
     stopwatches: BTreeMap<Address, Stopwatch>,
     /// Innermost last.
-    open: VecDeque<Open>,
+    open: VecDeque<OpenInterval>,
     /// Closing calls that had no opening one.
     strays: u64,
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-struct Open {
+struct OpenInterval {
     place: Address,
     /// Jobs that take turns each have their own nest of pairs.
     key: Key,
-    start: Reading,
+    start: ClockReading,
 }
 
 impl PseudoSvc {
@@ -68,7 +68,11 @@ impl PseudoSvc {
         if self.open.len() == DEEPEST_NESTING {
             self.abandon_oldest();
         }
-        self.open.push_back(Open { place, key: guest.psw().key, start: Reading::of(guest) });
+        self.open.push_back(OpenInterval {
+            place,
+            key: guest.psw().key,
+            start: ClockReading::of(guest),
+        });
     }
 
     fn finish(&mut self, guest: &mut Guest<'_>) {
@@ -76,7 +80,7 @@ impl PseudoSvc {
         let Some(open) = innermost.and_then(|index| self.open.remove(index)) else {
             return self.strays += 1;
         };
-        let mut end = Reading::of(guest);
+        let mut end = ClockReading::of(guest);
         (end.time, end.instructions) = (end.time - self.call_time, end.instructions - 1);
         self.stopwatches.entry(open.place).or_default().count(guest, open.start, end);
     }

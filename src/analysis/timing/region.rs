@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::stopwatch::{self, Reading, Stopwatch};
+use super::stopwatch::{self, ClockReading, Stopwatch};
 use crate::{Address, Diagnostic, Guest, Linkages, Program, Report, Setup, Time};
 
 #[derive(Deserialize)]
@@ -17,15 +17,15 @@ pub(crate) struct Settings {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Region {
+pub(crate) struct TimedRegion {
     from: Address,
     exits: Vec<Address>,
     /// When the pass that is under way began.
-    start: Option<Reading>,
+    start: Option<ClockReading>,
     stopwatch: Stopwatch,
 }
 
-impl Program for Region {
+impl Program for TimedRegion {
     const NAME: &'static str = "region";
 
     type Settings = Settings;
@@ -48,7 +48,7 @@ impl Program for Region {
     }
 
     fn on_address(&mut self, guest: &mut Guest<'_>) {
-        let (address, now) = (guest.psw().address, Reading::of(guest));
+        let (address, now) = (guest.psw().address, ClockReading::of(guest));
         if let Some(start) = self.start.take_if(|_| self.exits.contains(&address)) {
             self.stopwatch.count(guest, start, now);
         }

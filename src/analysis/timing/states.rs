@@ -2,11 +2,11 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Guest, Psw, Switch, Time};
+use crate::{Guest, Psw, PswSwap, Time};
 
 /// What the CPU is doing, as the guest believes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) enum State {
+pub(crate) enum CpuState {
     Supervisor,
     Problem,
     /// A wait, or initial program loading.
@@ -14,7 +14,7 @@ pub(crate) enum State {
     Wait,
 }
 
-impl State {
+impl CpuState {
     pub(crate) const ALL: [Self; 3] = [Self::Supervisor, Self::Problem, Self::Wait];
 
     #[inline]
@@ -48,8 +48,8 @@ impl State {
 
 /// Some time in one state.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Stretch {
-    pub(crate) state: State,
+pub(crate) struct StateInterval {
+    pub(crate) state: CpuState,
     pub(crate) from: Time,
     pub(crate) to: Time,
 }
@@ -61,13 +61,13 @@ pub(crate) struct StateClock {
     /// Time has been divided up to here, and so much of it was waiting.
     since: Time,
     waited: Time,
-    state: State,
+    state: CpuState,
 }
 
 impl StateClock {
     /// A clock that starts now.
     pub(crate) fn new(guest: &Guest<'_>) -> Self {
-        let state = if guest.is_waiting() { State::Wait } else { State::of(guest.psw()) };
+        let state = if guest.is_waiting() { CpuState::Wait } else { CpuState::of(guest.psw()) };
         Self { since: guest.process_time(), waited: guest.wait_time(), state }
     }
 
@@ -78,44 +78,50 @@ impl StateClock {
         &mut self,
         guest: &Guest<'_>,
         until: Time,
-        running: State,
-    ) -> [Stretch; 2] {
-        self.divide(until, guest.wait_time(), running, State::of(guest.psw()))
+        running: CpuState,
+    ) -> [StateInterval; 2] {
+        self.divide(until, guest.wait_time(), running, CpuState::of(guest.psw()))
     }
 
     #[inline(always)]
-    fn divide(&mut self, until: Time, waited: Time, running: State, state: State) -> [Stretch; 2] {
+    fn divide(
+        &mut self,
+        until: Time,
+        waited: Time,
+        running: CpuState,
+        state: CpuState,
+    ) -> [StateInterval; 2] {
         let from = self.since;
         let woke = (from + (waited - self.waited)).min(until);
         *self = Self { since: until, waited, state };
         [
-            Stretch { state: State::Wait, from, to: woke },
-            Stretch { state: running, from: woke, to: until },
+            StateInterval { state: CpuState::Wait, from, to: woke },
+            StateInterval { state: running, from: woke, to: until },
         ]
     }
 
     /// As [`Self::advance`], after an interruption. The exchange of PSWs is left to the handler.
     #[inline]
-    pub(crate) fn interrupted(&mut self, guest: &Guest<'_>, old: &Psw) -> [Stretch; 2] {
-        self.advance(guest, guest.last_delivery().taken, State::running(old))
+    pub(crate) fn interrupted(&mut self, guest: &Guest<'_>, old: &Psw) -> [StateInterval; 2] {
+        self.advance(guest, guest.last_delivery().taken, CpuState::running(old))
     }
 
     /// As [`Self::advance`], after LPSW or IPL.
     #[inline]
-    pub(crate) fn loaded(&mut self, guest: &Guest<'_>) -> [Stretch; 2] {
-        self.advance(guest, guest.process_time(), State::Supervisor)
+    pub(crate) fn loaded(&mut self, guest: &Guest<'_>) -> [StateInterval; 2] {
+        self.advance(guest, guest.process_time(), CpuState::Supervisor)
     }
 
     /// As [`Self::advance`], for a switch that came when the CPU had `waited` so long in all.
     #[inline(always)]
-    pub(crate) fn switched(&mut self, switch: &Switch, waited: Time) -> [Stretch; 2] {
-        let until = if switch.call.is_some() { switch.began } else { switch.ended };
-        let running = State::with(false, switch.was_problem_state);
-        self.divide(until, waited, running, State::with(switch.wait, switch.problem_state))
+    pub(crate) fn swapped(&mut self, swap: &PswSwap, waited: Time) -> [StateInterval; 2] {
+        let until = if swap.call.is_some() { swap.began } else { swap.ended };
+        let running = CpuState::with(false, swap.was_problem_state);
+        self.divide(until, waited, running, CpuState::with(swap.wait, swap.problem_state))
     }
 
     /// What has not been divided yet.
-    pub(crate) fn rest(&self, now: Time) -> Stretch {
-        Stretch { state: self.state, from: self.since, to: now }
+    pub(crate) fn rest(&self, now: Time) -> StateInterval {
+        StateInterval { state: self.state, from: self.since, to: now }
     }
 }

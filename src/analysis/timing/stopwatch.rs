@@ -11,13 +11,13 @@ const MOST_SPANS: u64 = 100_000;
 
 /// The guest's clocks at one moment.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub(super) struct Reading {
+pub(super) struct ClockReading {
     pub(super) time: Time,
     pub(super) instructions: u64,
     waited: Time,
 }
 
-impl Reading {
+impl ClockReading {
     pub(super) fn of(guest: &Guest<'_>) -> Self {
         let (time, waited) = (guest.process_time(), guest.wait_time());
         Self { time, instructions: guest.instructions(), waited }
@@ -41,7 +41,7 @@ impl Stopwatch {
         Self { name: name.into(), ..Self::default() }
     }
 
-    pub(super) fn count(&mut self, guest: &mut Guest<'_>, start: Reading, end: Reading) {
+    pub(super) fn count(&mut self, guest: &mut Guest<'_>, start: ClockReading, end: ClockReading) {
         let (began, length) = (start.time, end.time - start.time);
         self.times.add(length);
         self.passes += 1;

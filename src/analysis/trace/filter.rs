@@ -13,7 +13,7 @@ use crate::{
 
 #[derive(Clone, Copy, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-enum Kind {
+enum RecordKind {
     Io,
     Interruptions,
     Privileged,
@@ -22,7 +22,7 @@ enum Kind {
 
 #[derive(Clone, Copy, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-enum Format {
+enum TraceStyle {
     Jsonl,
     Csv,
     Perfetto,
@@ -32,8 +32,8 @@ enum Format {
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Settings {
     file: String,
-    formats: Vec<Format>,
-    events: Option<Vec<Kind>>,
+    formats: Vec<TraceStyle>,
+    events: Option<Vec<RecordKind>>,
     devices: Option<Vec<DeviceAddress>>,
     classes: Option<Vec<InterruptionClass>>,
     instructions: Option<Vec<String>>,
@@ -50,7 +50,7 @@ impl Default for Settings {
     fn default() -> Self {
         Self {
             file: "trace".into(),
-            formats: vec![Format::Jsonl],
+            formats: vec![TraceStyle::Jsonl],
             events: None,
             devices: None,
             classes: None,
@@ -69,29 +69,30 @@ impl Default for Settings {
 
 impl Settings {
     pub(super) fn files(&self) -> Result<Vec<String>, Diagnostic> {
-        let is_plain = |it: char| it.is_alphanumeric() || it == '-' || it == '_';
+        let is_plain =
+            |character: char| character.is_alphanumeric() || character == '-' || character == '_';
         if self.file.is_empty() || !self.file.chars().all(is_plain) {
             return Err(Diagnostic::error(format!("`{}` will not do for `file`", self.file)).help(
                 "use letters, digits, - and _; `--out` gives the folder, and `formats` the extension",
             ));
         }
         let files = self.formats.iter().map(|format| match format {
-            Format::Jsonl => format!("{}.jsonl", self.file),
-            Format::Csv => format!("{}.csv", self.file),
-            Format::Perfetto => format!("{}.perfetto.json", self.file),
+            TraceStyle::Jsonl => format!("{}.jsonl", self.file),
+            TraceStyle::Csv => format!("{}.csv", self.file),
+            TraceStyle::Perfetto => format!("{}.perfetto.json", self.file),
         });
         Ok(files.collect())
     }
 
     /// Without `events`, naming classes or instructions asks for those alone.
-    fn has(&self, kind: Kind) -> bool {
+    fn has(&self, kind: RecordKind) -> bool {
         let (by_class, by_opcode) = (self.classes.is_some(), self.instructions.is_some());
         match (&self.events, kind) {
             (Some(kinds), _) => kinds.contains(&kind),
-            (None, Kind::Io) => !by_class && !by_opcode,
-            (None, Kind::Interruptions) => by_class || !by_opcode,
-            (None, Kind::Privileged) => by_opcode || !by_class,
-            (None, Kind::States) => false,
+            (None, RecordKind::Io) => !by_class && !by_opcode,
+            (None, RecordKind::Interruptions) => by_class || !by_opcode,
+            (None, RecordKind::Privileged) => by_opcode || !by_class,
+            (None, RecordKind::States) => false,
         }
     }
 
@@ -130,7 +131,7 @@ pub(super) struct Filter {
 impl Filter {
     pub(super) fn new(settings: &Settings, setup: &Setup<'_>) -> Result<Self, Diagnostic> {
         let mut classes = settings.classes.clone().unwrap_or(InterruptionClass::ALL.to_vec());
-        classes.retain(|_| settings.has(Kind::Interruptions));
+        classes.retain(|_| settings.has(RecordKind::Interruptions));
         let mut opcodes = match &settings.instructions {
             Some(names) => {
                 let named = names.iter().map(|name| Opcode::privileged_named(name.trim()));
@@ -138,10 +139,10 @@ impl Filter {
             }
             None => Opcode::privileged().collect(),
         };
-        opcodes.retain(|_| settings.has(Kind::Privileged));
+        opcodes.retain(|_| settings.has(RecordKind::Privileged));
         Ok(Self {
-            io: settings.has(Kind::Io),
-            states: settings.has(Kind::States),
+            io: settings.has(RecordKind::Io),
+            states: settings.has(RecordKind::States),
             classes,
             opcodes,
             devices: settings.devices.clone(),

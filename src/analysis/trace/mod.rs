@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
 use self::filter::{Filter, Settings};
-use super::timing::states::{State, StateClock, Stretch};
+use super::timing::states::{CpuState, StateClock, StateInterval};
 use crate::{
     Address, Context, DeviceAddress, DeviceEvent, Diagnostic, Entry, Executed, Guest,
     InstructionText, Interruption, InterruptionClass, Linkages, Opcode, Phase, Program, Psw,
@@ -39,7 +39,7 @@ pub(crate) struct Trace {
     recent: Vec<Recent>,
     clock: StateClock,
     /// The CPU's state, and when that began.
-    state: (State, Time),
+    state: (CpuState, Time),
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -99,7 +99,7 @@ impl Trace {
     /// Counts an execution if it is a repeat, and otherwise makes ready to count those of its kind.
     fn fold(&mut self, context: &mut Context<'_>, executed: Executed, csw: Option<u64>) -> bool {
         if let Some(recent) =
-            self.recent.iter_mut().find(|it| it.executed == executed && it.csw == csw)
+            self.recent.iter_mut().find(|recent| recent.executed == executed && recent.csw == csw)
         {
             recent.repeats += 1;
             return true;
@@ -109,7 +109,7 @@ impl Trace {
             self.recent.clear();
         }
         // `can_skip` is not told the CSW, so all that is remembered must agree on it.
-        self.recent.retain(|it| csw.is_none() || it.csw.is_none() || it.csw == csw);
+        self.recent.retain(|recent| csw.is_none() || recent.csw.is_none() || recent.csw == csw);
         // The others have operands and results that a record does not show.
         if executed.opcode.is_io() || matches!(executed.opcode, Opcode::LPSW | Opcode::SSM) {
             self.recent.push(Recent { executed, csw, repeats: 0 });
@@ -118,8 +118,8 @@ impl Trace {
     }
 
     /// Records each state of the CPU as it ends.
-    fn follow(&mut self, guest: &mut Guest<'_>, stretches: [Stretch; 2]) {
-        for Stretch { state, from, to } in stretches {
+    fn follow(&mut self, guest: &mut Guest<'_>, stretches: [StateInterval; 2]) {
+        for StateInterval { state, from, to } in stretches {
             if from < to && state != self.state.0 {
                 self.end_state(guest, from);
                 self.state.0 = state;
@@ -266,7 +266,8 @@ impl Program for Trace {
 
     fn after_skip(&mut self, _: &mut Guest<'_>, round: &[Executed], rounds: u64) {
         for executed in round {
-            if let Some(recent) = self.recent.iter_mut().find(|it| it.executed == *executed) {
+            if let Some(recent) = self.recent.iter_mut().find(|recent| recent.executed == *executed)
+            {
                 recent.repeats += rounds;
             }
         }
@@ -284,7 +285,7 @@ impl Program for Trace {
     fn on_end(&mut self, guest: &mut Guest<'_>) {
         self.forget(guest);
         if self.filter.states {
-            let (now, running) = (guest.process_time(), State::running(guest.psw()));
+            let (now, running) = (guest.process_time(), CpuState::running(guest.psw()));
             let stretches = self.clock.advance(guest, now, running);
             self.follow(guest, stretches);
             self.end_state(guest, now);

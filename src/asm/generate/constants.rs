@@ -3,8 +3,8 @@
 use super::{Generator, Relocation, RelocationKind};
 use crate::asm::{
     constant::{self, Bits, Constant, Nominal},
-    expression::{self, Scope, SectionId, Value},
-    fault::{Checked, Fault},
+    error::{AsmError, Checked},
+    expression::{self, SectionId, TermScope, Value},
     program::SectionKind,
     scan,
 };
@@ -79,14 +79,14 @@ impl Generator<'_> {
         let Nominal { text, bits } = nominal;
         let is_halfword = constant.kind.letter == b'Y' && *bits == 16;
         if is_halfword && (0x8000..=0xFFFF).contains(&value.number) {
-            self.warn(Fault::warning(format!("`{text}` is negative as a halfword"), text));
+            self.warn(AsmError::warning(format!("`{text}` is negative as a halfword"), text));
         }
         if value.is_absolute() || *bits >= 24 || !self.is_loaded() {
             return;
         }
         self.warn(match is_halfword {
-            true => Fault::extension("a relocatable Y-type constant without a warning", text),
-            false => Fault::warning("a relocatable address should have 3 or 4 bytes", text),
+            true => AsmError::extension("a relocatable Y-type constant without a warning", text),
+            false => AsmError::warning("a relocatable address should have 3 or 4 bytes", text),
         });
     }
 
@@ -121,7 +121,7 @@ impl Generator<'_> {
                         && matches!(section.kind, SectionKind::Dummy | SectionKind::ExternalDummy)
                 });
                 if target.is_none() {
-                    return Err(Fault::new(format!("`{name}` names no DXD or DSECT"), text));
+                    return Err(AsmError::new(format!("`{name}` names no DXD or DSECT"), text));
                 }
                 self.relocate(target, RelocationKind::DummyOffset, false, offset, length)?;
                 0
@@ -150,12 +150,12 @@ impl Generator<'_> {
                 if self.is_loaded() {
                     let text = &nominal.text;
                     let message = format!("`{text}` lies in a DSECT, so only its offset is stored");
-                    self.warn(Fault::warning(message, text).help("subtract the DSECT's name"));
+                    self.warn(AsmError::warning(message, text).help("subtract the DSECT's name"));
                 }
                 continue;
             }
             if !at.is_multiple_of(8) || !bits.is_multiple_of(8) {
-                return Err(Fault::new(
+                return Err(AsmError::new(
                     "a relocatable address must fill whole bytes",
                     &nominal.text,
                 ));
@@ -184,7 +184,7 @@ impl Generator<'_> {
         if self.module.relocations.len() == RELOCATION_LIMIT {
             let message =
                 format!("the program passes the limit of {RELOCATION_LIMIT} relocatable addresses");
-            return Err(Fault::new(message, ""));
+            return Err(AsmError::new(message, ""));
         }
         if let Some(section) = self.piece.section.filter(|_| self.is_loaded()) {
             let (address, text) = (self.piece.address + offset, self.start() + offset as usize);

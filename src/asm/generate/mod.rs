@@ -8,16 +8,16 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     constant::Nominal,
-    controls::{self, Listing},
-    expression::{self, Scope, SectionId, Value},
-    fault::{Checked, Fault, FaultKind, Log},
+    controls::{self, ListingState},
+    error::{AsmError, AsmErrorKind, Checked, ErrorLog},
+    expression::{self, SectionId, TermScope, Value},
     instruction::Encoder,
-    layout::{Action, Step},
+    layout::{LaidOut, PassAction},
     operation::Operation,
-    program::{Program, SectionKind},
+    program::{SectionKind, SourceModule},
     scan::{self, Cursor},
-    statement::Line,
-    using::Bases,
+    statement::ExpandedLine,
+    using::UsingTable,
 };
 use crate::{
     arch::{Address, ebcdic::CodePage},
@@ -36,7 +36,7 @@ const NO_OPERATION: [u8; 2] = [0x07, 0x00];
 /// What a statement's storage is for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub(crate) enum Kind {
+pub(crate) enum PieceKind {
     /// A machine instruction, or the no-operations of a CNOP.
     Instruction,
     /// A DC or a literal.
@@ -53,7 +53,7 @@ pub(super) struct Piece {
     pub(super) section: Option<SectionId>,
     pub(super) address: u32,
     pub(super) length: u32,
-    pub(super) kind: Kind,
+    pub(super) kind: PieceKind,
     /// Its bytes in the text, which begin with `padding` zeros that lie before `address`.
     pub(super) text: Range<usize>,
     pub(super) padding: u32,
@@ -103,29 +103,31 @@ pub(super) struct Module {
     pub(super) references: Vec<(String, usize)>,
 }
 
-struct Late<'a> {
-    program: &'a Program,
+struct SecondPass<'a> {
+    program: &'a SourceModule,
     line: usize,
     location: Option<Value>,
     references: &'a RefCell<Vec<(String, usize)>>,
-    warnings: &'a RefCell<Vec<Fault>>,
+    warnings: &'a RefCell<Vec<AsmError>>,
 }
 
-impl Scope for Late<'_> {
+impl TermScope for SecondPass<'_> {
     fn symbol(&self, name: &str) -> Checked<Value> {
         self.references.borrow_mut().push((name.to_owned(), self.line));
         self.program.value(name)
     }
 
     fn location(&self) -> Checked<Value> {
-        self.location.clone().ok_or_else(|| Fault::new("`*` has no value outside a section", "*"))
+        self.location
+            .clone()
+            .ok_or_else(|| AsmError::new("`*` has no value outside a section", "*"))
     }
 
     fn code_page(&self) -> CodePage {
         self.program.code_page
     }
 
-    fn warn(&self, fault: Fault) {
+    fn warn(&self, fault: AsmError) {
         self.warnings.borrow_mut().push(fault);
     }
 
@@ -135,20 +137,25 @@ impl Scope for Late<'_> {
 }
 
 struct Generator<'a> {
-    program: &'a Program,
+    program: &'a SourceModule,
     references: &'a RefCell<Vec<(String, usize)>>,
     module: Module,
-    bases: Bases,
-    listing: Listing,
+    bases: UsingTable,
+    listing: ListingState,
     /// Those of the current piece.
-    warnings: &'a RefCell<Vec<Fault>>,
+    warnings: &'a RefCell<Vec<AsmError>>,
     piece: Piece,
 }
 
-pub(super) fn generate(lines: &[Line], program: &Program, steps: &[Step], log: &mut Log) -> Module {
+pub(super) fn generate(
+    lines: &[ExpandedLine],
+    program: &SourceModule,
+    steps: &[LaidOut],
+    log: &mut ErrorLog,
+) -> Module {
     let (references, warnings, mut listing) =
-        (RefCell::default(), &RefCell::default(), Listing::default());
-    let (mut module, mut bases) = (Module::default(), Bases::new(&program.sections));
+        (RefCell::default(), &RefCell::default(), ListingState::default());
+    let (mut module, mut bases) = (Module::default(), UsingTable::new(&program.sections));
     for step in steps {
         let piece = Piece::of(step, program, module.text.len());
         let line = piece.literal.map_or(step.line, |index| program.literals[index].line);
@@ -169,8 +176,8 @@ pub(super) fn generate(lines: &[Line], program: &Program, steps: &[Step], log: &
     module
 }
 
-fn with_suggestion(fault: Fault, program: &Program) -> Fault {
-    if fault.kind != FaultKind::Undefined {
+fn with_suggestion(fault: AsmError, program: &SourceModule) -> AsmError {
+    if fault.kind != AsmErrorKind::Undefined {
         return fault;
     }
     if let Some(Ok(number @ 0..=15)) = fault.text.strip_prefix('R').map(str::parse::<u8>) {
@@ -196,13 +203,17 @@ pub(super) fn near_miss<'a>(word: &str, names: impl Iterator<Item = &'a str>) ->
 }
 
 impl Piece {
-    fn of(step: &Step, program: &Program, text: usize) -> Self {
+    fn of(step: &LaidOut, program: &SourceModule, text: usize) -> Self {
         let (kind, literal) = match step.action {
-            Action::Instruction(_) | Action::Other(Operation::Cnop) => (Kind::Instruction, None),
-            Action::Constants(_) | Action::Other(Operation::Cxd) => (Kind::Constant, None),
-            Action::Literal(index) => (Kind::Constant, Some(index)),
-            Action::Other(Operation::Ccw) => (Kind::Ccw, None),
-            _ => (Kind::Reserved, None),
+            PassAction::Instruction(_) | PassAction::Other(Operation::Cnop) => {
+                (PieceKind::Instruction, None)
+            }
+            PassAction::Constants(_) | PassAction::Other(Operation::Cxd) => {
+                (PieceKind::Constant, None)
+            }
+            PassAction::Literal(index) => (PieceKind::Constant, Some(index)),
+            PassAction::Other(Operation::Ccw) => (PieceKind::Ccw, None),
+            _ => (PieceKind::Reserved, None),
         };
         Self {
             line: step.line,
@@ -211,7 +222,7 @@ impl Piece {
             length: step.length,
             kind,
             text: text..text,
-            padding: if kind == Kind::Reserved { 0 } else { step.padding },
+            padding: if kind == PieceKind::Reserved { 0 } else { step.padding },
             shown: [None; 2],
             places: [None; 2],
             literal,
@@ -221,7 +232,7 @@ impl Piece {
 
 impl<'a> Generator<'a> {
     /// The scope in which `*` is `offset` bytes into the piece and has this `length`.
-    fn scope(&self, offset: u32, length: u32) -> Late<'a> {
+    fn scope(&self, offset: u32, length: u32) -> SecondPass<'a> {
         let Piece { line, section, address, literal, .. } = self.piece;
         let (line, location) = match literal.map(|index| &self.program.literals[index]) {
             Some(literal) => (literal.line, Some(literal.location.clone())),
@@ -229,7 +240,7 @@ impl<'a> Generator<'a> {
                 (line, section.map(|section| Value::relocatable(section, address + offset, length)))
             }
         };
-        Late {
+        SecondPass {
             program: self.program,
             line,
             location,
@@ -248,42 +259,42 @@ impl<'a> Generator<'a> {
         &mut self.module.text[start..]
     }
 
-    fn step(&mut self, step: &Step, field: &str) -> Checked<()> {
-        if self.piece.kind != Kind::Reserved {
+    fn step(&mut self, step: &LaidOut, field: &str) -> Checked<()> {
+        if self.piece.kind != PieceKind::Reserved {
             let end = self.start() + step.length as usize;
             if end > TEXT_LIMIT {
                 let message = format!("the text passes the limit of {} MiB", TEXT_LIMIT >> 20);
-                return Err(Fault::new(message, ""));
+                return Err(AsmError::new(message, ""));
             }
             self.module.text.resize(end, 0);
         }
         let scope = self.scope(0, step.length.max(1));
         match &step.action {
-            Action::Instruction(mnemonic) => {
+            PassAction::Instruction(mnemonic) => {
                 let mut encoder = self.encoder(&scope);
                 let bytes = encoder.instruction(*mnemonic, field)?;
                 (self.piece.shown, self.piece.places) = (encoder.addresses, encoder.places);
                 self.bytes().copy_from_slice(&bytes);
                 Ok(())
             }
-            Action::Constants(constants) => self.constants(constants),
-            Action::Literal(index) => {
+            PassAction::Constants(constants) => self.constants(constants),
+            PassAction::Literal(index) => {
                 self.constants(std::slice::from_ref(&self.program.literals[*index].constant))
             }
-            Action::Area(constants) => {
+            PassAction::Area(constants) => {
                 constants.iter().for_each(|constant| self.check_unstored(constant));
                 Ok(())
             }
-            Action::Reserve => Ok(()),
-            Action::Other(operation) => self.assembler_instruction(*operation, field, &scope),
+            PassAction::Reserve => Ok(()),
+            PassAction::Other(operation) => self.assembler_instruction(*operation, field, &scope),
         }
     }
 
-    fn encoder<'b>(&'b self, scope: &'b dyn Scope) -> Encoder<'b> {
+    fn encoder<'b>(&'b self, scope: &'b dyn TermScope) -> Encoder<'b> {
         Encoder { scope, bases: &self.bases, addresses: [None; 2], places: [None; 2] }
     }
 
-    fn warn(&self, fault: Fault) {
+    fn warn(&self, fault: AsmError) {
         self.warnings.borrow_mut().push(fault);
     }
 
@@ -291,7 +302,7 @@ impl<'a> Generator<'a> {
         &mut self,
         operation: Operation,
         field: &str,
-        scope: &Late<'_>,
+        scope: &SecondPass<'_>,
     ) -> Checked<()> {
         match operation {
             Operation::Using => self.piece.shown[1] = Some(self.bases.using(field, scope)?),
@@ -316,7 +327,7 @@ impl<'a> Generator<'a> {
             Operation::Space => controls::check_space(field)?,
             Operation::Title => controls::check_heading(field)?,
             Operation::Punch if field == "''" => {
-                self.warn(Fault::warning("PUNCH should have at least one character", field));
+                self.warn(AsmError::warning("PUNCH should have at least one character", field));
                 self.punch("")?;
             }
             Operation::Punch => self.punch(Cursor::whole(field, Cursor::string)?)?,
@@ -326,15 +337,15 @@ impl<'a> Generator<'a> {
         Ok(())
     }
 
-    fn entries(&mut self, field: &str, scope: &Late<'_>) -> Checked<()> {
+    fn entries(&mut self, field: &str, scope: &SecondPass<'_>) -> Checked<()> {
         if field.is_empty() {
-            return Err(Fault::warning("the statement names no symbol", ""));
+            return Err(AsmError::warning("the statement names no symbol", ""));
         }
         for text in scan::split(field) {
             let name = scan::symbol(text)?;
             self.check_entry(&scope.symbol(&name)?, text, false)?;
             if !self.module.entry_names.insert(name.clone()) {
-                self.warn(Fault::warning(format!("`{name}` is an entry already"), text));
+                self.warn(AsmError::warning(format!("`{name}` is an entry already"), text));
                 continue;
             }
             self.module.entries.push((name, self.piece.line));
@@ -342,23 +353,24 @@ impl<'a> Generator<'a> {
         Ok(())
     }
 
-    fn end(&mut self, field: &str, scope: &Late<'_>) -> Checked<()> {
+    fn end(&mut self, field: &str, scope: &SecondPass<'_>) -> Checked<()> {
         let operands = scan::split(field);
         let is_translator = |text| {
-            Cursor::whole(text, Cursor::parenthesized).is_ok_and(|it| scan::split(it).len() == 3)
+            Cursor::whole(text, Cursor::parenthesized)
+                .is_ok_and(|inner| scan::split(inner).len() == 3)
         };
         if operands.len() > 2 || operands.get(1).is_some_and(|text| !is_translator(text)) {
             let message =
                 "only a translator's name, level and date, in parentheses, may follow the entry";
-            self.warn(Fault::warning(message, operands[1]));
+            self.warn(AsmError::warning(message, operands[1]));
         }
         let Some(text) = operands.first().filter(|text| !text.is_empty()) else { return Ok(()) };
         let value = expression::evaluate(text, scope)?;
         self.check_entry(&value, text, true)?;
         if value.is_absolute() {
-            self.warn(Fault::warning("the entry should be an address in a section", text));
+            self.warn(AsmError::warning("the entry should be an address in a section", text));
         } else if value.number % 2 != 0 {
-            self.warn(Fault::warning("the entry is at an odd address", text));
+            self.warn(AsmError::warning("the entry is at an odd address", text));
         }
         self.piece.shown[1] = Some(value.number);
         self.module.entry = Some(value);
@@ -370,22 +382,24 @@ impl<'a> Generator<'a> {
             Some(SectionKind::Control) => Ok(()),
             Some(SectionKind::External) if is_end => Ok(()),
             None if is_end && value.is_absolute() => Ok(()),
-            _ => Err(Fault::new(format!("`{text}` is not an address in a control section"), text)),
+            _ => {
+                Err(AsmError::new(format!("`{text}` is not an address in a control section"), text))
+            }
         }
     }
 
     fn punch(&mut self, string: &str) -> Checked<()> {
         let card = scan::ebcdic(string, self.program.code_page)?;
         if card.len() > 80 {
-            return Err(Fault::new("a card holds only 80 characters", string));
+            return Err(AsmError::new("a card holds only 80 characters", string));
         }
         self.module.cards.push((card, self.piece.section.is_none()));
         Ok(())
     }
 
-    fn ccw(&mut self, field: &str, scope: &Late<'_>) -> Checked<()> {
+    fn ccw(&mut self, field: &str, scope: &SecondPass<'_>) -> Checked<()> {
         let [command, address, flags, count] = scan::split(field)[..] else {
-            return Err(Fault::new(
+            return Err(AsmError::new(
                 "CCW takes a command code, an address, flags and a count",
                 field,
             ));
@@ -394,11 +408,11 @@ impl<'a> Generator<'a> {
         let command = number(command, "the command code", 0xFF)?;
         let value = expression::evaluate(address, scope)?;
         if address.starts_with('=') {
-            self.warn(Fault::extension("a literal in a CCW", address));
+            self.warn(AsmError::extension("a literal in a CCW", address));
         }
         let (written, flags) = (flags, number(flags, "the flag byte", 0xFF)?);
         if flags & UNUSED_FLAGS != 0 {
-            self.warn(Fault::warning(
+            self.warn(AsmError::warning(
                 "the last three bits of a CCW's flags should be zero",
                 written,
             ));
@@ -414,10 +428,10 @@ impl<'a> Generator<'a> {
 
 impl Module {
     /// The pieces that put bytes into storage.
-    pub(super) fn loaded_pieces(&self, program: &Program) -> impl Iterator<Item = &Piece> {
+    pub(super) fn loaded_pieces(&self, program: &SourceModule) -> impl Iterator<Item = &Piece> {
         self.pieces.iter().filter(|piece| {
             !piece.text.is_empty()
-                && piece.section.is_some_and(|it| program.sections[it].is_loaded())
+                && piece.section.is_some_and(|id| program.sections[id].is_loaded())
         })
     }
 }

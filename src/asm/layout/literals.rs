@@ -2,12 +2,12 @@
 
 use std::mem;
 
-use super::{Action, Layout, mentions_location, v_types};
+use super::{Layout, PassAction, mentions_location, v_types};
 use crate::asm::{
     constant::Constant,
-    expression::{Scope, Value},
-    fault::{Checked, Fault},
-    program::{Literal, Program},
+    error::{AsmError, Checked},
+    expression::{TermScope, Value},
+    program::{Literal, SourceModule},
     scan::{self, Cursor, Nesting},
     statement::Statement,
 };
@@ -19,7 +19,7 @@ impl Layout<'_> {
         statement: &Statement,
         boundary: u32,
         length: u32,
-        action: Action,
+        action: PassAction,
     ) -> Checked<()> {
         self.place(&statement.name, boundary, length.into(), length, action)?;
         if !statement.operands.contains('=') {
@@ -30,7 +30,7 @@ impl Layout<'_> {
         let operands = scan::split(&statement.operands);
         let mut literals = operands.iter().filter(|operand| operand.starts_with('='));
         if literals.clone().count() > 1 {
-            self.scope().warn(Fault::warning("a statement should have at most one literal", ""));
+            self.scope().warn(AsmError::warning("a statement should have at most one literal", ""));
         }
         literals.try_for_each(|operand| self.literal(operand, &location)).inspect_err(|_| {
             self.steps.pop();
@@ -44,19 +44,23 @@ impl Layout<'_> {
         let constant = Constant::read(&mut cursor, &self.scope())?;
         let text = cursor.since(start);
         if !constant.has_value || constant.duplication == 0 {
-            return Err(Fault::new("a literal needs a value, and at least one copy of it", text));
+            return Err(AsmError::new(
+                "a literal needs a value, and at least one copy of it",
+                text,
+            ));
         }
         v_types(&constant)?;
         if !cursor.rest().is_empty() {
-            self.scope().warn(Fault::extension("an offset or an index after a literal", operand));
+            self.scope()
+                .warn(AsmError::extension("an offset or an index after a literal", operand));
         }
         let mut spelling = upper_case_outside_characters(text, &constant);
         if constant.kind.is_address()
-            && constant.values.iter().any(|it| mentions_location(&it.text))
+            && constant.values.iter().any(|nominal| mentions_location(&nominal.text))
         {
             spelling = format!("{spelling} {}", self.line);
         }
-        let Program { literals, literal_uses, .. } = &mut self.program;
+        let SourceModule { literals, literal_uses, .. } = &mut self.program;
         let index = *self.pool.entry(spelling).or_insert_with(|| {
             let (text, location, address) = (text.to_owned(), location.clone(), location.clone());
             literals.push(Literal { text, constant, line: self.line, location, address });
@@ -68,7 +72,7 @@ impl Layout<'_> {
 
     /// Places the waiting literals: multiples of eight bytes first, then of four, two and one.
     pub(super) fn literal_pool(&mut self, name: &str) -> Checked<()> {
-        self.place(name, 8, 0, 1, Action::Reserve)?;
+        self.place(name, 8, 0, 1, PassAction::Reserve)?;
         let size = |index: usize| (self.program.literals[index].constant.bits().div_ceil(8), index);
         let mut pool: Vec<_> = mem::take(&mut self.pool).into_values().map(size).collect();
         pool.sort_by_key(|&(size, index)| (3u32.saturating_sub(size.trailing_zeros()), index));
@@ -77,7 +81,7 @@ impl Layout<'_> {
             let length = constant.length();
             self.declare_externals(&v_types(constant)?);
             self.program.literals[index].address = Value { length, ..self.scope().location()? };
-            self.place("", 1, size, length, Action::Literal(index))?;
+            self.place("", 1, size, length, PassAction::Literal(index))?;
         }
         Ok(())
     }

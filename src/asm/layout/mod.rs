@@ -9,13 +9,13 @@ use self::symbols::Equate;
 use super::{
     constant::Constant,
     controls,
-    expression::{self, Scope, SectionId, Value},
-    fault::{Checked, Fault, Log},
-    library::Library,
+    error::{AsmError, Checked, ErrorLog},
+    expression::{self, SectionId, TermScope, Value},
+    library::SourceLibrary,
     operation::{Mnemonic, Operation},
-    program::{Program, SectionKind},
+    program::{SectionKind, SourceModule},
     scan::{self, Nesting},
-    statement::{Line, Statement},
+    statement::{ExpandedLine, Statement},
 };
 use crate::arch::{Address, ebcdic::CodePage};
 
@@ -24,18 +24,18 @@ const STORAGE: u64 = Address::MASK as u64 + 1;
 
 /// What the second pass is to do for a statement.
 #[derive(Debug)]
-pub(super) struct Step {
+pub(super) struct LaidOut {
     pub(super) line: usize,
     /// Its section and its offset there, unless no section has begun.
     pub(super) at: Option<(SectionId, u32)>,
     /// The bytes before it that were skipped to reach its boundary.
     pub(super) padding: u32,
     pub(super) length: u32,
-    pub(super) action: Action,
+    pub(super) action: PassAction,
 }
 
 #[derive(Debug)]
-pub(super) enum Action {
+pub(super) enum PassAction {
     Instruction(Mnemonic),
     Constants(Vec<Constant>),
     /// The operands of a DS, whose values are checked and not stored.
@@ -48,29 +48,29 @@ pub(super) enum Action {
 }
 
 struct Layout<'a> {
-    lines: &'a [Line],
-    library: &'a Library,
-    log: &'a mut Log,
-    program: Program,
-    steps: Vec<Step>,
+    lines: &'a [ExpandedLine],
+    library: &'a SourceLibrary,
+    log: &'a mut ErrorLog,
+    program: SourceModule,
+    steps: Vec<LaidOut>,
     line: usize,
     current: Option<SectionId>,
     /// The literals that have no place yet, by their spelling.
     pool: HashMap<String, usize>,
     waiting: HashMap<String, Vec<Equate>>,
     /// Those of the current statement.
-    warnings: RefCell<Vec<Fault>>,
+    warnings: RefCell<Vec<AsmError>>,
     has_deck_name: bool,
     has_equates: bool,
 }
 
-struct Early<'a> {
-    program: &'a Program,
+struct FirstPass<'a> {
+    program: &'a SourceModule,
     location: Option<Value>,
-    warnings: &'a RefCell<Vec<Fault>>,
+    warnings: &'a RefCell<Vec<AsmError>>,
 }
 
-impl Scope for Early<'_> {
+impl TermScope for FirstPass<'_> {
     fn symbol(&self, name: &str) -> Checked<Value> {
         self.program.value(name).map_err(|fault| {
             fault
@@ -79,29 +79,31 @@ impl Scope for Early<'_> {
     }
 
     fn location(&self) -> Checked<Value> {
-        self.location.clone().ok_or_else(|| Fault::new("`*` has no value outside a section", "*"))
+        self.location
+            .clone()
+            .ok_or_else(|| AsmError::new("`*` has no value outside a section", "*"))
     }
 
     fn code_page(&self) -> CodePage {
         self.program.code_page
     }
 
-    fn warn(&self, fault: Fault) {
+    fn warn(&self, fault: AsmError) {
         self.warnings.borrow_mut().push(fault);
     }
 }
 
 pub(super) fn lay_out(
-    lines: &[Line],
-    library: &Library,
+    lines: &[ExpandedLine],
+    library: &SourceLibrary,
     code_page: CodePage,
-    log: &mut Log,
-) -> (Program, Vec<Step>) {
+    log: &mut ErrorLog,
+) -> (SourceModule, Vec<LaidOut>) {
     let mut layout = Layout {
         lines,
         library,
         log,
-        program: Program { code_page, ..Program::default() },
+        program: SourceModule { code_page, ..SourceModule::default() },
         steps: Vec::new(),
         line: 0,
         current: None,
@@ -133,11 +135,11 @@ impl Layout<'_> {
             self.define_after_error(name);
             return Ok(());
         };
-        let other = Action::Other(operation);
+        let other = PassAction::Other(operation);
         match operation {
             Operation::Machine(mnemonic) => {
                 let length = mnemonic.definition.opcode.length() as u32;
-                self.with_literals(statement, 2, length, Action::Instruction(mnemonic))
+                self.with_literals(statement, 2, length, PassAction::Instruction(mnemonic))
             }
             Operation::Ccw => self.with_literals(statement, 8, 8, other),
             Operation::Cxd => self.place(name, 4, 4, 4, other),
@@ -158,7 +160,7 @@ impl Layout<'_> {
                 self.note(other)
             }
             _ if !name.is_empty() => {
-                Err(Fault::new(format!("{} takes no name", statement.operation), name))
+                Err(AsmError::new(format!("{} takes no name", statement.operation), name))
             }
             Operation::Extrn => self.externals(SectionKind::External, field),
             Operation::Wxtrn => self.externals(SectionKind::WeakExternal, field),
@@ -168,7 +170,7 @@ impl Layout<'_> {
             }
             Operation::Passive => Ok(()),
             Operation::Print | Operation::Space | Operation::Push | Operation::Pop => {
-                self.steps.push(Step {
+                self.steps.push(LaidOut {
                     line: self.line,
                     at: None,
                     padding: 0,
@@ -199,9 +201,9 @@ impl Layout<'_> {
         self.current.map(|section| (section, self.program.sections[section].counter))
     }
 
-    fn scope(&self) -> Early<'_> {
+    fn scope(&self) -> FirstPass<'_> {
         let location = self.at().map(|(section, offset)| Value::relocatable(section, offset, 1));
-        Early { program: &self.program, location, warnings: &self.warnings }
+        FirstPass { program: &self.program, location, warnings: &self.warnings }
     }
 
     fn move_to(&mut self, offset: u64) -> Checked<()> {
@@ -216,8 +218,8 @@ impl Layout<'_> {
     }
 
     /// Adds a step that takes no storage.
-    fn note(&mut self, action: Action) -> Checked<()> {
-        self.steps.push(Step { line: self.line, at: self.at(), padding: 0, length: 0, action });
+    fn note(&mut self, action: PassAction) -> Checked<()> {
+        self.steps.push(LaidOut { line: self.line, at: self.at(), padding: 0, length: 0, action });
         Ok(())
     }
 
@@ -228,20 +230,20 @@ impl Layout<'_> {
         boundary: u32,
         length: u64,
         attribute: u32,
-        action: Action,
+        action: PassAction,
     ) -> Checked<()> {
         let section = self.section();
         let counter = self.program.sections[section].counter;
         let offset = counter.next_multiple_of(boundary);
         self.move_to(length.saturating_add(offset.into()))?;
         let (at, padding) = (Some((section, offset)), offset - counter);
-        self.steps.push(Step { line: self.line, at, padding, length: length as u32, action });
+        self.steps.push(LaidOut { line: self.line, at, padding, length: length as u32, action });
         self.define(name, Value::relocatable(section, offset, attribute))
     }
 
     fn start(&mut self, name: &str, field: &str) -> Checked<()> {
         if self.program.sections.iter().any(|section| section.is_loaded()) {
-            return Err(Fault::new("START must come before all code and every CSECT", "START"));
+            return Err(AsmError::new("START must come before all code and every CSECT", "START"));
         }
         let origin = match field {
             "" => 0,
@@ -249,13 +251,14 @@ impl Layout<'_> {
         };
         if origin % 8 != 0 {
             let message = "a section begins on a doubleword, so the origin is rounded up";
-            self.scope().warn(Fault::warning(message, field));
+            self.scope().warn(AsmError::warning(message, field));
         }
         if self.has_equates {
-            self.scope().warn(Fault::extension("START after an EQU", ""));
+            self.scope().warn(AsmError::extension("START after an EQU", ""));
         } else if !field.is_empty() && scan::self_defining(field, self.program.code_page).is_none()
         {
-            self.scope().warn(Fault::warning("the origin should be a self-defining term", field));
+            self.scope()
+                .warn(AsmError::warning("the origin should be a self-defining term", field));
         }
         self.enter(SectionKind::Control, name)?;
         let section = self.section();
@@ -268,13 +271,13 @@ impl Layout<'_> {
         let known = self.program.sections.len();
         let section = self.program.section(kind, &name.to_ascii_uppercase(), self.line);
         self.current = Some(section);
-        self.note(Action::Reserve)?;
+        self.note(PassAction::Reserve)?;
         if section < known { Ok(()) } else { self.define(name, Value::relocatable(section, 0, 1)) }
     }
 
     fn externals(&mut self, kind: SectionKind, field: &str) -> Checked<()> {
         if field.is_empty() {
-            self.scope().warn(Fault::warning("the statement names no symbol", ""));
+            self.scope().warn(AsmError::warning("the statement names no symbol", ""));
         }
         for name in scan::split(field) {
             let section = self.program.section(kind, &scan::symbol(name)?, self.line);
@@ -295,9 +298,10 @@ impl Layout<'_> {
     fn constants(&mut self, name: &str, field: &str, is_dc: bool) -> Checked<()> {
         let section = self.section();
         let constants = Constant::list(field, &self.scope())?;
-        if is_dc && constants.iter().any(|it| !it.has_value && it.duplication > 0) {
+        if is_dc && constants.iter().any(|constant| !constant.has_value && constant.duplication > 0)
+        {
             return Err(
-                Fault::new("DC needs a value", field).help("DS reserves storage without one")
+                AsmError::new("DC needs a value", field).help("DS reserves storage without one")
             );
         }
         let (boundary, attribute) = (constants[0].boundary(), constants[0].length());
@@ -307,13 +311,15 @@ impl Layout<'_> {
             self.declare_externals(&v_types(constant)?);
             if !constant.has_value {
                 let message = "DC should have a value, even for no copies";
-                self.scope().warn(Fault::warning(message, field).help("DS needs none"));
+                self.scope().warn(AsmError::warning(message, field).help("DS needs none"));
             }
         }
         let action = match is_dc {
-            true => Action::Constants(constants),
-            false if constants.iter().any(|it| it.has_value) => Action::Area(constants),
-            false => Action::Reserve,
+            true => PassAction::Constants(constants),
+            false if constants.iter().any(|constant| constant.has_value) => {
+                PassAction::Area(constants)
+            }
+            false => PassAction::Reserve,
         };
         self.place(name, boundary, length, attribute, action)
     }
@@ -331,11 +337,11 @@ impl Layout<'_> {
         let number = |text| expression::bounded(text, &self.scope(), "an operand of CNOP", 0..=8);
         let numbers = scan::split(field).into_iter().map(number).collect::<Checked<Vec<_>>>()?;
         let ([byte @ (0 | 2), word @ 4] | [byte @ (0 | 2 | 4 | 6), word @ 8]) = numbers[..] else {
-            return Err(Fault::new("CNOP takes 0,4 or 2,4 or 0,8 or 2,8 or 4,8 or 6,8", field));
+            return Err(AsmError::new("CNOP takes 0,4 or 2,4 or 0,8 or 2,8 or 4,8 or 6,8", field));
         };
         let offset = self.program.sections[section].counter.next_multiple_of(2);
         let length = (byte - offset as i32).rem_euclid(word) as u64;
-        self.place(name, 2, length, 1, Action::Other(Operation::Cnop))
+        self.place(name, 2, length, 1, PassAction::Other(Operation::Cnop))
     }
 
     fn org(&mut self, name: &str, field: &str) -> Checked<()> {
@@ -347,19 +353,20 @@ impl Layout<'_> {
         } else {
             let value = expression::evaluate(field, &self.scope())?;
             // Only the first control section's origin is known yet.
-            let is_first = || !self.program.sections[..id].iter().any(|it| it.is_loaded());
+            let is_first =
+                || !self.program.sections[..id].iter().any(|section| section.is_loaded());
             if value.is_absolute() && (!section.is_loaded() || is_first()) {
-                self.scope().warn(Fault::extension("an absolute address in ORG", field));
+                self.scope().warn(AsmError::extension("an absolute address in ORG", field));
                 value.number.saturating_sub(section.origin as i32)
             } else if value.section() == Some(id) {
                 value.number
             } else {
-                return Err(Fault::new("ORG needs an address in the current section", field));
+                return Err(AsmError::new("ORG needs an address in the current section", field));
             }
         };
-        let before = || Fault::new("ORG goes back before the start of the section", field);
+        let before = || AsmError::new("ORG goes back before the start of the section", field);
         self.move_to(u64::try_from(offset).map_err(|_| before())?)?;
-        self.note(Action::Reserve)
+        self.note(PassAction::Reserve)
     }
 
     /// Puts the last literals at the end of the first control section, and places the sections.
@@ -400,8 +407,8 @@ fn v_types(constant: &Constant) -> Checked<Vec<String>> {
     values.map(|value| scan::symbol(&value.text)).collect()
 }
 
-fn too_large() -> Fault {
-    Fault::new("the program passes the last address, X'FFFFFF'", "")
+fn too_large() -> AsmError {
+    AsmError::new("the program passes the last address, X'FFFFFF'", "")
 }
 
 /// Whether an asterisk stands where a term is due, and so is not a multiplication.

@@ -2,12 +2,12 @@
 
 use std::{cell::RefCell, mem};
 
-use super::{Action, Early, Layout};
+use super::{FirstPass, Layout, PassAction};
 use crate::asm::{
-    expression::{self, Scope, Value},
-    fault::{Checked, Fault, FaultKind},
+    error::{AsmError, AsmErrorKind, Checked},
+    expression::{self, TermScope, Value},
     operation::Operation,
-    program::Definition,
+    program::SymbolEntry,
     scan::{self, Cursor},
 };
 
@@ -27,8 +27,9 @@ impl Layout<'_> {
         while let Some(equate) = ready.pop() {
             let line = equate.line;
             match self.equate(equate) {
-                Ok(defined) => ready
-                    .extend(defined.and_then(|it| self.waiting.remove(&it)).into_iter().flatten()),
+                Ok(defined) => ready.extend(
+                    defined.and_then(|name| self.waiting.remove(&name)).into_iter().flatten(),
+                ),
                 Err(fault) => self.log.add(line, fault),
             }
         }
@@ -41,10 +42,10 @@ impl Layout<'_> {
             let first = &self.lines[first.line];
             let place = first.call.unwrap_or(first.statement.place);
             let file = self.library.name(place.file);
-            return Err(Fault::new(format!("the symbol `{name}` is defined twice"), &name)
+            return Err(AsmError::new(format!("the symbol `{name}` is defined twice"), &name)
                 .help(format!("its first definition is at {file}:{}", place.line)));
         }
-        self.program.symbols.insert(name.clone(), Definition { value, line });
+        self.program.symbols.insert(name.clone(), SymbolEntry { value, line });
         Ok(name)
     }
 
@@ -57,14 +58,14 @@ impl Layout<'_> {
 
     pub(super) fn equ(&mut self, name: &str, field: &str) -> Checked<()> {
         if name.is_empty() {
-            return Err(Fault::new("EQU needs a name", ""));
+            return Err(AsmError::new("EQU needs a name", ""));
         }
         self.has_equates = true;
         self.begin_if_located(field);
-        self.note(Action::Other(Operation::Equ))?;
+        self.note(PassAction::Other(Operation::Equ))?;
         let equate = Equate { line: self.line, location: self.scope().location };
         let Some(value) = self.equated_value(equate)? else {
-            self.scope().warn(Fault::extension("an EQU that uses a later symbol", field));
+            self.scope().warn(AsmError::extension("an EQU that uses a later symbol", field));
             return Ok(());
         };
         self.define(name, value)
@@ -80,7 +81,8 @@ impl Layout<'_> {
     fn equated_value(&mut self, equate: Equate) -> Checked<Option<Value>> {
         // The second pass evaluates it again, and gives the warnings on the right line.
         let warnings = &RefCell::default();
-        let scope = Early { program: &self.program, location: equate.location.clone(), warnings };
+        let scope =
+            FirstPass { program: &self.program, location: equate.location.clone(), warnings };
         let field = self.lines[equate.line].statement.operand_field();
         let value = Cursor::whole(field, |cursor| {
             let value = expression::expression(cursor, &scope)?;
@@ -88,7 +90,7 @@ impl Layout<'_> {
             Ok(Value { length: length.unwrap_or(value.length), ..value })
         });
         match value {
-            Err(fault) if fault.kind == FaultKind::Undefined => {
+            Err(fault) if fault.kind == AsmErrorKind::Undefined => {
                 self.waiting.entry(fault.text).or_default().push(equate);
                 Ok(None)
             }
@@ -100,7 +102,7 @@ impl Layout<'_> {
         let mut stuck: Vec<_> = mem::take(&mut self.waiting)
             .into_iter()
             .flat_map(|(symbol, equates)| {
-                equates.into_iter().map(move |it| (it.line, symbol.clone()))
+                equates.into_iter().map(move |equate| (equate.line, symbol.clone()))
             })
             .collect();
         stuck.sort();
@@ -109,11 +111,11 @@ impl Layout<'_> {
         }
         for (line, symbol) in stuck {
             let fault = match self.program.symbols.contains_key(&symbol) {
-                true => Fault::new(
+                true => AsmError::new(
                     format!("`{symbol}` has no value: its own EQU is circular or in error"),
                     &symbol,
                 ),
-                false => Fault::undefined(&symbol),
+                false => AsmError::undefined(&symbol),
             };
             self.log.add(line, fault);
         }

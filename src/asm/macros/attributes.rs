@@ -10,8 +10,8 @@ use crate::arch::ebcdic::CodePage;
 use crate::asm::{
     Dialect, Options,
     constant::Constant,
-    expression::{self, Scope, Value},
-    fault::{Checked, Fault},
+    error::{AsmError, Checked},
+    expression::{self, TermScope, Value},
     number::Decimal,
     operation::Operation,
     scan::{self, Cursor},
@@ -36,7 +36,8 @@ impl Attributes {
 
     fn of_constant(constant: &Constant) -> Self {
         let (letter, length) = (constant.kind.letter, constant.length() as i32);
-        let places = || Decimal::parse(&constant.values[0].text).map_or(0, |it| it.places as i32);
+        let places =
+            || Decimal::parse(&constant.values[0].text).map_or(0, |number| number.places as i32);
         let (explicit, scale, digits) = match letter {
             b'F' | b'H' => ('G', Some(constant.scale), 8 * length - 1),
             b'E' | b'D' | b'L' => {
@@ -65,14 +66,14 @@ pub(super) struct Lookahead {
     equates: HashMap<String, Value>,
 }
 
-impl Scope for Lookahead {
+impl TermScope for Lookahead {
     fn symbol(&self, name: &str) -> Checked<Value> {
         self.has_used_symbol.set(true);
-        self.equates.get(name).cloned().ok_or_else(|| Fault::undefined(name))
+        self.equates.get(name).cloned().ok_or_else(|| AsmError::undefined(name))
     }
 
     fn location(&self) -> Checked<Value> {
-        Err(Fault::undefined("*"))
+        Err(AsmError::undefined("*"))
     }
 
     fn code_page(&self) -> CodePage {
@@ -80,7 +81,7 @@ impl Scope for Lookahead {
     }
 
     /// The statement has its warnings when it is assembled.
-    fn warn(&self, _: Fault) {}
+    fn warn(&self, _: AsmError) {}
 }
 
 impl Lookahead {
@@ -139,7 +140,7 @@ impl Lookahead {
     /// The value of an absolute symbol.
     pub(super) fn equated(&self, name: &str) -> Checked<i32> {
         self.symbol(name).map(|value| value.number).map_err(|_| {
-            Fault::new(format!("`{name}` has no value in conditional assembly"), name)
+            AsmError::new(format!("`{name}` has no value in conditional assembly"), name)
                 .help("only a symbol that an EQU outside macros gives a number has one")
         })
     }
@@ -150,7 +151,8 @@ impl Lookahead {
         // A symbol in the duplication factor does not hide the length.
         let is_in_factor = cursor.parenthesized().is_ok() && !cursor.rest().contains("L(");
         let constant = Constant::read(&mut Cursor::new(text), self);
-        let mut attributes = constant.map_or(UNDEFINED, |it| Attributes::of_constant(&it));
+        let mut attributes =
+            constant.map_or(UNDEFINED, |constant| Attributes::of_constant(&constant));
         attributes.is_length_known &= is_in_factor || !self.has_used_symbol.get();
         attributes
     }

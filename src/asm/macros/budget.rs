@@ -4,10 +4,10 @@
 //! a new statement has a far lower limit than the whole. A long source is allowed, and a runaway
 //! is stopped early.
 
-use crate::asm::fault::{Checked, Fault};
+use crate::asm::error::{AsmError, Checked};
 
 #[derive(Clone, Copy, Default)]
-pub(super) struct Work {
+pub(super) struct MacroWork {
     pub(super) steps: usize,
     /// The statements that have been left to assemble, and comments.
     pub(super) statements: usize,
@@ -15,12 +15,12 @@ pub(super) struct Work {
     pub(super) text: usize,
 }
 
-const WHOLE: Work = Work { steps: 10_000_000, statements: 2_000_000, text: 256 << 20 };
+const WHOLE: MacroWork = MacroWork { steps: 10_000_000, statements: 2_000_000, text: 256 << 20 };
 
 /// For one macro call in open code, with its inner calls, or one loop there.
-const STRETCH: Work = Work { steps: 1_000_000, statements: 200_000, text: 32 << 20 };
+const STRETCH: MacroWork = MacroWork { steps: 1_000_000, statements: 200_000, text: 32 << 20 };
 
-impl Work {
+impl MacroWork {
     /// The part of `limit` that the work since `start` has passed.
     fn passed(&self, start: &Self, limit: &Self) -> Option<String> {
         if self.steps - start.steps > limit.steps {
@@ -36,9 +36,9 @@ impl Work {
 
 #[derive(Default)]
 pub(super) struct Budget {
-    pub(super) done: Work,
+    pub(super) done: MacroWork,
     /// The furthest that open code has come, and the work that had been done by then.
-    furthest: (usize, Work),
+    furthest: (usize, MacroWork),
 }
 
 impl Budget {
@@ -50,10 +50,10 @@ impl Budget {
         self.done.steps += 1;
         if let Some(limit) = self.done.passed(&self.furthest.1, &STRETCH) {
             let message = format!("one macro call or loop passes the limit of {limit}");
-            return Err(Fault::new(message, "").help("does it ever end?"));
+            return Err(AsmError::new(message, "").help("does it ever end?"));
         }
-        self.done.passed(&Work::default(), &WHOLE).map_or(Ok(()), |limit| {
-            Err(Fault::new(format!("conditional assembly passes the limit of {limit}"), ""))
+        self.done.passed(&MacroWork::default(), &WHOLE).map_or(Ok(()), |limit| {
+            Err(AsmError::new(format!("conditional assembly passes the limit of {limit}"), ""))
         })
     }
 }

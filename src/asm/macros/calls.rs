@@ -7,7 +7,7 @@ use super::{
     definition::{self, Call, Macro, Parameter},
 };
 use crate::asm::{
-    fault::{Checked, Fault},
+    error::{AsmError, Checked},
     scan,
     statement::Statement,
 };
@@ -19,19 +19,22 @@ impl Expander<'_, '_> {
     pub(super) fn define(&mut self, _: &Statement) -> Checked<()> {
         let rest = &self.body().statements[self.frame.next - 1..];
         let Some(extent) = definition::extent(rest) else {
-            return Err(self.give_up(Fault::new("this MACRO has no MEND", "")));
+            return Err(self.give_up(AsmError::new("this MACRO has no MEND", "")));
         };
         let (opening, statements) = (Arc::clone(&rest[0]), rest[1..extent].to_vec());
         self.frame.next += statements.len();
-        let first = statements.iter().position(|it| !it.is_comment()).unwrap_or_default();
+        let first =
+            statements.iter().position(|statement| !statement.is_comment()).unwrap_or_default();
         if first > 0 {
-            self.warn(Fault::warning("the prototype should follow MACRO at once", ""));
+            self.warn(AsmError::warning("the prototype should follow MACRO at once", ""));
         }
         self.report_warnings(&opening, self.frame.origin);
         let (heading, body) = statements.split_at(first + 1);
         heading.iter().for_each(|statement| self.list(statement));
         match Macro::new(&heading[first], body) {
-            Ok(_) if body.is_empty() => return Err(Fault::new("the macro has no prototype", "")),
+            Ok(_) if body.is_empty() => {
+                return Err(AsmError::new("the macro has no prototype", ""));
+            }
             Ok(definition) => {
                 self.synonyms.remove(&definition.name);
                 self.adopt(definition, &heading[first], true);
@@ -60,7 +63,7 @@ impl Expander<'_, '_> {
             let statements = self.reader.statements(file);
             let Some((start, at)) = definition::find(&statements, name) else { continue };
             let definition = definition::extent(&statements[start..])
-                .ok_or_else(|| Fault::new("this macro has no MEND", ""))
+                .ok_or_else(|| AsmError::new("this macro has no MEND", ""))
                 .and_then(|extent| {
                     Macro::new(&statements[at], &statements[at + 1..start + extent])
                 });
@@ -80,14 +83,15 @@ impl Expander<'_, '_> {
     ) -> Checked<()> {
         if self.callers.len() == DEPTH_LIMIT {
             let message = format!("macro calls nest deeper than the limit of {DEPTH_LIMIT}");
-            return Err(self.give_up(Fault::new(message, "")));
+            return Err(self.give_up(AsmError::new(message, "")));
         }
         let (mut list, mut keywords) = (vec![self.name_field(statement)?], HashMap::new());
         // Operands are told apart before substitution, so a comma in a value divides nothing.
         for written in scan::split(statement.operand_field()) {
             let operand = self.context().substitute(written)?;
             self.budget.done.text += operand.len();
-            let Some((keyword, value)) = operand.split_once('=').filter(|it| scan::is_symbol(it.0))
+            let Some((keyword, value)) =
+                operand.split_once('=').filter(|keyword| scan::is_symbol(keyword.0))
             else {
                 list.push(operand);
                 continue;
@@ -98,25 +102,28 @@ impl Expander<'_, '_> {
                     "{} has no keyword `{keyword}`, so the operand is positional",
                     definition.name
                 );
-                self.report(statement, self.frame.origin, Fault::warning(message, keyword));
+                self.report(statement, self.frame.origin, AsmError::warning(message, keyword));
                 list.push(operand);
                 continue;
             }
             if !written.starts_with(keyword) {
                 let message =
                     format!("IBM's assemblers do not take `{keyword}=` from a variable symbol");
-                self.warn(Fault::warning(message, written));
+                self.warn(AsmError::warning(message, written));
             }
             if keywords.insert(name, value.to_owned()).is_some() {
-                return Err(Fault::new(format!("the keyword `{keyword}` is given twice"), keyword));
+                return Err(AsmError::new(
+                    format!("the keyword `{keyword}` is given twice"),
+                    keyword,
+                ));
             }
         }
-        if definition.has_only_keywords && list[1..].iter().any(|it| !it.is_empty()) {
+        if definition.has_only_keywords && list[1..].iter().any(|operand| !operand.is_empty()) {
             let message = format!(
                 "{} has only keywords, so a positional operand is ignored",
                 definition.name
             );
-            self.warn(Fault::warning(message, ""));
+            self.warn(AsmError::warning(message, ""));
         }
         self.calls += 1;
         let call =

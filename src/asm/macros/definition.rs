@@ -3,7 +3,7 @@
 use std::{collections::HashMap, ops::Range, sync::Arc};
 
 use crate::asm::{
-    fault::{Checked, Fault},
+    error::{AsmError, Checked},
     scan::{self, Cursor},
     statement::Statement,
 };
@@ -34,7 +34,7 @@ impl Body {
 
     /// The indexes of the declarations in `range`.
     pub(super) fn declarations(&self, range: Range<usize>) -> &[usize] {
-        let place = |index| self.declarations.partition_point(|&it| it < index);
+        let place = |index| self.declarations.partition_point(|&declaration| declaration < index);
         &self.declarations[place(range.start)..place(range.end.max(range.start))]
     }
 
@@ -44,7 +44,7 @@ impl Body {
             Some(None) => "is defined twice",
             None => "is not defined",
         };
-        Err(Fault::new(format!("the sequence symbol `{name}` {problem}"), name))
+        Err(AsmError::new(format!("the sequence symbol `{name}` {problem}"), name))
     }
 }
 
@@ -98,7 +98,8 @@ pub(super) fn extent(statements: &[Arc<Statement>]) -> Option<usize> {
 
 /// The indexes of the MACRO statement and the prototype that define `name`.
 pub(super) fn find(statements: &[Arc<Statement>], name: &str) -> Option<(usize, usize)> {
-    let mut starts = outside_definitions(statements).filter(|it| it.1.operation == "MACRO");
+    let mut starts =
+        outside_definitions(statements).filter(|numbered| numbered.1.operation == "MACRO");
     starts.find_map(|(start, _)| {
         let at = (start + 1..statements.len()).find(|&at| !statements[at].is_comment())?;
         (statements[at].operation == name).then_some((start, at))
@@ -114,7 +115,9 @@ impl Macro {
                 cursor.symbol()
             })?;
             match parameters.insert(name, parameter) {
-                Some(_) => Err(Fault::new(format!("the parameter `{text}` is named twice"), text)),
+                Some(_) => {
+                    Err(AsmError::new(format!("the parameter `{text}` is named twice"), text))
+                }
                 None => Ok(()),
             }
         };
@@ -133,8 +136,8 @@ impl Macro {
             }
         }
         let name = scan::symbol(&prototype.operation)?;
-        let has_list = |it: &Arc<Statement>| {
-            [&it.name, &it.operation, &it.operands]
+        let has_list = |statement: &Arc<Statement>| {
+            [&statement.name, &statement.operation, &statement.operands]
                 .iter()
                 .any(|field| field.to_ascii_uppercase().contains("&SYSLIST"))
         };

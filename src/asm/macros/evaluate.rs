@@ -12,7 +12,7 @@ use super::{
 };
 use crate::asm::{
     Options,
-    fault::{Checked, Fault},
+    error::{AsmError, Checked},
     scan::{self, Cursor, is_symbol_byte, starts_symbol},
 };
 
@@ -30,14 +30,14 @@ const RELATIONS: [(&str, [bool; 3]); 6] = [
 ];
 
 /// What variable symbols mean at one place.
-pub(super) struct Context<'a> {
+pub(super) struct MacroScope<'a> {
     pub(super) call: Option<&'a Call>,
     pub(super) locals: &'a Locals,
     pub(super) globals: &'a Globals,
     pub(super) open_code: &'a Body,
     pub(super) lookahead: &'a OnceCell<Lookahead>,
     pub(super) options: &'a Options,
-    pub(super) warnings: &'a RefCell<Vec<Fault>>,
+    pub(super) warnings: &'a RefCell<Vec<AsmError>>,
     /// Whether only the form of an expression matters. Every variable is then 1.
     pub(super) is_review: bool,
 }
@@ -77,7 +77,7 @@ pub(super) fn has_variable(text: &str) -> bool {
     }
 }
 
-impl Context<'_> {
+impl MacroScope<'_> {
     /// A field of a model statement, with each variable symbol replaced by its value.
     pub(super) fn substitute(&self, field: &str) -> Checked<String> {
         let (mut cursor, mut text) = (Cursor::new(field), String::new());
@@ -105,7 +105,7 @@ impl Context<'_> {
     }
 
     pub(super) fn warn(&self, message: impl Into<String>, text: &str) {
-        self.warnings.borrow_mut().push(Fault::warning(message, text.trim()));
+        self.warnings.borrow_mut().push(AsmError::warning(message, text.trim()));
     }
 
     /// The numbers in the parentheses that are next, if any are.
@@ -236,8 +236,9 @@ impl Context<'_> {
                 _ if right == 0 => Some(0),
                 _ => left.checked_div(right),
             };
-            value =
-                arithmetic(result.ok_or_else(|| Fault::new("the result overflows 32 bits", text))?);
+            value = arithmetic(
+                result.ok_or_else(|| AsmError::new("the result overflows 32 bits", text))?,
+            );
         }
     }
 
@@ -352,7 +353,7 @@ impl Context<'_> {
                 }
                 Ok(text.chars().skip(first as usize - 1).take(length as usize).collect())
             }
-            _ => Err(Fault::new(
+            _ => Err(AsmError::new(
                 "a substring takes a first character, from 1, and a length of 0 or more",
                 cursor.since(start),
             )),
@@ -391,7 +392,7 @@ impl Context<'_> {
                 scan::self_defining(&text, self.options.code_page).ok_or_else(|| {
                     let message =
                         format!("`{text}` is used as a number, but is not a self-defining term");
-                    Fault::new(message, written.trim())
+                    AsmError::new(message, written.trim())
                 })
             }
         }
@@ -399,14 +400,16 @@ impl Context<'_> {
 
     /// The shorter string is the less. Strings of one length compare in EBCDIC.
     fn collate(&self, left: &str, right: &str) -> Ordering {
-        let codes = |text| str::chars(text).map(|it| (self.options.code_page.encode(it), it));
+        let codes = |text| {
+            str::chars(text).map(|character| (self.options.code_page.encode(character), character))
+        };
         left.chars().count().cmp(&right.chars().count()).then_with(|| codes(left).cmp(codes(right)))
     }
 }
 
 fn append(text: &mut String, more: &str) -> Checked<()> {
     if !more.is_empty() && text.len() + more.len() > TEXT_LIMIT {
-        return Err(Fault::new(
+        return Err(AsmError::new(
             format!("the text passes the limit of {TEXT_LIMIT} characters"),
             "",
         ));

@@ -20,17 +20,18 @@ use self::{
     attributes::Lookahead,
     budget::Budget,
     definition::{Body, Call, Macro, is_declaration},
-    evaluate::{Context, has_variable},
+    evaluate::{MacroScope, has_variable},
     variables::{Globals, Locals},
 };
 use super::{
-    Dialect, extensions,
-    fault::{Checked, Fault, FaultKind, Log},
+    Dialect,
+    error::{AsmError, AsmErrorKind, Checked, ErrorLog},
+    extensions,
     generate::near_miss,
-    library::Reader,
+    library::CopyReader,
     operation::{LATER_INSTRUCTIONS, Operation},
     scan::{self, Cursor},
-    statement::{self, Line, Place, Role, Statement},
+    statement::{self, CardRange, ExpandedLine, LineRole, Statement},
 };
 
 /// The branches that one macro call, or open code, may take unless ACTR says otherwise.
@@ -45,7 +46,7 @@ type Instruction<E> = fn(&mut E, &Statement) -> Checked<()>;
 struct Frame {
     call: Option<Call>,
     /// The outermost call.
-    origin: Option<Place>,
+    origin: Option<CardRange>,
     locals: Locals,
     /// The declarations that have been taken, each by the index that follows it.
     declared: HashSet<usize>,
@@ -55,16 +56,16 @@ struct Frame {
 }
 
 impl Frame {
-    fn new(call: Option<Call>, origin: Option<Place>) -> Self {
+    fn new(call: Option<Call>, origin: Option<CardRange>) -> Self {
         let (locals, declared) = Default::default();
         Self { call, origin, locals, declared, next: 0, branches_left: DEFAULT_ACTR }
     }
 }
 
 struct Expander<'a, 'b> {
-    reader: &'a mut Reader<'b>,
-    log: &'a mut Log,
-    lines: Vec<Line>,
+    reader: &'a mut CopyReader<'b>,
+    log: &'a mut ErrorLog,
+    lines: Vec<ExpandedLine>,
     open_code: Body,
     lookahead: OnceCell<Lookahead>,
     /// None for a name that the library has been searched for in vain.
@@ -80,20 +81,24 @@ struct Expander<'a, 'b> {
     section: String,
     budget: Budget,
     /// Those of the current statement.
-    warnings: RefCell<Vec<Fault>>,
+    warnings: RefCell<Vec<AsmError>>,
     /// The warnings that have been given, which a loop or another call does not give again.
-    warned: HashSet<(Place, String)>,
+    warned: HashSet<(CardRange, String)>,
     is_review: bool,
     /// Set at END to true, and to false when a limit makes it useless to go on.
     ending: Option<bool>,
 }
 
 /// The lines that `file` expands to, and whether they are all of them.
-pub(super) fn expand(reader: &mut Reader<'_>, files: &[u32], log: &mut Log) -> (Vec<Line>, bool) {
+pub(super) fn expand(
+    reader: &mut CopyReader<'_>,
+    files: &[u32],
+    log: &mut ErrorLog,
+) -> (Vec<ExpandedLine>, bool) {
     // Of several files that make one source, only the last can end it.
     let statements = files.iter().flat_map(|file| {
         let mut statements = reader.statements(*file);
-        statements.retain(|it| it.operation != "END" || files.last() == Some(file));
+        statements.retain(|statement| statement.operation != "END" || files.last() == Some(file));
         statements
     });
     let open_code = Body::new(statements.collect());
@@ -126,14 +131,14 @@ impl Expander<'_, '_> {
         while self.ending.is_none() && !self.log.is_full() {
             let Some(statement) = self.body().statements.get(self.frame.next).cloned() else {
                 if let Some(last) = self.open_code.statements.last().cloned() {
-                    self.report(&last, None, Fault::extension("a source without END", ""));
+                    self.report(&last, None, AsmError::extension("a source without END", ""));
                 }
                 return true;
             };
             self.frame.next += 1;
             let origin = self.frame.origin;
             if let Some(fault) = &statement.fault {
-                self.report(&statement, origin, Fault::clone(fault));
+                self.report(&statement, origin, AsmError::clone(fault));
             }
             let allowed = self.budget.step(origin.is_none().then_some(self.frame.next));
             let allowed = allowed.map_err(|fault| self.give_up(fault));
@@ -152,18 +157,20 @@ impl Expander<'_, '_> {
     /// Warns of code that END has cut off, such as a second module, or all after a member's END.
     fn look_past_end(&mut self) {
         let next = self.callers.first().unwrap_or(&self.frame).next;
-        let following = self.open_code.statements[next..].iter().find(|it| !it.is_comment());
-        let is_code = |it: &&Arc<Statement>| {
-            !it.name.starts_with(['.', '/']) && Operation::named(&it.operation).is_some()
+        let following =
+            self.open_code.statements[next..].iter().find(|statement| !statement.is_comment());
+        let is_code = |statement: &&Arc<Statement>| {
+            !statement.name.starts_with(['.', '/'])
+                && Operation::named(&statement.operation).is_some()
         };
         if let Some(statement) = following.filter(is_code).cloned() {
             let fault =
-                Fault::warning("this follows END, so it and the rest are not assembled", "");
+                AsmError::warning("this follows END, so it and the rest are not assembled", "");
             self.report(&statement, None, fault);
         }
     }
 
-    fn give_up(&mut self, fault: Fault) -> Fault {
+    fn give_up(&mut self, fault: AsmError) -> AsmError {
         self.ending = Some(false);
         fault
     }
@@ -172,8 +179,8 @@ impl Expander<'_, '_> {
         self.frame.call.as_ref().map_or(&self.open_code, |call| &call.definition.body)
     }
 
-    fn context(&self) -> Context<'_> {
-        Context {
+    fn context(&self) -> MacroScope<'_> {
+        MacroScope {
             call: self.frame.call.as_ref(),
             locals: &self.frame.locals,
             globals: &self.globals,
@@ -185,27 +192,27 @@ impl Expander<'_, '_> {
         }
     }
 
-    fn emit(&mut self, statement: Arc<Statement>, role: Role) {
+    fn emit(&mut self, statement: Arc<Statement>, role: LineRole) {
         self.budget.done.statements += 1;
-        self.lines.push(Line { statement, call: self.frame.origin, role });
+        self.lines.push(ExpandedLine { statement, call: self.frame.origin, role });
     }
 
     /// Lists a statement that is not assembled, if it stands in open code.
     fn list(&mut self, statement: &Arc<Statement>) {
         if self.frame.call.is_none() {
-            self.lines.push(Line {
+            self.lines.push(ExpandedLine {
                 statement: Arc::clone(statement),
                 call: None,
-                role: Role::Listed,
+                role: LineRole::Listed,
             });
         }
     }
 
-    fn warn(&self, fault: Fault) {
+    fn warn(&self, fault: AsmError) {
         self.warnings.borrow_mut().push(fault);
     }
 
-    fn report_warnings(&mut self, statement: &Arc<Statement>, call: Option<Place>) {
+    fn report_warnings(&mut self, statement: &Arc<Statement>, call: Option<CardRange>) {
         for fault in self.warnings.take() {
             if self.log.wants(&fault)
                 && self.warned.insert((statement.place, fault.message.clone()))
@@ -215,12 +222,16 @@ impl Expander<'_, '_> {
         }
     }
 
-    fn report(&mut self, statement: &Arc<Statement>, call: Option<Place>, fault: Fault) {
+    fn report(&mut self, statement: &Arc<Statement>, call: Option<CardRange>, fault: AsmError) {
         if !self.log.wants(&fault) {
             return;
         }
         if self.lines.last().is_none_or(|line| line.statement.place != statement.place) {
-            self.lines.push(Line { statement: Arc::clone(statement), call, role: Role::Listed });
+            self.lines.push(ExpandedLine {
+                statement: Arc::clone(statement),
+                call,
+                role: LineRole::Listed,
+            });
         }
         self.log.add(self.lines.len() - 1, fault);
     }
@@ -231,7 +242,7 @@ impl Expander<'_, '_> {
         }
         if statement.is_comment() {
             if self.frame.call.is_none() || statement.remarks.starts_with('*') {
-                self.emit(Arc::clone(statement), Role::Listed);
+                self.emit(Arc::clone(statement), LineRole::Listed);
             }
             return Ok(());
         }
@@ -261,7 +272,7 @@ impl Expander<'_, '_> {
 
     fn exit(&mut self, statement: &Statement) -> Checked<()> {
         let outside =
-            || Fault::new(format!("{} stands outside any macro", statement.operation), "");
+            || AsmError::new(format!("{} stands outside any macro", statement.operation), "");
         self.frame = self.callers.pop().ok_or_else(outside)?;
         Ok(())
     }
@@ -292,7 +303,7 @@ impl Expander<'_, '_> {
         self.declare_skipped(self.frame.next..next);
         self.frame.next = next;
         if self.frame.branches_left <= 0 {
-            let fault = Fault::new("the ACTR limit on AIF and AGO branches has run out", target)
+            let fault = AsmError::new("the ACTR limit on AIF and AGO branches has run out", target)
                 .help(format!(
                     "it is {DEFAULT_ACTR} unless ACTR sets it; does this loop ever end?"
                 ));
@@ -324,16 +335,16 @@ impl Expander<'_, '_> {
         if self.frame.call.is_some() {
             self.emit(
                 Arc::new(Statement { name: String::new(), operands, ..statement.clone() }),
-                Role::Generated,
+                LineRole::Generated,
             );
         }
         let kind = match severity {
             _ if !is_flagged => return Ok(()),
-            ..=0 => FaultKind::Extension,
-            1..ERROR_SEVERITY => FaultKind::Warning,
-            ERROR_SEVERITY.. => FaultKind::Error,
+            ..=0 => AsmErrorKind::Extension,
+            1..ERROR_SEVERITY => AsmErrorKind::Warning,
+            ERROR_SEVERITY.. => AsmErrorKind::Error,
         };
-        Err(Fault { kind, ..Fault::new(message, "") })
+        Err(AsmError { kind, ..AsmError::new(message, "") })
     }
 
     fn opsyn(&mut self, statement: &Statement) -> Checked<()> {
@@ -344,11 +355,13 @@ impl Expander<'_, '_> {
         } else if old.is_empty() || Operation::named(&old).is_some() {
             self.macros.remove(&name);
             self.synonyms.insert(name, old);
-        } else if let Some(meaning) = self.synonyms.get(&old).filter(|it| !it.is_empty()).cloned() {
+        } else if let Some(meaning) =
+            self.synonyms.get(&old).filter(|synonym| !synonym.is_empty()).cloned()
+        {
             self.macros.remove(&name);
             self.synonyms.insert(name, meaning);
         } else {
-            return Err(Fault::new(format!("there is no operation `{old}`"), &old));
+            return Err(AsmError::new(format!("there is no operation `{old}`"), &old));
         }
         Ok(())
     }
@@ -369,7 +382,7 @@ impl Expander<'_, '_> {
         let is_read_early = matches!(&*operation, "COPY" | "ICTL" | "ISEQ" | "REPRO");
         if *written != statement.operation && (definition.is_some() || is_read_early) {
             let message = format!("IBM's assemblers do not take {written} from a variable symbol");
-            self.warn(Fault::warning(message, ""));
+            self.warn(AsmError::warning(message, ""));
         }
         if let Some(definition) = definition {
             self.list(statement);
@@ -391,7 +404,7 @@ impl Expander<'_, '_> {
                 operands = statement::operand_field(whole.trim_start(), 0, &[], false).0;
                 if operands != whole.trim() && operation != "REPRO" {
                     let message = format!("a blank ends the operands within `{}`", whole.trim());
-                    self.warn(Fault::warning(message, ""));
+                    self.warn(AsmError::warning(message, ""));
                 }
             }
             if self.reader.options.strict {
@@ -421,7 +434,7 @@ impl Expander<'_, '_> {
         if varies {
             self.list(statement);
         }
-        self.emit(plain, if varies { Role::Generated } else { Role::Written });
+        self.emit(plain, if varies { LineRole::Generated } else { LineRole::Written });
         Ok(())
     }
 
@@ -431,16 +444,16 @@ impl Expander<'_, '_> {
         }
         let name = self.context().substitute(&statement.name)?;
         if name.starts_with(' ') && !name.trim().is_empty() {
-            self.warn(Fault::warning("the name begins with a blank", &statement.name));
+            self.warn(AsmError::warning("the name begins with a blank", &statement.name));
         }
         Ok(name.trim().to_owned())
     }
 
-    fn unknown(&self, statement: &Statement, operation: &str) -> Fault {
+    fn unknown(&self, statement: &Statement, operation: &str) -> AsmError {
         let name = &statement.name;
         let fault = match operation {
-            "" => Fault::new("the statement has no operation", name),
-            _ => Fault::new(format!("there is no operation or macro `{operation}`"), operation),
+            "" => AsmError::new("the statement has no operation", name),
+            _ => AsmError::new(format!("there is no operation or macro `{operation}`"), operation),
         };
         let defined = self.macros.iter().filter(|(_, definition)| definition.is_some());
         let names = Operation::names().chain(defined.map(|(name, _)| name.as_str()));

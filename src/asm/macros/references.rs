@@ -3,15 +3,15 @@
 use super::{
     attributes::Lookahead,
     definition::sublist,
-    evaluate::{Class, Context, Term, as_text},
+    evaluate::{Class, MacroScope, Term, as_text},
     variables::Datum,
 };
 use crate::asm::{
-    fault::{Checked, Fault},
+    error::{AsmError, Checked},
     scan::Cursor,
 };
 
-impl Context<'_> {
+impl MacroScope<'_> {
     /// The value of the variable symbol that is next, with its subscripts.
     pub(super) fn variable(&self, cursor: &mut Cursor<'_>) -> Checked<Term> {
         let start = *cursor;
@@ -38,7 +38,12 @@ impl Context<'_> {
                     let operand = call.list.get(*index as usize).map_or("", String::as_str);
                     self.element(operand, inner, cursor.since(start))?
                 }
-                _ => return Err(Fault::new("&SYSLIST needs a subscript of 0 or more", "&SYSLIST")),
+                _ => {
+                    return Err(AsmError::new(
+                        "&SYSLIST needs a subscript of 0 or more",
+                        "&SYSLIST",
+                    ));
+                }
             },
             (Some(call), "SYSNDX") => format!("{:04}", call.index),
             (Some(call), "SYSECT") => call.section.clone(),
@@ -48,7 +53,7 @@ impl Context<'_> {
             _ => {
                 let text = cursor.since(start);
                 let help = self.locals.help_if_skipped(&name);
-                return Err(Fault::new(
+                return Err(AsmError::new(
                     format!("the variable symbol `{text}` is not declared"),
                     text,
                 )
@@ -65,7 +70,7 @@ impl Context<'_> {
         }
         for &subscript in subscripts {
             if subscript < 1 {
-                return Err(Fault::new(format!("a sublist has no element {subscript}"), text));
+                return Err(AsmError::new(format!("a sublist has no element {subscript}"), text));
             }
             operand = sublist(operand).get(subscript as usize - 1).unwrap_or(&"");
         }
@@ -100,7 +105,7 @@ impl Context<'_> {
         };
         let Some(number) = number else {
             let message = format!("`{operand}` has no {what} attribute in conditional assembly");
-            return Err(Fault::new(message, text)
+            return Err(AsmError::new(message, text)
                 .help("attributes come from statements outside macros, such as a DC or DS"));
         };
         if letter == b'L' && !attributes().is_length_known {

@@ -11,8 +11,8 @@ use super::{
     evaluate::has_variable,
 };
 use crate::asm::{
+    error::{AsmError, Checked},
     extensions,
-    fault::{Checked, Fault},
     operation::Operation,
     scan::{self, Nesting},
     statement::Statement,
@@ -64,15 +64,15 @@ impl Expander<'_, '_> {
             "SETA" | "SETB" | "SETC" => self.set(statement),
             "AIF" | "AIFB" => self.aif_operands(operands).map(drop),
             "AGO" | "AGOB" if !is_sequence_symbol(operands) => Err(not_sequence_symbol(operands)),
-            "" if !name.is_empty() => Err(Fault::new("the statement has no operation", name)),
+            "" if !name.is_empty() => Err(AsmError::new("the statement has no operation", name)),
             "ACTR" => self.actr(statement),
             "MACRO" | "ICTL" | "OPSYN" => {
                 let message = format!("IBM's assemblers do not take {operation} within a macro");
-                Err(Fault::warning(message, operation))
+                Err(AsmError::warning(message, operation))
             }
             "REPRO" => Ok(()),
             "DC" | "DS" | "MNOTE" | "PUNCH" | "TITLE" if ends_in_string(operands) => {
-                Err(Fault::new("the closing apostrophe is missing", ""))
+                Err(AsmError::new("the closing apostrophe is missing", ""))
             }
             _ => [name, operation, operands]
                 .into_iter()
@@ -88,7 +88,7 @@ impl Expander<'_, '_> {
         self.check_extensions(statement, !is_call);
         if statement.is_comment() {
             if remarks.starts_with('.') && self.frame.call.is_none() {
-                self.warn(Fault::extension("a `.*` comment outside a macro", ""));
+                self.warn(AsmError::extension("a `.*` comment outside a macro", ""));
             }
             return;
         }
@@ -97,18 +97,20 @@ impl Expander<'_, '_> {
             is_declaration(operation) || matches!(&**operation, "MACRO" | "ICTL" | "ISEQ" | "COPY");
         match name.strip_prefix('.') {
             _ if takes_none && !name.is_empty() => {
-                self.warn(Fault::warning(format!("{operation} should have no name"), name));
+                self.warn(AsmError::warning(format!("{operation} should have no name"), name));
             }
             Some(_) if !is_sequence_symbol(name) => self.warn(not_sequence_symbol(name)),
             Some(_) if let Err(fault) = self.body().target(name) => self.warn(fault.harmless()),
             None if !takes_name && !name.is_empty() => {
                 let message = format!("the name of {operation} is ignored");
-                self.warn(Fault::warning(message, name).help("a sequence symbol begins with `.`"));
+                self.warn(
+                    AsmError::warning(message, name).help("a sequence symbol begins with `.`"),
+                );
             }
             _ => {}
         }
         if operation != "REPRO" && has_lone_ampersand(operands) {
-            self.warn(Fault::warning(
+            self.warn(AsmError::warning(
                 "an ampersand that begins no variable symbol should be doubled",
                 "&",
             ));
@@ -131,19 +133,22 @@ impl Expander<'_, '_> {
         let name = &prototype.operation;
         self.check_extensions(prototype, false);
         if Self::instruction(name).is_some() {
-            self.warn(Fault::warning(format!("the operation {name} hides this macro"), name));
+            self.warn(AsmError::warning(format!("the operation {name} hides this macro"), name));
         } else if Operation::named(name).is_some_and(|operation| !operation.yields_to_macro()) {
-            self.warn(Fault::warning(format!("this macro hides the operation {name}"), name));
+            self.warn(AsmError::warning(format!("this macro hides the operation {name}"), name));
         } else if matches!(self.macros.get(name), Some(Some(_))) {
-            self.warn(Fault::warning(format!("the macro {name} has been defined already"), name));
+            self.warn(AsmError::warning(
+                format!("the macro {name} has been defined already"),
+                name,
+            ));
         }
         for operand in scan::split(prototype.operand_field()) {
             let fault = match operand.split_once('=') {
                 Some((_, default)) if has_variable(default) => {
-                    Some(Fault::warning("nothing is substituted in a default", default))
+                    Some(AsmError::warning("nothing is substituted in a default", default))
                 }
                 Some(_) => check_operand(operand),
-                None => operand.is_empty().then(|| Fault::warning("a parameter is missing", "")),
+                None => operand.is_empty().then(|| AsmError::warning("a parameter is missing", "")),
             };
             self.warnings.borrow_mut().extend(fault);
         }
@@ -154,8 +159,8 @@ pub(super) fn is_sequence_symbol(text: &str) -> bool {
     text.strip_prefix('.').is_some_and(scan::is_symbol)
 }
 
-pub(super) fn not_sequence_symbol(text: &str) -> Fault {
-    Fault::warning(format!("`{text}` is not a valid sequence symbol"), text)
+pub(super) fn not_sequence_symbol(text: &str) -> AsmError {
+    AsmError::warning(format!("`{text}` is not a valid sequence symbol"), text)
 }
 
 fn ends_in_string(field: &str) -> bool {
@@ -170,9 +175,12 @@ fn has_lone_ampersand(field: &str) -> bool {
 }
 
 /// The warning for an operand of a macro call, or for a keyword parameter with its default.
-fn check_operand(operand: &str) -> Option<Fault> {
+fn check_operand(operand: &str) -> Option<AsmError> {
     let is_keyword = |text: &str| scan::is_symbol(text) || has_variable(text);
-    let value = operand.split_once('=').filter(|it| is_keyword(it.0)).map_or(operand, |it| it.1);
+    let value = operand
+        .split_once('=')
+        .filter(|keyword| is_keyword(keyword.0))
+        .map_or(operand, |keyword| keyword.1);
     let mut nesting = Nesting::default();
     let stray = value.bytes().enumerate().find(|&(at, byte)| {
         let was_outside = nesting.is_outside();
@@ -191,5 +199,5 @@ fn check_operand(operand: &str) -> Option<Fault> {
         None if nesting.in_string => "the apostrophes in this operand are not paired",
         _ => "the parentheses in this operand are not paired",
     };
-    Some(Fault::warning(message, operand))
+    Some(AsmError::warning(message, operand))
 }

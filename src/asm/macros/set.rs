@@ -4,11 +4,11 @@ use std::{ops::Range, sync::Arc};
 
 use super::{
     Expander,
-    variables::{DIMENSION_LIMIT, Datum, Variable},
+    variables::{DIMENSION_LIMIT, Datum, SetSymbol},
 };
 use crate::asm::{
     Dialect,
-    fault::{Checked, Fault},
+    error::{AsmError, Checked},
     generate::near_miss,
     options::setting,
     scan::{self, Cursor},
@@ -31,14 +31,14 @@ impl Expander<'_, '_> {
             Ok((cursor.symbol()?, self.context().subscripts(cursor)?))
         })?;
         if self.frame.call.as_ref().is_some_and(|call| call.parameter(&name).is_some()) {
-            return Err(Fault::new(format!("`{text}` is a parameter, not a SET symbol"), text));
+            return Err(AsmError::new(format!("`{text}` is a parameter, not a SET symbol"), text));
         }
         if SYSTEM_VARIABLES.contains(&name.as_str()) {
-            self.warn(Fault::warning(format!("`{text}` hides a system variable symbol"), text));
+            self.warn(AsmError::warning(format!("`{text}` hides a system variable symbol"), text));
         }
         match subscripts[..] {
             [] | [1..=DIMENSION_LIMIT] => Ok((name, subscripts.first().copied())),
-            _ => Err(Fault::new(
+            _ => Err(AsmError::new(
                 format!("a SET symbol takes one subscript, 1 to {DIMENSION_LIMIT}"),
                 text,
             )),
@@ -49,34 +49,36 @@ impl Expander<'_, '_> {
         // A declaration is no action, so a loop that comes by again repeats nothing.
         let is_first_time = self.frame.declared.insert(self.frame.next);
         if statement.operands.is_empty() {
-            self.warn(Fault::warning("the statement declares nothing", ""));
+            self.warn(AsmError::warning("the statement declares nothing", ""));
         }
         let operation = statement.operation.as_bytes();
         for text in scan::split(&statement.operands) {
             let (name, mut dimension) = self.set_symbol(text)?;
-            if let Some((_, written)) = text.strip_suffix(')').and_then(|it| it.split_once('(')) {
+            if let Some((_, written)) =
+                text.strip_suffix(')').and_then(|inner| inner.split_once('('))
+            {
                 // A review evaluates nothing, but has to know the dimension.
                 dimension = written.parse().ok().or(dimension);
                 if !written.parse::<u32>().is_ok_and(|number| number > 0) {
-                    self.warn(Fault::warning(
+                    self.warn(AsmError::warning(
                         "a dimension should be a decimal number from 1",
                         text,
                     ));
                 } else if dimension > Some(IBM_DIMENSION) {
-                    self.warn(Fault::extension("a dimension above 32,767", text));
+                    self.warn(AsmError::extension("a dimension above 32,767", text));
                 }
             }
             let is_repeated = is_first_time && self.frame.locals.has(&name);
             let (variable, is_global) =
-                (Variable::new(operation[3], dimension), operation[0] == b'G');
+                (SetSymbol::new(operation[3], dimension), operation[0] == b'G');
             let shape = (variable.kind, dimension);
             let differs = is_global && *self.shapes.entry(name.clone()).or_insert(shape) != shape;
             self.frame.locals.declare(name, variable, is_global.then_some(&mut self.globals))?;
             if is_repeated {
-                self.warn(Fault::warning(format!("`{text}` has been declared already"), text));
+                self.warn(AsmError::warning(format!("`{text}` has been declared already"), text));
             } else if differs {
                 let message = format!("`{text}` has another type or dimension elsewhere");
-                self.warn(Fault::warning(message, text));
+                self.warn(AsmError::warning(message, text));
             }
         }
         Ok(())
@@ -97,7 +99,8 @@ impl Expander<'_, '_> {
                 self.declare(&statement).ok();
             } else {
                 let names = scan::split(&statement.operands).into_iter();
-                let names: Vec<_> = names.filter_map(|it| self.set_symbol(it).ok()).collect();
+                let names: Vec<_> =
+                    names.filter_map(|operand| self.set_symbol(operand).ok()).collect();
                 self.frame.locals.skipped.extend(names.into_iter().map(|(name, _)| name));
             }
             self.warnings.replace(warnings);
@@ -110,7 +113,7 @@ impl Expander<'_, '_> {
         if !self.frame.locals.has(&name) {
             self.warn(self.undeclared(&name, kind));
         }
-        let implied = || Variable::new(kind, subscript.map(|_| DIMENSION_LIMIT));
+        let implied = || SetSymbol::new(kind, subscript.map(|_| DIMENSION_LIMIT));
         // An undeclared symbol may be used in the operand that first sets it.
         self.frame.locals.find_or_declare(name.clone(), implied(), &mut self.globals);
         let mut value = self.context().set_operand(kind, &statement.operands)?;
@@ -119,7 +122,7 @@ impl Expander<'_, '_> {
         }
         let variable = self.frame.locals.find_or_declare(name, implied(), &mut self.globals);
         if variable.kind != kind {
-            return Err(Fault::new(
+            return Err(AsmError::new(
                 format!("`{text}` is a SET{} symbol", variable.kind as char),
                 text,
             ));
@@ -127,9 +130,9 @@ impl Expander<'_, '_> {
         variable.set(subscript, value, text)
     }
 
-    fn undeclared(&self, name: &str, kind: u8) -> Fault {
+    fn undeclared(&self, name: &str, kind: u8) -> AsmError {
         let text = format!("&{name}");
-        let fault = Fault::warning(format!("`{text}` is not declared, so it is local"), &text);
+        let fault = AsmError::warning(format!("`{text}` is not declared, so it is local"), &text);
         match near_miss(name, self.frame.locals.names()) {
             _ if let Some(help) = self.frame.locals.help_if_skipped(name) => fault.help(help),
             Some(near) => fault.help(format!("did you mean `&{near}`?")),
@@ -141,12 +144,13 @@ impl Expander<'_, '_> {
     fn cut(&self, value: &mut String, name: &str) {
         let dialect = self.reader.options.dialect;
         let length = if dialect == Dialect::Xf { 255 } else { 8 };
-        let lost = value.split_off(value.char_indices().nth(length).map_or(value.len(), |it| it.0));
+        let lost =
+            value.split_off(value.char_indices().nth(length).map_or(value.len(), |found| found.0));
         if lost.trim().is_empty() || self.is_review {
             return;
         }
         let fault =
-            Fault::warning(format!("SETC keeps {length} characters, so `{lost}` is lost"), name);
+            AsmError::warning(format!("SETC keeps {length} characters, so `{lost}` is lost"), name);
         self.warn(match dialect {
             Dialect::F => fault.help(format!("to keep 255, {}", setting("dialect", "xf"))),
             Dialect::Xf => fault,

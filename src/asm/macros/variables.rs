@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use crate::asm::{
-    fault::{Checked, Fault},
+    error::{AsmError, Checked},
     options::setting,
 };
 
@@ -18,7 +18,7 @@ pub(super) enum Datum {
 }
 
 /// A SET symbol.
-pub(super) struct Variable {
+pub(super) struct SetSymbol {
     /// A, B or C.
     pub(super) kind: u8,
     pub(super) dimension: Option<i32>,
@@ -27,7 +27,7 @@ pub(super) struct Variable {
     highest: i32,
 }
 
-impl Variable {
+impl SetSymbol {
     pub(super) fn new(kind: u8, dimension: Option<i32>) -> Self {
         Self { kind, dimension, elements: HashMap::new(), highest: 0 }
     }
@@ -42,7 +42,7 @@ impl Variable {
             (Some(_), None) => format!("`{text}` has a dimension, and so needs a subscript"),
             (None, Some(_)) => format!("`{text}` has a subscript, but no dimension"),
         };
-        Err(Fault::new(message, text))
+        Err(AsmError::new(message, text))
     }
 
     pub(super) fn get(&self, subscript: Option<i32>, text: &str) -> Checked<Datum> {
@@ -68,15 +68,15 @@ impl Variable {
 #[derive(Default)]
 pub(super) struct Locals {
     /// A global one maps to None.
-    declared: HashMap<String, Option<Variable>>,
+    declared: HashMap<String, Option<SetSymbol>>,
     /// Those whose declarations a branch has passed over, to no effect.
     pub(super) skipped: HashSet<String>,
 }
 
-pub(super) type Globals = HashMap<String, Variable>;
+pub(super) type Globals = HashMap<String, SetSymbol>;
 
 impl Locals {
-    pub(super) fn find<'a>(&'a self, name: &str, globals: &'a Globals) -> Option<&'a Variable> {
+    pub(super) fn find<'a>(&'a self, name: &str, globals: &'a Globals) -> Option<&'a SetSymbol> {
         self.declared.get(name)?.as_ref().or_else(|| globals.get(name))
     }
 
@@ -99,9 +99,9 @@ impl Locals {
     pub(super) fn find_or_declare<'a>(
         &'a mut self,
         name: String,
-        implied: Variable,
+        implied: SetSymbol,
         globals: &'a mut Globals,
-    ) -> &'a mut Variable {
+    ) -> &'a mut SetSymbol {
         if let Some(None) = self.declared.get(&name) {
             return globals.entry(name).or_insert(implied);
         }
@@ -112,15 +112,15 @@ impl Locals {
     pub(super) fn declare(
         &mut self,
         name: String,
-        variable: Variable,
+        variable: SetSymbol,
         globals: Option<&mut Globals>,
     ) -> Checked<()> {
-        let shape = |variable: &Variable| (variable.kind, variable.dimension.is_some());
+        let shape = |variable: &SetSymbol| (variable.kind, variable.dimension.is_some());
         let (wanted, text) = (shape(&variable), format!("&{name}"));
         let agrees = match globals {
             Some(globals) => {
                 let global =
-                    globals.entry(name.clone()).or_insert(Variable::new(variable.kind, None));
+                    globals.entry(name.clone()).or_insert(SetSymbol::new(variable.kind, None));
                 if global.elements.is_empty() && global.kind == variable.kind {
                     global.dimension = global.dimension.max(variable.dimension);
                 }
@@ -134,6 +134,6 @@ impl Locals {
         if agrees {
             return Ok(());
         }
-        Err(Fault::new(format!("`{text}` has already been declared in another way"), &text))
+        Err(AsmError::new(format!("`{text}` has already been declared in another way"), &text))
     }
 }

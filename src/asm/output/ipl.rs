@@ -9,10 +9,10 @@ use std::ops::Range;
 
 use crate::{
     arch::{Address, Ccw, CcwFlags, Command, Opcode, Psw},
-    asm::{Assembly, Segment},
+    asm::{Assembly, LoadSegment},
     media::{
         deck::{COLUMNS, Deck},
-        tape::{Record, Tape},
+        tape::{Tape, TapeRecord},
     },
     results::Diagnostic,
 };
@@ -51,9 +51,9 @@ impl Assembly {
     pub(crate) fn ipl_tape(&self) -> Result<Tape, Vec<Diagnostic>> {
         let blocks = self.ipl_records(TAPE_BLOCK)?.into_iter().map(|mut record| {
             record.resize(record.len().max(SHORTEST_RECORD), 0);
-            Record::Block(record.into())
+            TapeRecord::Block(record.into())
         });
-        Ok(blocks.chain([Record::TapeMark, Record::TapeMark]).collect())
+        Ok(blocks.chain([TapeRecord::TapeMark, TapeRecord::TapeMark]).collect())
     }
 
     fn ipl_records(&self, longest: usize) -> Result<Vec<Vec<u8>>, Vec<Diagnostic>> {
@@ -61,7 +61,7 @@ impl Assembly {
         let mut low = [0; LOADER_END];
         let starter = self.low_storage(&mut low).map_err(|error| vec![error])?;
         let mut loads = Vec::new();
-        for Segment { address, bytes } in self.segments().iter().chain(&starter) {
+        for LoadSegment { address, bytes } in self.segments().iter().chain(&starter) {
             let skipped = LOADER_END.saturating_sub(address.index()).min(bytes.len());
             let addresses = (address.get() + skipped as u32..).step_by(longest);
             loads.extend(addresses.zip(bytes[skipped..].chunks(longest)));
@@ -81,8 +81,8 @@ impl Assembly {
     }
 
     /// Fills `low` with what IPL is to leave there, and returns the starter if one is needed.
-    fn low_storage(&self, low: &mut [u8; LOADER_END]) -> Result<Option<Segment>, Diagnostic> {
-        for Segment { address, bytes } in self.segments() {
+    fn low_storage(&self, low: &mut [u8; LOADER_END]) -> Result<Option<LoadSegment>, Diagnostic> {
+        for LoadSegment { address, bytes } in self.segments() {
             low.iter_mut().skip(address.index()).zip(bytes).for_each(|(to, from)| *to = *from);
         }
         let has_own = self.segments().first().is_some_and(|first| first.address.get() < 8);
@@ -105,8 +105,11 @@ impl Assembly {
     /// Storage that the machine is sure to have: unused if possible, and else only reserved.
     fn place_for_starter(&self) -> u32 {
         let span = |address: Address, length: u32| address.get()..address.get() + length;
-        let loaded: Vec<_> =
-            self.segments().iter().map(|it| span(it.address, it.bytes.len() as u32)).collect();
+        let loaded: Vec<_> = self
+            .segments()
+            .iter()
+            .map(|segment| span(segment.address, segment.bytes.len() as u32))
+            .collect();
         let mut used: Vec<_> = self.items().map(|item| span(item.address, item.length)).collect();
         used.extend(self.linked.common.clone());
         used.extend(loaded.iter().cloned());
@@ -133,7 +136,7 @@ fn highest_gap(taken: &[Range<u32>], ceiling: u32) -> Option<u32> {
 }
 
 /// Instructions that put the program's `own` bytes where IPL needed a PSW, and go to `entry`.
-fn starter(place: u32, own: [u8; 8], entry: Address) -> Segment {
+fn starter(place: u32, own: [u8; 8], entry: Address) -> LoadSegment {
     const OWN: u32 = 16;
     const PSW: u32 = 24;
     // A PSW of the program's own keeps the device address that IPL has stored in it.
@@ -153,7 +156,7 @@ fn starter(place: u32, own: [u8; 8], entry: Address) -> Segment {
     };
     bytes.resize(OWN as usize, 0);
     bytes.extend(own.into_iter().chain(psw(entry)));
-    Segment { address: Address::new(place), bytes }
+    LoadSegment { address: Address::new(place), bytes }
 }
 
 /// Disabled, in the supervisor state, with key 0.

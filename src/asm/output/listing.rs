@@ -6,13 +6,13 @@ use super::object::EsdType;
 use crate::{
     arch::Address,
     asm::{
-        Assembly, Kind,
-        controls::{Listing, Print},
-        fault::FaultKind,
+        Assembly, PieceKind,
+        controls::{ListingState, Print},
+        error::AsmErrorKind,
         generate::Piece,
         operation::Operation,
         scan::{self, Cursor},
-        statement::{Line, Role, Statement},
+        statement::{ExpandedLine, LineRole, Statement},
     },
 };
 
@@ -25,7 +25,7 @@ const REFERENCES_PER_LINE: usize = 12;
 
 /// Pages, each with a title and the heading of its columns.
 #[derive(Default)]
-struct Paper {
+struct Paginator {
     text: String,
     title: String,
     heading: &'static str,
@@ -33,7 +33,7 @@ struct Paper {
     lines_left: usize,
 }
 
-impl Paper {
+impl Paginator {
     fn begin(&mut self, title: &str, heading: &'static str) {
         (self.title, self.heading, self.lines_left) = (title.to_owned(), heading, 0);
     }
@@ -54,7 +54,7 @@ impl Paper {
 impl Assembly {
     /// The statements with their object code, the dictionaries and the cross-reference.
     pub(crate) fn listing(&self) -> String {
-        let mut paper = Paper::default();
+        let mut paper = Paginator::default();
         self.list_statements(&mut paper);
         self.list_dictionaries(&mut paper);
         self.list_cross_reference(&mut paper);
@@ -79,8 +79,8 @@ impl Assembly {
         rows.collect()
     }
 
-    fn list_statements(&self, paper: &mut Paper) {
-        let mut listing = Listing::default();
+    fn list_statements(&self, paper: &mut Paginator) {
+        let mut listing = ListingState::default();
         let (mut pieces, mut faults) = (&self.module.pieces[..], &self.log.entries[..]);
         paper.begin(self.library.name(0), SOURCE_HEADING);
         for (index, line) in self.lines.iter().enumerate() {
@@ -102,14 +102,19 @@ impl Assembly {
                 }
             }
             for (_, fault) in flagged {
-                let level = if fault.kind == FaultKind::Warning { "WARNING" } else { "ERROR" };
+                let level = if fault.kind == AsmErrorKind::Warning { "WARNING" } else { "ERROR" };
                 paper.print(&format!("       *** {level}: {}", fault.message));
             }
         }
     }
 
     /// Obeys a statement that controls the listing, and says whether it is one that is not listed.
-    fn control(&self, statement: &Statement, listing: &mut Listing, paper: &mut Paper) -> bool {
+    fn control(
+        &self,
+        statement: &Statement,
+        listing: &mut ListingState,
+        paper: &mut Paginator,
+    ) -> bool {
         let print = listing.print;
         match statement.operation.as_str() {
             "PRINT" | "PUSH" | "POP" => {
@@ -135,10 +140,10 @@ impl Assembly {
     }
 
     /// The cards of a line, or the statement that was generated, after the mark that says which.
-    fn source_text(&self, line: &Line) -> Vec<String> {
+    fn source_text(&self, line: &ExpandedLine) -> Vec<String> {
         let Statement { name, operation, operands, remarks, place, .. } = &*line.statement;
         let is_sequenced = || self.library.cards(*place)[0].starts_with('.');
-        if line.role == Role::Generated
+        if line.role == LineRole::Generated
             || line.call.is_some() && line.is_assembled() && is_sequenced()
         {
             return vec![format!("+{name:<8} {operation:<5} {operands:<24} {remarks}")];
@@ -153,13 +158,13 @@ impl Assembly {
         index: Option<usize>,
         source: &[String],
         print: &Print,
-        paper: &mut Paper,
+        paper: &mut Paginator,
     ) {
         let code = piece.map_or_else(Vec::new, |piece| self.code_columns(piece, print.data));
         let number = index.map_or_else(String::new, |index| (index + 1).to_string());
         for row in 0..code.len().max(source.len()) {
             let [code, source] =
-                [&code[..], source].map(|it| it.get(row).map_or("", String::as_str));
+                [&code[..], source].map(|rows| rows.get(row).map_or("", String::as_str));
             let number = if row == 0 { &number } else { "" };
             paper.print(&format!("{code:<CODE_WIDTH$}{number:>6} {source}"));
         }
@@ -170,7 +175,7 @@ impl Assembly {
         let hex = |bytes: &[u8]| bytes.iter().map(|byte| format!("{byte:02X}")).collect::<String>();
         let bytes =
             self.module.text[piece.text.clone()].get(piece.padding as usize..).unwrap_or(&[]);
-        if piece.kind != Kind::Instruction && !bytes.is_empty() {
+        if piece.kind != PieceKind::Instruction && !bytes.is_empty() {
             let rows = (piece.address..).step_by(BYTES_PER_LINE).zip(bytes.chunks(BYTES_PER_LINE));
             let rows = rows.take(if all_data { usize::MAX } else { 1 });
             return rows.map(|(address, bytes)| format!("{address:06X} {}", hex(bytes))).collect();
@@ -183,7 +188,7 @@ impl Assembly {
         vec![format!("{location:6} {:14} {first:6} {second}", halfwords.join(" "))]
     }
 
-    fn list_dictionaries(&self, paper: &mut Paper) {
+    fn list_dictionaries(&self, paper: &mut Paginator) {
         let dictionary = self.dictionary();
         paper.begin("EXTERNAL SYMBOL DICTIONARY", "SYMBOL   TYPE   ID ADDR   LENGTH");
         for item in &dictionary.items {
@@ -209,7 +214,7 @@ impl Assembly {
         }
     }
 
-    fn list_cross_reference(&self, paper: &mut Paper) {
+    fn list_cross_reference(&self, paper: &mut Paginator) {
         let mut uses: HashMap<&str, Vec<usize>> = HashMap::new();
         for (name, line) in &self.module.references {
             uses.entry(name).or_default().push(line + 1);

@@ -4,8 +4,8 @@ use crate::{
     arch::ebcdic::{BLANK, CodePage},
     asm::{
         Assembly, Dialect,
+        error::{AsmError, REPORT_LIMIT},
         expression::SectionId,
-        fault::{Fault, REPORT_LIMIT},
         generate::Relocation,
         link,
         program::SectionKind,
@@ -71,7 +71,7 @@ impl Assembly {
         }
         for (name, line) in &self.module.entries {
             let value = &self.program.symbols[name].value;
-            let section = value.section().filter(|&it| self.program.sections[it].name != *name);
+            let section = value.section().filter(|&id| self.program.sections[id].name != *name);
             let (kind, address) = (EsdType::Ld, value.number as u32);
             items.extend(section.map(|section| EsdItem {
                 name,
@@ -109,8 +109,10 @@ impl Assembly {
 
     /// The name of the first TITLE that has one.
     pub(super) fn deck_name(&self) -> &str {
-        let statements = self.lines.iter().filter(|it| it.is_assembled()).map(|it| &it.statement);
-        let mut titles = statements.filter(|it| it.operation == "TITLE" && !it.name.is_empty());
+        let statements =
+            self.lines.iter().filter(|line| line.is_assembled()).map(|line| &line.statement);
+        let mut titles = statements
+            .filter(|statement| statement.operation == "TITLE" && !statement.name.is_empty());
         titles.next().map_or("", |title| &title.name)
     }
 
@@ -125,7 +127,9 @@ impl Assembly {
                 ),
                 _ => return None,
             };
-            Some(Fault::new(message, item.name).diagnostic(&self.lines[item.line], &self.library))
+            Some(
+                AsmError::new(message, item.name).diagnostic(&self.lines[item.line], &self.library),
+            )
         });
         let errors: Vec<_> = faults.take(REPORT_LIMIT).collect();
         if errors.is_empty() { Ok(()) } else { Err(errors) }

@@ -165,7 +165,7 @@ proptest! {
         }
         let draft = Draft::of_parts(&[("typed.asm", &text)], &[], &Options::default());
         prop_assert!(draft.listing().contains("SOURCE STATEMENT"));
-        if let Err(errors) = draft.finish().and_then(|it| it.object_deck().and_then(|_| it.ipl_deck())) {
+        if let Err(errors) = draft.finish().and_then(|assembly| assembly.object_deck().and_then(|_| assembly.ipl_deck())) {
             prop_assert!(shown(&errors).contains("typed.asm"));
         }
     }

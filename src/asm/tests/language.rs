@@ -4,7 +4,7 @@ use super::{assemble, assembles_to, fails_with, shown, warns_with};
 use crate::{
     Address, Assembly, InstructionText,
     arch::instruction::{DEFINITIONS, Format},
-    asm::{Draft, Kind, Options, disassemble::disassemble},
+    asm::{Draft, Options, PieceKind, disassemble::disassemble},
 };
 
 #[test]
@@ -194,7 +194,7 @@ fn members_are_copied_from_memory_and_cycles_are_named() {
     let item = assembly.items().last().unwrap();
     assert_eq!(
         (item.kind, item.source.line, item.model.unwrap().file),
-        (Kind::Constant, 3, "one.mac")
+        (PieceKind::Constant, 3, "one.mac")
     );
     assert!(shown(&with(" COPY A").unwrap_err()).contains("A.asm copies b copies A.asm"));
 }

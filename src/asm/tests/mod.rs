@@ -19,7 +19,8 @@ fn shown(diagnostics: &[crate::Diagnostic]) -> String {
 /// Checks the image of `source` against hexadecimal digits, among which blanks mean nothing.
 #[track_caller]
 fn assembles_to(source: &str, expected: &str) {
-    let digits: String = assemble(source).image().iter().map(|it| format!("{it:02X}")).collect();
+    let digits: String =
+        assemble(source).image().iter().map(|byte| format!("{byte:02X}")).collect();
     assert_eq!(digits, expected.replace(' ', ""), "{source}");
 }
 

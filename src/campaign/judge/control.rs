@@ -11,11 +11,11 @@ use crate::{
 #[derive(Clone, Debug, Serialize, Deserialize)]
 struct Slowdown {
     devices: Vec<DeviceAddress>,
-    pace: Pace,
+    pace: ControlDelay,
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub(super) struct Pace {
+pub(super) struct ControlDelay {
     /// The delay of so many channel programs, and of all that print.
     first: (Time, u64),
     /// The delay of the others.
@@ -24,14 +24,14 @@ pub(super) struct Pace {
 
 /// The short delays move the last digits of a clock, and are safe with any time limit that a guest
 /// keeps. The long ones move its seconds and minutes. None is a whole number of timer steps.
-pub(super) const PACES: [Pace; 4] = [
-    Pace { first: (Time::from_micros(7_300), 0), rest: Time::from_micros(7_300) },
-    Pace { first: (Time::from_millis(131), 500), rest: Time::from_millis(19) },
-    Pace { first: (Time::from_millis(1_130), 100), rest: Time::from_millis(61) },
-    Pace { first: (Time::from_millis(4_270), 30), rest: Time::from_millis(3) },
+pub(super) const PACES: [ControlDelay; 4] = [
+    ControlDelay { first: (Time::from_micros(7_300), 0), rest: Time::from_micros(7_300) },
+    ControlDelay { first: (Time::from_millis(131), 500), rest: Time::from_millis(19) },
+    ControlDelay { first: (Time::from_millis(1_130), 100), rest: Time::from_millis(61) },
+    ControlDelay { first: (Time::from_millis(4_270), 30), rest: Time::from_millis(3) },
 ];
 
-impl Pace {
+impl ControlDelay {
     /// The most by which it delays a run that has so many commands.
     pub(super) fn longest_delay(self, commands: u64) -> Time {
         self.first.0 * commands
@@ -60,7 +60,7 @@ impl Program for Slowdown {
     fn on_device(&mut self, _: &mut Context<'_>, event: &mut DeviceEvent<'_>) {
         let is_last = !event.ccw.flags.contains(CcwFlags::CHAIN_COMMAND);
         if is_last && event.status.contains(UnitStatus::CHANNEL_END) {
-            let Pace { first: (delay, left), rest } = &mut self.pace;
+            let ControlDelay { first: (delay, left), rest } = &mut self.pace;
             event.delay += if *left > 0 || event.state.paper().is_some() { *delay } else { *rest };
             *left = left.saturating_sub(1);
         }

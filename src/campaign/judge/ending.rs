@@ -4,14 +4,14 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Address, DeviceAddress, ProgramException, Psw, Run, experiment::Stop};
+use crate::{Address, DeviceAddress, ProgramException, Psw, Run, experiment::RunEnd};
 
 /// An idle loop has at most 32 instructions, so two places in one are no further apart than this.
 const LONGEST_LOOP: u32 = 32 * 6;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub(crate) enum Ending {
+pub(crate) enum CaseEnding {
     AsAsked,
     /// It has told the operator, and waits for something to be done.
     Waiting,
@@ -21,7 +21,7 @@ pub(crate) enum Ending {
 }
 
 /// How a run has stopped, before it is known whether anybody was told.
-pub(super) enum Standstill {
+pub(super) enum HaltKind {
     AsAsked,
     /// Each of the others has its sign and its detail.
     Crashed(String, String),
@@ -58,35 +58,38 @@ impl NormalEnd {
     }
 
     /// `lacks_a_remark` says that a line which the guest usually types has not come.
-    pub(super) fn standstill(&self, run: &Run, outage: Outage, lacks_a_remark: bool) -> Standstill {
+    pub(super) fn halt(&self, run: &Run, outage: Outage, lacks_a_remark: bool) -> HaltKind {
         let psw = run.psw();
         let place = match psw.wait {
             true => format!("PSW {psw}"),
             false => format!("PSW {psw}, at {}", named(run, psw.address)),
         };
         let is_down = outage.device.is_some_and(|device| run.is_down(device));
-        let crash =
-            run.system.machine.supervisor_checks().find(|it| !self.supervisor_checks.contains(it));
+        let crash = run
+            .system
+            .machine
+            .supervisor_checks()
+            .find(|check| !self.supervisor_checks.contains(check));
         if let Some((address, code)) = crash {
             let name = ProgramException::name_of(code).unwrap_or("unknown");
             let sign = format!("a program check in supervisor state: {name} exception");
-            return Standstill::Crashed(sign, format!("the old PSW is at {}", named(run, address)));
+            return HaltKind::Crashed(sign, format!("the old PSW is at {}", named(run, address)));
         }
         match run.stop() {
-            Some(Stop::Halted) => {
+            Some(RunEnd::Halted) => {
                 let low = run.system.machine.ipl_psw().bits();
                 let sign = format!("a disabled wait with code {}", psw.address);
-                Standstill::Halted(sign, format!("locations 0 to 7 hold {low:016X}"))
+                HaltKind::Halted(sign, format!("locations 0 to 7 hold {low:016X}"))
             }
-            Some(Stop::LoadFailed) => Standstill::Halted("IPL failed".into(), String::new()),
-            Some(Stop::Limit) if !is_down && !outage.needs_operator && !is_waiting(run) => {
-                Standstill::RanAway("still going at the end of its budget".into(), place)
+            Some(RunEnd::LoadFailed) => HaltKind::Halted("IPL failed".into(), String::new()),
+            Some(RunEnd::Limit) if !is_down && !outage.needs_operator && !is_waiting(run) => {
+                HaltKind::RanAway("still going at the end of its budget".into(), place)
             }
-            Some(Stop::AsAsked) => Standstill::AsAsked,
-            Some(Stop::IdleAsAsked) if self.rests_at(psw) && !is_down && !lacks_a_remark => {
-                Standstill::AsAsked
+            Some(RunEnd::AsAsked) => HaltKind::AsAsked,
+            Some(RunEnd::IdleAsAsked) if self.rests_at(psw) && !is_down && !lacks_a_remark => {
+                HaltKind::AsAsked
             }
-            _ => Standstill::Idle("idle before the job's end".into(), place),
+            _ => HaltKind::Idle("idle before the job's end".into(), place),
         }
     }
 

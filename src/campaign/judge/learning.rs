@@ -1,18 +1,18 @@
 //! What the judge learns before any case, from runs that begin where the earliest case does.
 
-use super::{Completeness, Ending, Judge, control::PACES, line::shape};
+use super::{CaseEnding, Completeness, Judge, control::PACES, line::shape};
 use crate::{
     Command, DeviceAddress, Host, Run, Time, Until,
     analysis::{Fault, FaultSettings},
     campaign::{Length, Refusal},
-    experiment::Stop,
+    experiment::RunEnd,
     machine::DeviceClass,
 };
 
 /// How much process time passes between two looks at the terminal.
 const SLICE: Time = Time::from_secs(20);
 
-pub(in crate::campaign) struct Trainer<'a> {
+pub(in crate::campaign) struct JudgeBuilder<'a> {
     pub(in crate::campaign) host: &'a mut Host<'static>,
     /// It sees each run now and then, and may interrupt it.
     pub(in crate::campaign) watch: &'a mut dyn FnMut(&mut Run),
@@ -20,7 +20,7 @@ pub(in crate::campaign) struct Trainer<'a> {
     pub(in crate::campaign) departure: &'a Run,
 }
 
-impl Trainer<'_> {
+impl JudgeBuilder<'_> {
     fn finish(&mut self, run: &mut Run) -> Result<(), Refusal> {
         while !run.advance(self.host, Until::ProcessTime(run.process_time() + SLICE)) {
             (self.watch)(run);
@@ -73,7 +73,7 @@ impl Trainer<'_> {
             self.finish(&mut run)?;
             let judgement = judge.judge(&run, subject);
             let facts = judgement.ending.zip(judgement.result);
-            if judgement.retried && facts == Some((Ending::AsAsked, Completeness::Same)) {
+            if judgement.retried && facts == Some((CaseEnding::AsAsked, Completeness::Same)) {
                 let messages = judge.compare(&run, run.program_at(subject)).messages;
                 judge.statistics.extend(messages.iter().map(|line| shape(line)));
             }
@@ -95,7 +95,7 @@ impl Judge {
                 )
         };
         let usual = self.counts.iter().map(|(&key, &count)| (key, count));
-        matches!(control.stop(), Some(Stop::AsAsked | Stop::IdleAsAsked))
+        matches!(control.stop(), Some(RunEnd::AsAsked | RunEnd::IdleAsAsked))
             && control.command_counts().filter(is_input).eq(usual.filter(is_input))
     }
 }

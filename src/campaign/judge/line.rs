@@ -20,7 +20,7 @@ const DEVICE_WORDS: &str = "DEVICE DISK PRINTER PUNCH READ READER SENSE SENSES T
 const OPERATION_WORDS: &str = "EXCP EXCPS SIO SIOS";
 
 /// Which of a line's first 64 numbers are meant, a bit for each.
-pub(super) type Fields = u64;
+pub(super) type FieldMask = u64;
 
 /// Where a line stands on the page is no part of it, since a message moves the others.
 pub(super) fn lines(paper: &str) -> impl Iterator<Item = &str> {
@@ -57,18 +57,18 @@ fn numbers(line: &str) -> impl Iterator<Item = Range<usize>> {
     .filter(move |run| bytes[run.clone()].iter().any(u8::is_ascii_digit))
 }
 
-fn has(fields: Fields, index: usize) -> bool {
-    index < Fields::BITS as usize && fields >> index & 1 != 0
+fn has(fields: FieldMask, index: usize) -> bool {
+    index < FieldMask::BITS as usize && fields >> index & 1 != 0
 }
 
 /// The line with `#` for each of these numbers. Their widths may vary, so blanks are closed up.
-pub(super) fn masked(line: &str, fields: Fields) -> String {
+pub(super) fn masked(line: &str, fields: FieldMask) -> String {
     if fields == 0 {
         return line.to_owned();
     }
     let (mut text, mut done) = (String::with_capacity(line.len()), 0);
     for (index, number) in numbers(line).enumerate() {
-        if fields == Fields::MAX || has(fields, index) {
+        if fields == FieldMask::MAX || has(fields, index) {
             text.extend([&line[done..number.start], " # "]);
             done = number.end;
         }
@@ -79,16 +79,16 @@ pub(super) fn masked(line: &str, fields: Fields) -> String {
 
 /// What all lines that differ only in their numbers have in common.
 pub(super) fn shape(line: &str) -> String {
-    masked(line, Fields::MAX)
+    masked(line, FieldMask::MAX)
 }
 
 /// The pairs of numbers that differ between two lines of one shape, each with its bit.
-fn differences<'a>(a: &'a str, b: &'a str) -> impl Iterator<Item = (Fields, &'a str, &'a str)> {
-    let pairs = numbers(a).zip(numbers(b)).zip(0..Fields::BITS);
+fn differences<'a>(a: &'a str, b: &'a str) -> impl Iterator<Item = (FieldMask, &'a str, &'a str)> {
+    let pairs = numbers(a).zip(numbers(b)).zip(0..FieldMask::BITS);
     pairs.map(|((x, y), index)| (1 << index, &a[x], &b[y])).filter(|(_, x, y)| x != y)
 }
 
-pub(super) fn differing_fields(a: &str, b: &str) -> Fields {
+pub(super) fn differing_fields(a: &str, b: &str) -> FieldMask {
     differences(a, b).map(|(bit, ..)| bit).sum()
 }
 
@@ -96,7 +96,7 @@ pub(super) fn differing_fields(a: &str, b: &str) -> Fields {
 fn changes<'a>(
     usual: &'a str,
     found: &'a str,
-    loose: Fields,
+    loose: FieldMask,
 ) -> impl Iterator<Item = Option<(u64, u64)>> {
     let value = |number: &str| number.trim_start_matches(char::is_alphabetic).parse::<u64>().ok();
     let steady = differences(usual, found).filter(move |(bit, ..)| loose & bit == 0);
@@ -104,13 +104,13 @@ fn changes<'a>(
 }
 
 /// Whether the numbers of `usual` that have changed have each grown by at most `most`.
-pub(super) fn has_only_grown(usual: &str, found: &str, loose: Fields, most: u64) -> bool {
+pub(super) fn has_only_grown(usual: &str, found: &str, loose: FieldMask, most: u64) -> bool {
     changes(usual, found, loose)
         .all(|pair| pair.is_some_and(|(was, is)| was < is && is - was <= most))
 }
 
 /// Whether `found` is `usual` but for counts of errors or of operations, and the `loose` numbers.
-pub(super) fn only_counts_differ(usual: &str, found: &str, loose: Fields, most: u64) -> bool {
+pub(super) fn only_counts_differ(usual: &str, found: &str, loose: FieldMask, most: u64) -> bool {
     let were_zero = || changes(usual, found, loose).flatten().all(|(was, _)| was == 0);
     let is_on_errors = || speaks_of_errors(usual) || has_word_of(usual, DEVICE_WORDS);
     has_only_grown(usual, found, loose, most)
@@ -120,7 +120,7 @@ pub(super) fn only_counts_differ(usual: &str, found: &str, loose: Fields, most: 
 /// Whether a figure has changed by more than `most`, and in a way that work done again does not
 /// explain: it has fallen, or it has risen without a retry.
 pub(super) fn has_false_figure(
-    (usual, found, loose): (&str, &str, Fields),
+    (usual, found, loose): (&str, &str, FieldMask),
     most: u64,
     has_retried: bool,
 ) -> bool {
@@ -157,14 +157,16 @@ pub(super) fn words(line: &str) -> impl Iterator<Item = (usize, &str)> {
     let is_word = |token: &&str| {
         token.len() >= SHORTEST_WORD
             && token.chars().all(char::is_alphabetic)
-            && (token.len() == SHORTEST_WORD || !token.chars().all(|it| it.is_ascii_hexdigit()))
+            && (token.len() == SHORTEST_WORD
+                || !token.chars().all(|character| character.is_ascii_hexdigit()))
     };
     tokens.filter(is_word).map(|word| (word.as_ptr().addr() - line.as_ptr().addr(), word))
 }
 
 /// A message without what names a device, an address, a job's letter or a time.
 pub(super) fn kind(message: &str) -> String {
-    let is_telling = |token: &&str| token.len() > 1 && !token.contains(|it: char| it.is_numeric());
+    let is_telling =
+        |token: &&str| token.len() > 1 && !token.contains(|character: char| character.is_numeric());
     message.split_whitespace().filter(is_telling).collect::<Vec<_>>().join(" ")
 }
 

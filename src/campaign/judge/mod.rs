@@ -7,7 +7,7 @@ mod difference;
 mod ending;
 mod learning;
 mod line;
-mod paper;
+mod printout;
 mod records;
 mod reference;
 
@@ -17,18 +17,18 @@ use serde::{Deserialize, Serialize};
 
 use self::{
     difference::Difference,
-    ending::{NormalEnd, Outage, Standstill},
+    ending::{HaltKind, NormalEnd, Outage},
     line::abridged,
-    paper::Evidence,
-    reference::{Comparison, Reference, Spoilage},
+    printout::Evidence,
+    reference::{OutputDamage, OutputDiff, Reference},
 };
-pub(super) use self::{ending::Ending, learning::Trainer, records::Versions};
-use super::scout::Writing;
+pub(super) use self::{ending::CaseEnding, learning::JudgeBuilder, records::Versions};
+use super::baseline::InterimWrites;
 use crate::{
     Command, DeviceAddress, Run, Time,
-    analysis::{Aftermath, Fault},
+    analysis::{Consequences, Fault},
     arch::ebcdic::CodePage,
-    experiment::{Stop, sweep::Rules},
+    experiment::{RunEnd, sweep::JudgeRules},
     machine::{Device, DeviceClass, DeviceError},
     monitor::ProgramId,
     results::Verdict,
@@ -52,7 +52,7 @@ pub(crate) enum Completeness {
 pub(crate) struct Judgement {
     pub(crate) verdict: Verdict,
     /// The three facts, unless the case could not be run.
-    pub(crate) ending: Option<Ending>,
+    pub(crate) ending: Option<CaseEnding>,
     pub(crate) result: Option<Completeness>,
     pub(crate) told: Option<bool>,
     /// What shows the verdict, in a few words.
@@ -99,7 +99,7 @@ impl Judgement {
 /// The rules, and what has been learnt from runs without the case's fault.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Judge {
-    pub(super) rules: Rules,
+    pub(super) rules: JudgeRules,
     reference: Reference,
     normal_end: NormalEnd,
     /// How often the fault-free run gives each command to each device.
@@ -112,10 +112,10 @@ pub(super) struct Judge {
 }
 
 /// The result as a whole, with the part that decides it.
-struct Outcome<'a>(Completeness, Option<&'a Difference>);
+struct OverallResult<'a>(Completeness, Option<&'a Difference>);
 
 impl Judge {
-    pub(super) fn new(rules: Rules, fault_free: &Run, writing: Writing) -> Self {
+    pub(super) fn new(rules: JudgeRules, fault_free: &Run, writing: InterimWrites) -> Self {
         Self {
             reference: Reference::new(&rules, fault_free, writing),
             normal_end: NormalEnd::of(fault_free),
@@ -134,7 +134,7 @@ impl Judge {
 
     /// Judges a run that has ended. `subject` is the place among its programs of the case's own.
     pub(super) fn judge(&self, run: &Run, subject: ProgramId) -> Judgement {
-        if run.stop() == Some(Stop::Aborted) {
+        if run.stop() == Some(RunEnd::Aborted) {
             return Judgement::error(&run.summary().message);
         }
         let fault = run.program_at::<Fault>(subject);
@@ -160,25 +160,25 @@ impl Judge {
         self.compare(run, run.program_at(subject)).lost_line
     }
 
-    fn compare(&self, run: &Run, fault: Option<&Fault>) -> Comparison {
-        let nothing = Aftermath::default();
-        let aftermath = fault.map_or(&nothing, |fault| &fault.aftermath);
+    fn compare(&self, run: &Run, fault: Option<&Fault>) -> OutputDiff {
+        let nothing = Consequences::default();
+        let consequences = fault.map_or(&nothing, |fault| &fault.consequences);
         let text = |record: &Vec<u8>| CodePage::default().graphics(record);
-        let records: Vec<String> = aftermath.records.iter().map(text).collect();
+        let records: Vec<String> = consequences.records.iter().map(text).collect();
         let extra: u64 = self.extra_commands(run).map(|(.., count)| count).sum();
         let most_errors = fault.map_or(0, |fault| fault.firings().0 + extra);
-        let spoilage = Spoilage {
+        let damage = OutputDamage {
             device: fault.and_then(Fault::device),
-            parts: &aftermath.spoiled_output,
+            parts: &consequences.spoiled_output,
             ends_reel: fault.is_some_and(|fault| fault.error() == DeviceError::UnitException),
         };
         let evidence = Evidence {
             records: &records,
             most_errors,
-            has_retried: fault.and_then(Fault::first_reaction).is_some_and(|it| it.retried),
-            has_ended_as_asked: matches!(run.stop(), Some(Stop::AsAsked | Stop::IdleAsAsked)),
+            has_retried: fault.and_then(Fault::first_reaction).is_some_and(|fault| fault.retried),
+            has_ended_as_asked: matches!(run.stop(), Some(RunEnd::AsAsked | RunEnd::IdleAsAsked)),
         };
-        self.reference.compare(&self.rules, run, &spoilage, &evidence)
+        self.reference.compare(&self.rules, run, &damage, &evidence)
     }
 
     /// The commands that `run` has given more often than the fault-free run, and how many more.
@@ -190,23 +190,25 @@ impl Judge {
     }
 
     /// The three facts, and the first verdict that fits them.
-    fn establish(&self, run: &Run, fault: Option<&Fault>, mut comparison: Comparison) -> Judgement {
+    fn establish(&self, run: &Run, fault: Option<&Fault>, mut comparison: OutputDiff) -> Judgement {
         let needs_operator = comparison.messages.len() < NAGGING
             && fault.is_some_and(|fault| {
-                fault.aftermath.is_failing
+                fault.consequences.is_failing
                     && matches!(
                         fault.error(),
                         DeviceError::InterventionRequired | DeviceError::NotOperational
                     )
             });
         let outage = Outage { device: fault.and_then(Fault::device), needs_operator };
-        let standstill = self.normal_end.standstill(run, outage, comparison.lacks_a_remark);
-        let is_normal = matches!(standstill, Standstill::AsAsked);
+        let halt = self.normal_end.halt(run, outage, comparison.lacks_a_remark);
+        let is_normal = matches!(halt, HaltKind::AsAsked);
         comparison.differences.extend(self.failed_checks(run));
         let message = self.report(&comparison, is_normal).map(abridged);
-        let Outcome(result, part) = match outcome(&comparison, is_normal, message.is_some()) {
-            Outcome(Completeness::Same, _) if is_normal && comparison.false_figure.is_some() => {
-                Outcome(Completeness::Wrong, comparison.false_figure.as_ref())
+        let OverallResult(result, part) = match outcome(&comparison, is_normal, message.is_some()) {
+            OverallResult(Completeness::Same, _)
+                if is_normal && comparison.false_figure.is_some() =>
+            {
+                OverallResult(Completeness::Wrong, comparison.false_figure.as_ref())
             }
             outcome => outcome,
         };
@@ -221,24 +223,24 @@ impl Judge {
                 format!("{adjective} {part}")
             }
         };
-        let ending = match (&standstill, &message) {
-            (Standstill::AsAsked, _) => Ending::AsAsked,
-            (Standstill::Crashed(..), _) => Ending::Crashed,
-            (Standstill::Halted(..), _) => Ending::Halted,
-            (Standstill::Idle(..), Some(_)) => Ending::Waiting,
-            (Standstill::Idle(..) | Standstill::RanAway(..), _) => Ending::Hung,
+        let ending = match (&halt, &message) {
+            (HaltKind::AsAsked, _) => CaseEnding::AsAsked,
+            (HaltKind::Crashed(..), _) => CaseEnding::Crashed,
+            (HaltKind::Halted(..), _) => CaseEnding::Halted,
+            (HaltKind::Idle(..), Some(_)) => CaseEnding::Waiting,
+            (HaltKind::Idle(..) | HaltKind::RanAway(..), _) => CaseEnding::Hung,
         };
-        let (verdict, sign, detail) = match (standstill, &message, result) {
-            (Standstill::Crashed(sign, detail), ..) => (Verdict::Crashed, sign, detail),
-            (Standstill::RanAway(sign, detail), ..) | (Standstill::Idle(sign, detail), None, _) => {
+        let (verdict, sign, detail) = match (halt, &message, result) {
+            (HaltKind::Crashed(sign, detail), ..) => (Verdict::Crashed, sign, detail),
+            (HaltKind::RanAway(sign, detail), ..) | (HaltKind::Idle(sign, detail), None, _) => {
                 (Verdict::Hung, sign, detail)
             }
-            (Standstill::Halted(sign, detail), None, _) => (Verdict::Halted, sign, detail),
-            (Standstill::AsAsked, None, Completeness::Same) if self.has_ignored(run, fault) => {
+            (HaltKind::Halted(sign, detail), None, _) => (Verdict::Halted, sign, detail),
+            (HaltKind::AsAsked, None, Completeness::Same) if self.has_ignored(run, fault) => {
                 let detail = "the result is the same only because the job had no need of it";
                 (Verdict::Ignored, "the command that failed was not repeated".into(), detail.into())
             }
-            (Standstill::AsAsked, _, Completeness::Same) => {
+            (HaltKind::AsAsked, _, Completeness::Same) => {
                 (Verdict::Recovered, "the same result".into(), statistic)
             }
             (_, None, _) => (Verdict::SilentCorruption, loss(), evidence),
@@ -260,8 +262,8 @@ impl Judge {
     }
 
     /// The first line that tells somebody. At a normal end, statistics tell nobody.
-    fn report<'a>(&self, comparison: &'a Comparison, is_normal: bool) -> Option<&'a str> {
-        let Comparison { messages, variants, .. } = comparison;
+    fn report<'a>(&self, comparison: &'a OutputDiff, is_normal: bool) -> Option<&'a str> {
+        let OutputDiff { messages, variants, .. } = comparison;
         let mut all = messages.iter().chain(variants).map(String::as_str);
         if self.rules.names_reports() {
             return all.find(|line| self.rules.is_report(line));
@@ -292,7 +294,9 @@ impl Judge {
     /// Whether the fault has done harm that the guest has done nothing to make good. It may repeat
     /// the command, or give another of its kind, as by reading backward or from a second copy.
     fn has_ignored(&self, run: &Run, fault: Option<&Fault>) -> bool {
-        let Some((fault, failed)) = fault.and_then(|it| Some((it, it.aftermath.harmed?))) else {
+        let Some((fault, failed)) =
+            fault.and_then(|fault| Some((fault, fault.consequences.harmed?)))
+        else {
             return false;
         };
         if fault.first_reaction().is_some_and(|reaction| reaction.failed_retries > 0) {
@@ -301,7 +305,7 @@ impl Judge {
         let is_disk =
             |device| run.device(device).is_some_and(|device| device.class() == DeviceClass::Disk);
         let is_search = |device, command: Command| is_disk(device) && command.is_search();
-        let has_reread = fault.aftermath.has_reread();
+        let has_reread = fault.consequences.has_reread();
         if fault.device().is_some_and(|device| is_search(device, failed)) {
             return !has_reread;
         }
@@ -320,7 +324,7 @@ impl Judge {
 
 /// Puts the parts of a result together. What the fault has spoiled is no false result where the
 /// guest has said so, and has then made it good or given up.
-fn outcome(comparison: &Comparison, is_normal: bool, is_told: bool) -> Outcome<'_> {
+fn outcome(comparison: &OutputDiff, is_normal: bool, is_told: bool) -> OverallResult<'_> {
     let mut parts = comparison.differences.iter();
     let has_given_up = !is_normal
         || comparison.lacks_a_remark
@@ -339,8 +343,8 @@ fn outcome(comparison: &Comparison, is_normal: bool, is_told: bool) -> Outcome<'
         part.evidence().is_some() && !(part.wrong.is_none() && is_made_good(part))
     };
     match (parts.clone().find(is_wrong), parts.find(is_short)) {
-        (Some(part), _) => Outcome(Completeness::Wrong, Some(part)),
-        (None, Some(part)) => Outcome(Completeness::CutShort, Some(part)),
-        (None, None) => Outcome(Completeness::Same, None),
+        (Some(part), _) => OverallResult(Completeness::Wrong, Some(part)),
+        (None, Some(part)) => OverallResult(Completeness::CutShort, Some(part)),
+        (None, None) => OverallResult(Completeness::Same, None),
     }
 }

@@ -13,8 +13,8 @@ use super::{difference::Difference, line::speaks_of_errors};
 use crate::{
     arch::ebcdic::CodePage,
     media::{
-        pack::{Pack, Spot, Track},
-        tape::Record,
+        pack::{Pack, Track, TrackArea},
+        tape::TapeRecord,
     },
 };
 
@@ -78,8 +78,9 @@ pub(super) struct Sequential {
 }
 
 impl Sequential {
-    pub(super) fn new<'a>(records: impl Iterator<Item = &'a Record> + Clone) -> Self {
-        let bad = records.clone().enumerate().filter(|(_, it)| matches!(it, Record::BadBlock(_)));
+    pub(super) fn new<'a>(records: impl Iterator<Item = &'a TapeRecord> + Clone) -> Self {
+        let bad =
+            records.clone().enumerate().filter(|(_, it)| matches!(it, TapeRecord::BadBlock(_)));
         Self {
             bad: bad.map(|(place, _)| place).collect(),
             records: records.map(|record| record.data().map(|data| Known::new(data))).collect(),
@@ -94,14 +95,14 @@ impl Sequential {
         self.records.iter().flatten().count()
     }
 
-    fn is_usual(&self, record: &Record) -> bool {
+    fn is_usual(&self, record: &TapeRecord) -> bool {
         (0..self.records.len()).any(|place| self.is_at(place, record))
     }
 
     /// The records `found`, less the new ones that speak of errors, as the entries of a log do.
-    pub(super) fn without_log<'a>(&self, found: &[&'a Record]) -> Vec<&'a Record> {
-        let is_entry = |record: &Record| {
-            matches!(record, Record::Block(data) if speaks_of_errors(&CodePage::default().graphics(data)))
+    pub(super) fn without_log<'a>(&self, found: &[&'a TapeRecord]) -> Vec<&'a TapeRecord> {
+        let is_entry = |record: &TapeRecord| {
+            matches!(record, TapeRecord::Block(data) if speaks_of_errors(&CodePage::default().graphics(data)))
                 && !self.is_usual(record)
         };
         let mut kept = Vec::with_capacity(found.len());
@@ -114,7 +115,7 @@ impl Sequential {
     }
 
     /// Takes in what a control run shows to depend on timing. None if it shows more than that.
-    pub(super) fn learn(&mut self, own: &[&Record], control: &[&Record]) -> Option<()> {
+    pub(super) fn learn(&mut self, own: &[&TapeRecord], control: &[&TapeRecord]) -> Option<()> {
         (own.len() == control.len()).then_some(())?;
         for (known, (own, control)) in self.records.iter_mut().zip(own.iter().zip(control)) {
             match (known, own.data(), control.data()) {
@@ -126,10 +127,10 @@ impl Sequential {
         Some(())
     }
 
-    fn is_at(&self, place: usize, record: &Record) -> bool {
+    fn is_at(&self, place: usize, record: &TapeRecord) -> bool {
         match (self.records.get(place), record.data()) {
             (Some(Some(known)), Some(data)) => {
-                self.bad.contains(&place) == matches!(record, Record::BadBlock(_))
+                self.bad.contains(&place) == matches!(record, TapeRecord::BadBlock(_))
                     && known.matches(data)
             }
             (known, data) => matches!((known, data), (Some(None), None)),
@@ -137,8 +138,9 @@ impl Sequential {
     }
 
     /// The place of a spoiled block that the guest has taken for good, and followed with the next.
-    pub(super) fn passed_over(&self, found: &[&Record]) -> Option<usize> {
-        let is_passed = |pair: &[&Record]| matches!(pair, [Record::BadBlock(_), Record::Block(_)]);
+    pub(super) fn passed_over(&self, found: &[&TapeRecord]) -> Option<usize> {
+        let is_passed =
+            |pair: &[&TapeRecord]| matches!(pair, [TapeRecord::BadBlock(_), TapeRecord::Block(_)]);
         let places = found.windows(2).enumerate().filter(|(_, pair)| is_passed(pair));
         places.map(|(place, _)| place).find(|place| !self.bad.contains(place))
     }
@@ -146,12 +148,12 @@ impl Sequential {
     /// Where the data ends among the records `found`, of which the first `same` are right. A guest
     /// that gives up may leave bad blocks after it, and may close the file with tape marks and
     /// trailer labels. On a reel that `is_full`, any record of its own closes the volume.
-    fn end_of_data<'a>(&self, found: &[&'a Record], same: usize, is_full: bool) -> usize {
+    fn end_of_data<'a>(&self, found: &[&'a TapeRecord], same: usize, is_full: bool) -> usize {
         let is_closed_early =
-            matches!(found.get(same), Some(it) if !matches!(it, Record::Block(_)));
-        let is_data = |&record: &&'a Record| match record {
-            Record::Block(data) if is_closed_early && is_trailer_label(data) => false,
-            Record::Block(_) => !is_full || self.is_usual(record),
+            matches!(found.get(same), Some(it) if !matches!(it, TapeRecord::Block(_)));
+        let is_data = |&record: &&'a TapeRecord| match record {
+            TapeRecord::Block(data) if is_closed_early && is_trailer_label(data) => false,
+            TapeRecord::Block(_) => !is_full || self.is_usual(record),
             _ => false,
         };
         found[same..].iter().rposition(is_data).map_or(same, |last| same + last + 1)
@@ -159,7 +161,7 @@ impl Sequential {
 
     pub(super) fn difference(
         &self,
-        found: &[&Record],
+        found: &[&TapeRecord],
         is_full: bool,
         noun: &str,
         part: String,
@@ -178,7 +180,7 @@ impl Sequential {
                 difference.wrong = Some(format!("{} is beyond the right end", first(same)));
             }
             (None, found) => {
-                let is_bad = matches!(found, Some(Record::BadBlock(_)));
+                let is_bad = matches!(found, Some(TapeRecord::BadBlock(_)));
                 let state =
                     if is_bad { "is spoiled, and nothing good follows" } else { "is missing" };
                 difference.missing = Some(format!("{} {state}", first(same)));
@@ -186,8 +188,10 @@ impl Sequential {
             }
             (Some(at), _) => {
                 let state = match found[at] {
-                    Record::BadBlock(_) => "is spoiled".into(),
-                    Record::Block(data) => format!("does not belong there: {}", beginning(data)),
+                    TapeRecord::BadBlock(_) => "is spoiled".into(),
+                    TapeRecord::Block(data) => {
+                        format!("does not belong there: {}", beginning(data))
+                    }
                     _ => "is a tape mark that does not belong there".into(),
                 };
                 difference.wrong = Some(format!("{} {state}", first(at)));
@@ -209,16 +213,16 @@ fn beginning(data: &[u8]) -> String {
 }
 
 /// Cards as the records of a tape, which are compared in the same way.
-pub(super) fn cards<'a>(deck: impl Iterator<Item = &'a Bytes>) -> Vec<Record> {
-    deck.cloned().map(Record::Block).collect()
+pub(super) fn cards<'a>(deck: impl Iterator<Item = &'a Bytes>) -> Vec<TapeRecord> {
+    deck.cloned().map(TapeRecord::Block).collect()
 }
 
 /// The home address of a track and each of its records, whole.
-fn parts(track: &Track) -> impl Iterator<Item = (Spot, Vec<u8>)> {
+fn parts(track: &Track) -> impl Iterator<Item = (TrackArea, Vec<u8>)> {
     let records = track.records().enumerate().map(|(index, record)| {
-        (Spot::Record(index), [&record.count(), record.key, record.data].concat())
+        (TrackArea::Record(index), [&record.count(), record.key, record.data].concat())
     });
-    [(Spot::HomeAddress, track.home_address().to_vec())].into_iter().chain(records)
+    [(TrackArea::HomeAddress, track.home_address().to_vec())].into_iter().chain(records)
 }
 
 /// Every version of every record that the fault-free run has had on a track that it writes.
@@ -239,7 +243,7 @@ impl Versions {
 
 /// A pack as the fault-free run leaves it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(super) struct Tracks {
+pub(super) struct BaselinePack {
     hashes: Vec<u64>,
     /// The parts of the tracks that have bytes which depend on timing.
     loose: BTreeMap<usize, Vec<Known>>,
@@ -249,12 +253,12 @@ pub(super) struct Tracks {
 
 fn spoiled(pack: &Pack) -> impl Iterator<Item = (usize, Option<usize>)> {
     pack.spoiled().map(|(number, spot)| match spot {
-        Spot::HomeAddress => (number, None),
-        Spot::Record(index) => (number, Some(index)),
+        TrackArea::HomeAddress => (number, None),
+        TrackArea::Record(index) => (number, Some(index)),
     })
 }
 
-impl Tracks {
+impl BaselinePack {
     pub(super) fn new(pack: &Pack) -> Self {
         let hashes = pack.tracks().map(|track| xxh3_64(track.bytes())).collect();
         Self { hashes, loose: BTreeMap::new(), bad: spoiled(pack).collect() }
@@ -290,9 +294,12 @@ impl Tracks {
                 continue;
             }
             let (address, loose) = (pack.model().address(number), self.loose.get(&number));
-            let mut is_final = loose.is_some_and(|it| it.len() == parts(track).count());
+            let mut is_final = loose.is_some_and(|patterns| patterns.len() == parts(track).count());
             for (place, (spot, bytes)) in parts(track).enumerate() {
-                if loose.and_then(|it| it.get(place)).is_some_and(|it| it.matches(&bytes)) {
+                if loose
+                    .and_then(|patterns| patterns.get(place))
+                    .is_some_and(|pattern| pattern.matches(&bytes))
+                {
                     continue;
                 }
                 is_final = false;

@@ -7,27 +7,27 @@ use serde::{Deserialize, Serialize};
 use super::{
     difference::Difference,
     line::{abridged, lines},
-    paper::{Evidence, Paper},
-    records::{self, Sequential, Tracks, Versions},
+    printout::{BaselineText, Evidence},
+    records::{self, BaselinePack, Sequential, Versions},
 };
 use crate::{
     DeviceAddress, Run,
-    campaign::scout::Writing,
-    experiment::sweep::Rules,
-    media::{deck::COLUMNS, library::Contents as Medium, tape::Record},
+    campaign::baseline::InterimWrites,
+    experiment::sweep::JudgeRules,
+    media::{deck::COLUMNS, library::Contents as Medium, tape::TapeRecord},
 };
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-enum Contents {
+enum BaselineMedium {
     Tape(Sequential),
-    Pack(Tracks),
+    Pack(BaselinePack),
 }
 
 /// A reel or pack: the drive, how many that had before it, and what it ends with.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-struct Volume {
+struct MountedVolume {
     place: (DeviceAddress, usize),
-    contents: Contents,
+    contents: BaselineMedium,
     is_written: bool,
     is_scratch: bool,
 }
@@ -35,18 +35,18 @@ struct Volume {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Reference {
     /// The lines that are part of the result.
-    results: Vec<Paper>,
+    results: Vec<BaselineText>,
     /// The other lines of each printer and console.
-    remarks: Vec<Paper>,
+    remarks: Vec<BaselineText>,
     decks: Vec<(DeviceAddress, Sequential)>,
-    volumes: Vec<Volume>,
+    volumes: Vec<MountedVolume>,
     versions: Versions,
     /// The job has no other result than what it types.
     is_typed: bool,
 }
 
 /// What the fault has done to its device's output.
-pub(super) struct Spoilage<'a> {
+pub(super) struct OutputDamage<'a> {
     pub(super) device: Option<DeviceAddress>,
     /// The spoiled parts of a printout or a deck, in bytes from its beginning.
     pub(super) parts: &'a [Range<usize>],
@@ -54,7 +54,7 @@ pub(super) struct Spoilage<'a> {
     pub(super) ends_reel: bool,
 }
 
-impl Spoilage<'_> {
+impl OutputDamage<'_> {
     fn on(&self, device: DeviceAddress) -> &[Range<usize>] {
         if self.device == Some(device) { self.parts } else { &[] }
     }
@@ -66,7 +66,7 @@ impl Spoilage<'_> {
 
 /// A case's output, beside the fault-free run's.
 #[derive(Default)]
-pub(super) struct Comparison {
+pub(super) struct OutputDiff {
     pub(super) differences: Vec<Difference>,
     /// The lines that are like no usual one, those of a console first.
     pub(super) messages: Vec<String>,
@@ -105,23 +105,28 @@ fn without(paper: &str, spoiled: &[Range<usize>]) -> (String, Option<String>) {
     (sound, first.map(|text| format!("{:?} is spoiled", abridged(text))))
 }
 
-fn decks(run: &Run) -> impl Iterator<Item = (DeviceAddress, Vec<Record>)> {
+fn decks(run: &Run) -> impl Iterator<Item = (DeviceAddress, Vec<TapeRecord>)> {
     run.devices().filter_map(|(address, it)| Some((address, records::cards(it.punched()?.iter()))))
 }
 
-fn listed<'a>(records: impl IntoIterator<Item = &'a Record>) -> Vec<&'a Record> {
+fn listed<'a>(records: impl IntoIterator<Item = &'a TapeRecord>) -> Vec<&'a TapeRecord> {
     records.into_iter().collect()
 }
 
 impl Reference {
-    pub(super) fn new(rules: &Rules, run: &Run, writing: Writing) -> Self {
+    pub(super) fn new(rules: &JudgeRules, run: &Run, writing: InterimWrites) -> Self {
         let media = run.media().filter(|(place, ..)| rules.has_medium(place.0));
         let volume = |(place, medium, is_written): ((DeviceAddress, usize), Medium, bool)| {
             let contents = match medium {
-                Medium::Tape(tape) => Contents::Tape(Sequential::new(tape.records.iter())),
-                Medium::Pack(pack) => Contents::Pack(Tracks::new(&pack)),
+                Medium::Tape(tape) => BaselineMedium::Tape(Sequential::new(tape.records.iter())),
+                Medium::Pack(pack) => BaselineMedium::Pack(BaselinePack::new(&pack)),
             };
-            Volume { place, contents, is_written, is_scratch: writing.read_back.contains(&place.0) }
+            MountedVolume {
+                place,
+                contents,
+                is_written,
+                is_scratch: writing.read_back.contains(&place.0),
+            }
         };
         let decks = decks(run).map(|(device, cards)| (device, Sequential::new(cards.iter())));
         let mut reference = Self {
@@ -137,20 +142,20 @@ impl Reference {
             reference.is_typed = true;
             reference.take_papers(rules, run);
             // A tape that is the only output, and is written just once, is read back as a check.
-            for Volume { place, contents, is_scratch, .. } in &mut reference.volumes {
+            for MountedVolume { place, contents, is_scratch, .. } in &mut reference.volumes {
                 let writes = writing.blocks.get(&place.0).copied();
                 *is_scratch &=
-                    !matches!(contents, Contents::Tape(it) if Some(it.blocks()) == writes);
+                    !matches!(contents, BaselineMedium::Tape(it) if Some(it.blocks()) == writes);
             }
         }
         reference
     }
 
-    fn take_papers(&mut self, rules: &Rules, run: &Run) {
+    fn take_papers(&mut self, rules: &JudgeRules, run: &Run) {
         (self.results, self.remarks) = (papers(run).iter())
             .map(|&(device, ref text, is_console)| {
                 let (results, remarks) = self.sort(rules, device, is_console, text);
-                (Paper::new(device, &results), Paper::new(device, &remarks))
+                (BaselineText::new(device, &results), BaselineText::new(device, &remarks))
             })
             .unzip();
     }
@@ -158,7 +163,7 @@ impl Reference {
     /// The lines of a paper that may be part of the result, and the others.
     fn sort<'a>(
         &self,
-        rules: &Rules,
+        rules: &JudgeRules,
         device: DeviceAddress,
         is_console: bool,
         text: &'a str,
@@ -171,7 +176,7 @@ impl Reference {
 
     /// Whether it has nothing that a user would take away: no line, card or medium but scratch tapes.
     pub(super) fn is_empty(&self) -> bool {
-        self.results.iter().all(Paper::is_empty)
+        self.results.iter().all(BaselineText::is_empty)
             && !self.decks.iter().any(|(_, deck)| deck.has_data())
             && !self.volumes.iter().any(|volume| volume.is_written && !volume.is_scratch)
     }
@@ -184,7 +189,7 @@ impl Reference {
     /// `fault_free` one in more than timing could explain.
     pub(super) fn with_control(
         &self,
-        rules: &Rules,
+        rules: &JudgeRules,
         fault_free: &Run,
         control: &Run,
     ) -> Option<Self> {
@@ -201,14 +206,16 @@ impl Reference {
         {
             known.learn(&listed(&own.1), &listed(&other.1))?;
         }
-        for Volume { place, contents, .. } in learnt.volumes.iter_mut().filter(|it| it.is_written) {
+        for MountedVolume { place, contents, .. } in
+            learnt.volumes.iter_mut().filter(|volume| volume.is_written)
+        {
             let [own, other] =
-                [fault_free, control].map(|run| run.media().find(|it| it.0 == *place));
+                [fault_free, control].map(|run| run.media().find(|medium| medium.0 == *place));
             match (contents, own?.1, other?.1) {
-                (Contents::Tape(known), Medium::Tape(own), Medium::Tape(other)) => {
+                (BaselineMedium::Tape(known), Medium::Tape(own), Medium::Tape(other)) => {
                     known.learn(&listed(&own.records), &listed(&other.records))?
                 }
-                (Contents::Pack(known), Medium::Pack(own), Medium::Pack(other)) => {
+                (BaselineMedium::Pack(known), Medium::Pack(own), Medium::Pack(other)) => {
                     known.learn(&own, &other)?
                 }
                 _ => return None,
@@ -219,14 +226,14 @@ impl Reference {
 
     pub(super) fn compare(
         &self,
-        rules: &Rules,
+        rules: &JudgeRules,
         run: &Run,
-        spoilage: &Spoilage<'_>,
+        damage: &OutputDamage<'_>,
         evidence: &Evidence<'_>,
-    ) -> Comparison {
-        let mut comparison = self.compare_papers(rules, run, spoilage, evidence);
+    ) -> OutputDiff {
+        let mut comparison = self.compare_papers(rules, run, damage, evidence);
         for ((device, known), (_, cards)) in self.decks.iter().zip(decks(run)) {
-            let spoiled = spoilage.on(*device).iter().map(|part| part.start / COLUMNS);
+            let spoiled = damage.on(*device).iter().map(|part| part.start / COLUMNS);
             let spoiled: BTreeSet<usize> = spoiled.collect();
             let sound = cards.iter().enumerate().filter(|(place, _)| !spoiled.contains(place));
             let part = format!("cards on {device}");
@@ -236,22 +243,24 @@ impl Reference {
                 ..known.difference(&listed(sound.map(|(_, card)| card)), false, "card", part)
             });
         }
-        let compare = |it: &Volume| self.compare_volume(it, run, spoilage.has_filled(it.place.0));
+        let compare = |volume: &MountedVolume| {
+            self.compare_volume(volume, run, damage.has_filled(volume.place.0))
+        };
         comparison.differences.extend(self.volumes.iter().map(compare));
         comparison
     }
 
     fn compare_papers(
         &self,
-        rules: &Rules,
+        rules: &JudgeRules,
         run: &Run,
-        spoilage: &Spoilage<'_>,
+        damage: &OutputDamage<'_>,
         evidence: &Evidence<'_>,
-    ) -> Comparison {
+    ) -> OutputDiff {
         let texts: Vec<_> = (papers(run).into_iter())
-            .map(|(device, text, is_console)| (without(&text, spoilage.on(device)), is_console))
+            .map(|(device, text, is_console)| (without(&text, damage.on(device)), is_console))
             .collect();
-        let (mut comparison, mut readings) = (Comparison::default(), Vec::new());
+        let (mut comparison, mut readings) = (OutputDiff::default(), Vec::new());
         let known = self.results.iter().zip(&self.remarks);
         for (((text, _), is_console), (results, remarks)) in texts.iter().zip(known) {
             let (found, others) = self.sort(rules, results.device, *is_console, text);
@@ -271,7 +280,7 @@ impl Reference {
         {
             let spoiled = spoiled.clone().filter(|_| !paper.is_empty());
             comparison.differences.push(Difference {
-                spoiled_count: spoiled.as_ref().map_or(0, |_| spoilage.on(paper.device).len()),
+                spoiled_count: spoiled.as_ref().map_or(0, |_| damage.on(paper.device).len()),
                 spoiled,
                 ..paper.difference(reading, !comparison.messages.is_empty())
             });
@@ -281,14 +290,16 @@ impl Reference {
         comparison
     }
 
-    fn compare_volume(&self, volume: &Volume, run: &Run, is_full: bool) -> Difference {
-        let &Volume { place, ref contents, is_written, is_scratch } = volume;
+    fn compare_volume(&self, volume: &MountedVolume, run: &Run, is_full: bool) -> Difference {
+        let &MountedVolume { place, ref contents, is_written, is_scratch } = volume;
         let part = format!("records on {}", place.0);
         let found = run.media().find(|&(other, _, is_written)| other == place && is_written);
         let difference = match (contents, found.map(|(_, medium, _)| medium)) {
             // A blank tape that the job has no use for may take a log, or a second copy.
-            (Contents::Tape(known), _) if !is_written && !known.has_data() => Difference::new(part),
-            (Contents::Tape(known), Some(Medium::Tape(tape))) => {
+            (BaselineMedium::Tape(known), _) if !is_written && !known.has_data() => {
+                Difference::new(part)
+            }
+            (BaselineMedium::Tape(known), Some(Medium::Tape(tape))) => {
                 // The guest has missed the error, so nothing that it says later excuses the tape.
                 let found = known.without_log(&listed(&tape.records));
                 if let Some(place) = known.passed_over(&found) {
@@ -301,7 +312,7 @@ impl Reference {
                     erased.map(|loss| format!("{loss}, from a tape that is only to be read"));
                 Difference { wrong: difference.wrong.clone().or(erased), ..difference }
             }
-            (Contents::Pack(known), Some(Medium::Pack(pack))) => {
+            (BaselineMedium::Pack(known), Some(Medium::Pack(pack))) => {
                 known.difference(&pack, &self.versions, part)
             }
             _ => Difference {

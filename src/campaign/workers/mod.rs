@@ -22,7 +22,7 @@ use serde::{Serialize, de::DeserializeOwned};
 pub(crate) use self::protocol::WorkerFailure;
 use self::{
     future::{Future, Futures},
-    protocol::{Answer, Coordinator, Effect, Event, Request},
+    protocol::{Coordinator, CoordinatorAction, Request, WorkerEvent, WorkerReply},
 };
 use crate::{experiment::Registry, results::Diagnostic};
 
@@ -82,11 +82,11 @@ pub(crate) type OnResult<'a, R> =
     dyn FnMut(usize, Result<R, WorkerFailure>) -> Result<(), Diagnostic> + 'a;
 
 /// The workers, as a transport presents them to the coordinator.
-trait Crew<W: Work> {
+trait Workers<W: Work> {
     fn size(&self) -> usize;
 
     /// Sends a request without waiting for its answer.
-    fn ask(&mut self, worker: usize, request: Request<W::Plan>) -> Future<Answer<W::Result>>;
+    fn ask(&mut self, worker: usize, request: Request<W::Plan>) -> Future<WorkerReply<W::Result>>;
 
     /// Lets a transport that has no thread of its own take in answers. Gives the time for which it
     /// may then be left alone.
@@ -111,8 +111,8 @@ pub(crate) fn coordinate<W: Work>(
     match transport {
         Transport::Threads(count) => std::thread::scope(|scope| {
             let count = count.min(cases.len()).max(1);
-            let mut crew = threads::Threads::<W>::spawn(scope, count, registry)?;
-            direct(&mut crew, &plan, cases, stop, on_result)
+            let mut workers = threads::Threads::<W>::spawn(scope, count, registry)?;
+            direct(&mut workers, &plan, cases, stop, on_result)
         }),
         #[cfg(feature = "mpi")]
         Transport::Ranks(count) => {
@@ -123,37 +123,37 @@ pub(crate) fn coordinate<W: Work>(
 
 /// The coordinator's message loop, which carries out what the protocol decides.
 fn direct<W: Work>(
-    crew: &mut impl Crew<W>,
+    workers: &mut impl Workers<W>,
     plan: &W::Plan,
     cases: Vec<usize>,
     stop: &dyn Fn() -> bool,
     on_result: &mut OnResult<'_, W::Result>,
 ) -> Result<(), Diagnostic> {
-    let mut coordinator = Coordinator::new(crew.size(), cases);
+    let mut coordinator = Coordinator::new(workers.size(), cases);
     let mut futures = Futures::default();
     let (mut failed, mut taken) = (Ok(()), Ok(()));
-    let mut next = Some(Event::Start);
+    let mut next = Some(WorkerEvent::Start);
     loop {
         if taken.is_err() || stop() {
-            coordinator.step::<W::Result>(Event::Stop);
+            coordinator.step::<W::Result>(WorkerEvent::Stop);
         }
         for effect in next.map(|event| coordinator.step(event)).unwrap_or_default() {
             match effect {
-                Effect::Ask(worker, request) => {
-                    futures.add(worker, crew.ask(worker, request.with_plan(plan)));
+                CoordinatorAction::Ask(worker, request) => {
+                    futures.add(worker, workers.ask(worker, request.with_plan(plan)));
                 }
-                Effect::Report(case, result) => {
+                CoordinatorAction::Report(case, result) => {
                     taken = taken.and_then(|()| on_result(case, result));
                 }
-                Effect::Fail(error) => failed = failed.and(Err(error)),
+                CoordinatorAction::Fail(error) => failed = failed.and(Err(error)),
             }
         }
         if coordinator.is_finished() {
             return failed.and(taken);
         }
-        next = futures.first(crew.attend()).map(|(worker, answer)| {
-            let gone = || Answer::Unfit(Diagnostic::error("a worker ended without answering"));
-            Event::Answer(worker, answer.unwrap_or_else(gone))
+        next = futures.first(workers.attend()).map(|(worker, answer)| {
+            let gone = || WorkerReply::Unfit(Diagnostic::error("a worker ended without answering"));
+            WorkerEvent::Answer(worker, answer.unwrap_or_else(gone))
         });
     }
 }

@@ -7,7 +7,9 @@ use std::collections::BTreeSet;
 
 use stateright::{Checker, Model, Property};
 
-use super::protocol::{ATTEMPTS, Answer, Coordinator, Effect, Event, Request, Ticket};
+use super::protocol::{
+    ATTEMPTS, Coordinator, CoordinatorAction, Request, Ticket, WorkerEvent, WorkerReply,
+};
 use crate::results::Diagnostic;
 
 struct Protocol {
@@ -18,7 +20,7 @@ struct Protocol {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-enum Letter {
+enum InFlight {
     Ready,
     Judged(Ticket),
     Panicked(Ticket),
@@ -26,29 +28,29 @@ enum Letter {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-enum Happening {
-    Answers(usize, Letter),
-    Arrives(usize, Letter),
+enum ModelAction {
+    Answers(usize, InFlight),
+    Arrives(usize, InFlight),
     Stop,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-struct World {
+struct ModelState {
     coordinator: Coordinator,
     mailboxes: Vec<Vec<Request<()>>>,
-    network: BTreeSet<(usize, Letter)>,
+    network: BTreeSet<(usize, InFlight)>,
     /// For each case, what was reported: the case whose result it was, or none for a failure.
     reports: Vec<Vec<Option<usize>>>,
     has_ended_early: bool,
 }
 
-impl World {
-    fn tell(&mut self, event: Event<usize>) {
+impl ModelState {
+    fn tell(&mut self, event: WorkerEvent<usize>) {
         for effect in self.coordinator.step(event) {
             match effect {
-                Effect::Ask(worker, request) => self.mailboxes[worker].push(request),
-                Effect::Report(case, result) => self.reports[case].push(result.ok()),
-                Effect::Fail(_) => self.has_ended_early = true,
+                CoordinatorAction::Ask(worker, request) => self.mailboxes[worker].push(request),
+                CoordinatorAction::Report(case, result) => self.reports[case].push(result.ok()),
+                CoordinatorAction::Fail(_) => self.has_ended_early = true,
             }
         }
     }
@@ -56,13 +58,13 @@ impl World {
     /// The cases that workers have judged, once for each time.
     fn judged(&self) -> impl Iterator<Item = usize> {
         self.network.iter().filter_map(|(_, letter)| match letter {
-            Letter::Judged(ticket) => Some(ticket.case),
+            InFlight::Judged(ticket) => Some(ticket.case),
             _ => None,
         })
     }
 
     fn has_panicked(&self, case: usize, attempt: u8) -> bool {
-        self.network.iter().any(|(_, it)| *it == Letter::Panicked(Ticket { case, attempt }))
+        self.network.iter().any(|(_, it)| *it == InFlight::Panicked(Ticket { case, attempt }))
     }
 
     fn reports_only_the_truth(&self) -> bool {
@@ -82,54 +84,55 @@ impl World {
 }
 
 impl Model for Protocol {
-    type State = World;
-    type Action = Happening;
+    type State = ModelState;
+    type Action = ModelAction;
 
-    fn init_states(&self) -> Vec<World> {
-        let mut world = World {
+    fn init_states(&self) -> Vec<ModelState> {
+        let mut world = ModelState {
             coordinator: Coordinator::new(self.workers, (0..self.cases).collect()),
             mailboxes: vec![Vec::new(); self.workers],
             network: BTreeSet::new(),
             reports: vec![Vec::new(); self.cases],
             has_ended_early: false,
         };
-        world.tell(Event::Start);
+        world.tell(WorkerEvent::Start);
         vec![world]
     }
 
-    fn actions(&self, world: &World, happenings: &mut Vec<Happening>) {
+    fn actions(&self, world: &ModelState, happenings: &mut Vec<ModelAction>) {
         for (worker, mailbox) in world.mailboxes.iter().enumerate() {
             let mut letters = match mailbox.first() {
                 None => continue,
-                Some(Request::Prepare(())) => vec![Letter::Ready],
-                Some(&Request::Judge(it)) => vec![Letter::Judged(it), Letter::Panicked(it)],
+                Some(Request::Prepare(())) => vec![InFlight::Ready],
+                Some(&Request::Judge(it)) => vec![InFlight::Judged(it), InFlight::Panicked(it)],
             };
-            letters.extend(self.may_end_early.then_some(Letter::Unfit));
-            happenings.extend(letters.into_iter().map(|it| Happening::Answers(worker, it)));
+            letters.extend(self.may_end_early.then_some(InFlight::Unfit));
+            happenings
+                .extend(letters.into_iter().map(|letter| ModelAction::Answers(worker, letter)));
         }
-        happenings.extend(world.network.iter().map(|&(from, it)| Happening::Arrives(from, it)));
-        happenings.extend(self.may_end_early.then_some(Happening::Stop));
+        happenings.extend(world.network.iter().map(|&(from, it)| ModelAction::Arrives(from, it)));
+        happenings.extend(self.may_end_early.then_some(ModelAction::Stop));
     }
 
-    fn next_state(&self, before: &World, happening: Happening) -> Option<World> {
+    fn next_state(&self, before: &ModelState, happening: ModelAction) -> Option<ModelState> {
         let mut world = before.clone();
         match happening {
-            Happening::Answers(worker, letter) => {
+            ModelAction::Answers(worker, letter) => {
                 world.mailboxes[worker].remove(0);
                 world.network.insert((worker, letter));
             }
-            Happening::Arrives(worker, letter) => {
+            ModelAction::Arrives(worker, letter) => {
                 let answer = match letter {
-                    Letter::Ready => Answer::Ready,
-                    Letter::Judged(ticket) => Answer::Judged(ticket, ticket.case),
-                    Letter::Panicked(ticket) => Answer::Panicked(ticket, String::new()),
-                    Letter::Unfit => Answer::Unfit(Diagnostic::error("")),
+                    InFlight::Ready => WorkerReply::Ready,
+                    InFlight::Judged(ticket) => WorkerReply::Judged(ticket, ticket.case),
+                    InFlight::Panicked(ticket) => WorkerReply::Panicked(ticket, String::new()),
+                    InFlight::Unfit => WorkerReply::Unfit(Diagnostic::error("")),
                 };
-                world.tell(Event::Answer(worker, answer));
+                world.tell(WorkerEvent::Answer(worker, answer));
             }
-            Happening::Stop => {
+            ModelAction::Stop => {
                 world.has_ended_early = true;
-                world.tell(Event::Stop);
+                world.tell(WorkerEvent::Stop);
             }
         }
         (world != *before).then_some(world)
@@ -140,29 +143,31 @@ impl Model for Protocol {
             Property::always("no deadlock", |protocol: &Self, world| {
                 let mut happenings = Vec::new();
                 protocol.actions(world, &mut happenings);
-                happenings.retain(|happening| *happening != Happening::Stop);
+                happenings.retain(|happening| *happening != ModelAction::Stop);
                 world.coordinator.is_finished()
-                    || happenings.into_iter().any(|it| protocol.next_state(world, it).is_some())
+                    || happenings
+                        .into_iter()
+                        .any(|action| protocol.next_state(world, action).is_some())
             }),
-            Property::always("a worker has one request at a time", |_, world: &World| {
+            Property::always("a worker has one request at a time", |_, world: &ModelState| {
                 world.mailboxes.iter().all(|mailbox| mailbox.len() <= 1)
             }),
-            Property::always("no case is judged twice", |_, world: &World| {
+            Property::always("no case is judged twice", |_, world: &ModelState| {
                 world.judged().collect::<BTreeSet<_>>().len() == world.judged().count()
             }),
-            Property::always("no report is double or false", |_, world: &World| {
+            Property::always("no report is double or false", |_, world: &ModelState| {
                 world.reports_only_the_truth()
             }),
-            Property::always("the end leaves nothing behind", |_, world: &World| {
+            Property::always("the end leaves nothing behind", |_, world: &ModelState| {
                 !world.coordinator.is_finished() || world.leaves_nothing_behind()
             }),
-            Property::eventually("the work ends", |_, world: &World| {
+            Property::eventually("the work ends", |_, world: &ModelState| {
                 world.coordinator.is_finished()
             }),
-            Property::sometimes("a case survives a panic", |_, world: &World| {
+            Property::sometimes("a case survives a panic", |_, world: &ModelState| {
                 world.has_panicked(0, 1) && world.reports[0] == [Some(0)]
             }),
-            Property::sometimes("a case fails", |_, world: &World| world.reports[0] == [None]),
+            Property::sometimes("a case fails", |_, world: &ModelState| world.reports[0] == [None]),
         ]
     }
 }

@@ -36,7 +36,7 @@ impl Request<()> {
 }
 
 #[derive(Debug, Serialize, Deserialize)]
-pub(super) enum Answer<R> {
+pub(super) enum WorkerReply<R> {
     Ready,
     Judged(Ticket, R),
     Panicked(Ticket, String),
@@ -52,14 +52,14 @@ pub(crate) struct WorkerFailure {
 }
 
 /// What the coordinator is told. Workers are numbered from 0.
-pub(super) enum Event<R> {
+pub(super) enum WorkerEvent<R> {
     Start,
-    Answer(usize, Answer<R>),
+    Answer(usize, WorkerReply<R>),
     Stop,
 }
 
 /// What the coordinator wants done.
-pub(super) enum Effect<R> {
+pub(super) enum CoordinatorAction<R> {
     Ask(usize, Request<()>),
     Report(usize, Result<R, WorkerFailure>),
     Fail(Diagnostic),
@@ -88,44 +88,46 @@ impl Coordinator {
     }
 
     /// The transition function.
-    pub(super) fn step<R>(&mut self, event: Event<R>) -> Vec<Effect<R>> {
+    pub(super) fn step<R>(&mut self, event: WorkerEvent<R>) -> Vec<CoordinatorAction<R>> {
         match event {
-            Event::Start if self.is_stopping => Vec::new(),
-            Event::Start => (0..self.in_hand.len().min(self.waiting.len()))
+            WorkerEvent::Start if self.is_stopping => Vec::new(),
+            WorkerEvent::Start => (0..self.in_hand.len().min(self.waiting.len()))
                 .map(|worker| self.ask(worker, Request::Prepare(())))
                 .collect(),
-            Event::Answer(worker, answer) => self.hear(worker, answer),
-            Event::Stop => {
+            WorkerEvent::Answer(worker, answer) => self.hear(worker, answer),
+            WorkerEvent::Stop => {
                 self.is_stopping = true;
                 Vec::new()
             }
         }
     }
 
-    fn hear<R>(&mut self, worker: usize, answer: Answer<R>) -> Vec<Effect<R>> {
+    fn hear<R>(&mut self, worker: usize, answer: WorkerReply<R>) -> Vec<CoordinatorAction<R>> {
         let is_awaited = |request: &mut Request<()>| match answer {
-            Answer::Ready => *request == Request::Prepare(()),
-            Answer::Judged(ticket, _) | Answer::Panicked(ticket, _) => {
+            WorkerReply::Ready => *request == Request::Prepare(()),
+            WorkerReply::Judged(ticket, _) | WorkerReply::Panicked(ticket, _) => {
                 *request == Request::Judge(ticket)
             }
-            Answer::Unfit(_) => true,
+            WorkerReply::Unfit(_) => true,
         };
         if self.in_hand[worker].take_if(is_awaited).is_none() {
             return Vec::new();
         }
         let news = match answer {
-            Answer::Ready => None,
-            Answer::Judged(ticket, result) => Some(Effect::Report(ticket.case, Ok(result))),
-            Answer::Panicked(Ticket { case, attempt }, _) if attempt < ATTEMPTS => {
+            WorkerReply::Ready => None,
+            WorkerReply::Judged(ticket, result) => {
+                Some(CoordinatorAction::Report(ticket.case, Ok(result)))
+            }
+            WorkerReply::Panicked(Ticket { case, attempt }, _) if attempt < ATTEMPTS => {
                 self.waiting.push_front(Ticket { case, attempt: attempt + 1 });
                 None
             }
-            Answer::Panicked(ticket, message) => {
-                Some(Effect::Report(ticket.case, Err(WorkerFailure { message })))
+            WorkerReply::Panicked(ticket, message) => {
+                Some(CoordinatorAction::Report(ticket.case, Err(WorkerFailure { message })))
             }
-            Answer::Unfit(error) => {
+            WorkerReply::Unfit(error) => {
                 self.is_stopping = true;
-                Some(Effect::Fail(error))
+                Some(CoordinatorAction::Fail(error))
             }
         };
         // The next case goes out first, so that the worker is not idle while a result is stored.
@@ -136,8 +138,8 @@ impl Coordinator {
             .collect()
     }
 
-    fn ask<R>(&mut self, worker: usize, request: Request<()>) -> Effect<R> {
+    fn ask<R>(&mut self, worker: usize, request: Request<()>) -> CoordinatorAction<R> {
         self.in_hand[worker] = Some(request);
-        Effect::Ask(worker, request)
+        CoordinatorAction::Ask(worker, request)
     }
 }

@@ -14,9 +14,9 @@ use mpi::{
 use serde::Serialize;
 
 use super::{
-    Crew, Transport, Work,
+    Transport, Work, Workers,
     future::{Future, Promise, promise},
-    protocol::{Answer, Request},
+    protocol::{Request, WorkerReply},
     worker::Worker,
 };
 use crate::{experiment::Registry, results::Diagnostic};
@@ -87,7 +87,7 @@ fn serve<W: Work>(world: &SimpleCommunicator, registry: &Registry) {
         }
         let answer =
             postcard::from_bytes(&letter).map_or_else(garbled, |request| worker.answer(request));
-        let letter = seal(&answer).or_else(|error| seal(&Answer::<W::Result>::Unfit(error)));
+        let letter = seal(&answer).or_else(|error| seal(&WorkerReply::<W::Result>::Unfit(error)));
         coordinator.send_with_tag(&letter.expect("a diagnostic can be sent")[..], LETTER);
         nap = SHORTEST_NAP;
     }
@@ -100,8 +100,8 @@ fn seal(message: &impl Serialize) -> Result<Vec<u8>, Diagnostic> {
     Ok(letter)
 }
 
-fn garbled<R>(cause: postcard::Error) -> Answer<R> {
-    Answer::Unfit(
+fn garbled<R>(cause: postcard::Error) -> WorkerReply<R> {
+    WorkerReply::Unfit(
         Diagnostic::error(format!("a message from another rank cannot be read: {cause}"))
             .help("every rank must run the same build of vigil360"),
     )
@@ -110,7 +110,7 @@ fn garbled<R>(cause: postcard::Error) -> Answer<R> {
 /// The coordinator's proxies for the other ranks: the promise that each has yet to keep.
 pub(super) struct Ranks<W: Work> {
     world: SimpleCommunicator,
-    promises: Vec<Option<Promise<Answer<W::Result>>>>,
+    promises: Vec<Option<Promise<WorkerReply<W::Result>>>>,
 }
 
 impl<W: Work> Ranks<W> {
@@ -119,19 +119,19 @@ impl<W: Work> Ranks<W> {
     }
 }
 
-impl<W: Work> Crew<W> for Ranks<W> {
+impl<W: Work> Workers<W> for Ranks<W> {
     fn size(&self) -> usize {
         self.promises.len()
     }
 
-    fn ask(&mut self, worker: usize, request: Request<W::Plan>) -> Future<Answer<W::Result>> {
+    fn ask(&mut self, worker: usize, request: Request<W::Plan>) -> Future<WorkerReply<W::Result>> {
         let (promise, future) = promise();
         match seal(&request) {
             Ok(letter) => {
                 self.world.process_at_rank(worker as Rank + 1).send_with_tag(&letter[..], LETTER);
                 self.promises[worker] = Some(promise);
             }
-            Err(error) => promise.keep(Answer::Unfit(error)),
+            Err(error) => promise.keep(WorkerReply::Unfit(error)),
         }
         future
     }

@@ -5,9 +5,9 @@ use std::thread::{Builder, Scope};
 use crossbeam::channel::{Sender, unbounded};
 
 use super::{
-    Crew, Work,
+    Work, Workers,
     future::{Future, Promise, promise},
-    protocol::{Answer, Request},
+    protocol::{Request, WorkerReply},
     worker::Worker,
 };
 use crate::{experiment::Registry, results::Diagnostic};
@@ -15,10 +15,10 @@ use crate::{experiment::Registry, results::Diagnostic};
 /// As much as a main thread has, so that a case that `run` can repeat also fits in a worker.
 const STACK_BYTES: usize = 8 << 20;
 
-type Letter<W> = (Request<<W as Work>::Plan>, Promise<Answer<<W as Work>::Result>>);
+type Envelope<W> = (Request<<W as Work>::Plan>, Promise<WorkerReply<<W as Work>::Result>>);
 
 /// The workers' mailboxes. A worker ends when its mailbox is dropped.
-pub(super) struct Threads<W: Work>(Vec<Sender<Letter<W>>>);
+pub(super) struct Threads<W: Work>(Vec<Sender<Envelope<W>>>);
 
 impl<W: Work> Threads<W> {
     pub(super) fn spawn<'scope>(
@@ -31,7 +31,7 @@ impl<W: Work> Threads<W> {
         W::Result: 'scope,
     {
         let spawn = |number| {
-            let (mailbox, letters) = unbounded::<Letter<W>>();
+            let (mailbox, letters) = unbounded::<Envelope<W>>();
             let thread = Builder::new().name(format!("worker {number}")).stack_size(STACK_BYTES);
             let serve = move || {
                 let mut worker = Worker::<W>::new(registry);
@@ -47,12 +47,12 @@ impl<W: Work> Threads<W> {
     }
 }
 
-impl<W: Work> Crew<W> for Threads<W> {
+impl<W: Work> Workers<W> for Threads<W> {
     fn size(&self) -> usize {
         self.0.len()
     }
 
-    fn ask(&mut self, worker: usize, request: Request<W::Plan>) -> Future<Answer<W::Result>> {
+    fn ask(&mut self, worker: usize, request: Request<W::Plan>) -> Future<WorkerReply<W::Result>> {
         let (promise, future) = promise();
         // A letter that cannot be delivered is dropped, which breaks its promise.
         self.0[worker].send((request, promise)).ok();

@@ -4,7 +4,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use super::{
     Work,
-    protocol::{Answer, Request, Ticket},
+    protocol::{Request, Ticket, WorkerReply},
 };
 use crate::{experiment::Registry, results::Diagnostic};
 
@@ -21,18 +21,18 @@ impl<'a, W: Work> Worker<'a, W> {
     }
 
     /// Every request has one answer, whatever the work does.
-    pub(super) fn answer(&mut self, request: Request<W::Plan>) -> Answer<W::Result> {
+    pub(super) fn answer(&mut self, request: Request<W::Plan>) -> WorkerReply<W::Result> {
         match request {
             Request::Prepare(plan) => {
                 (self.plan, self.work) = (Some(plan), None);
                 self.prepare().map(|work| {
                     self.work = Some(work);
-                    Answer::Ready
+                    WorkerReply::Ready
                 })
             }
             Request::Judge(ticket) => self.judge(ticket),
         }
-        .unwrap_or_else(Answer::Unfit)
+        .unwrap_or_else(WorkerReply::Unfit)
     }
 
     fn prepare(&self) -> Result<W, Diagnostic> {
@@ -42,15 +42,15 @@ impl<'a, W: Work> Worker<'a, W> {
         })?
     }
 
-    fn judge(&mut self, ticket: Ticket) -> Result<Answer<W::Result>, Diagnostic> {
+    fn judge(&mut self, ticket: Ticket) -> Result<WorkerReply<W::Result>, Diagnostic> {
         let mut work = self.work.take().map_or_else(|| self.prepare(), Ok)?;
         let _span = tracing::debug_span!("case", ticket.case, ticket.attempt).entered();
         Ok(match contain(|| work.judge(ticket.case)) {
             Ok(result) => {
                 self.work = Some(work);
-                Answer::Judged(ticket, result)
+                WorkerReply::Judged(ticket, result)
             }
-            Err(message) => Answer::Panicked(ticket, message),
+            Err(message) => WorkerReply::Panicked(ticket, message),
         })
     }
 }

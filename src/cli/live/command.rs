@@ -3,7 +3,7 @@
 use clap::{CommandFactory, Parser, error::ErrorKind};
 use toml::{Table, Value};
 
-use crate::{arch::DeviceAddress, cli::errands, experiment::Run, machine::DeviceClass};
+use crate::{arch::DeviceAddress, cli::host_actions, experiment::Run, machine::DeviceClass};
 
 const TYPING: &str = "Any other line is typed when the guest next reads the console; so are // \
                       and /& and /*.\nTab completes a command, a device or a file.";
@@ -15,7 +15,7 @@ const TYPING: &str = "Any other line is typed when the guest next reads the cons
     disable_help_subcommand = true,
     disable_help_flag = true
 )]
-pub(super) enum Command {
+pub(super) enum LiveCommand {
     /// Press the console's request key; /r and / do too
     #[command(alias = "r")]
     Request,
@@ -82,9 +82,9 @@ pub(super) fn read(line: &str, run: &Run) -> Result<Table, String> {
         return Ok(table([("type", line)]));
     };
     let mut words = shlex::split(command).ok_or("error: a quotation mark is not closed")?;
-    let Some(name) = words.first_mut() else { return Command::Request.keys(run) };
+    let Some(name) = words.first_mut() else { return LiveCommand::Request.keys(run) };
     name.make_ascii_lowercase();
-    let command = Command::try_parse_from(&words).map_err(|error| match error.kind() {
+    let command = LiveCommand::try_parse_from(&words).map_err(|error| match error.kind() {
         ErrorKind::InvalidSubcommand => unclear(&words[0]),
         _ => slashed(&error.to_string(), "Usage: /").trim_end().to_owned(),
     })?;
@@ -95,7 +95,7 @@ pub(super) fn table<const N: usize>(keys: [(&str, impl Into<Value>); N]) -> Tabl
     keys.into_iter().map(|(key, value)| (key.to_owned(), value.into())).collect()
 }
 
-impl Command {
+impl LiveCommand {
     fn keys(self, run: &Run) -> Result<Table, String> {
         let at = |key, device: DeviceAddress| table([(key, device.to_string())]);
         let first = |kind: &str, class: DeviceClass| {
@@ -134,7 +134,7 @@ impl Command {
                 )])
             }
             Self::Census => table([("show", "census")]),
-            Self::Devices => table([("show", errands::DEVICES)]),
+            Self::Devices => table([("show", host_actions::DEVICES)]),
             Self::Show { program } => table([("show", program)]),
             Self::Snapshot { file } => table([("snapshot", at_home(&file))]),
             Self::Save { device, file } => with(at("save", device), Some(file), Vec::new()),
@@ -153,7 +153,7 @@ pub(super) fn at_home(path: &str) -> String {
 
 /// The names of the commands that begin with `start`.
 pub(super) fn names(start: &str) -> Vec<String> {
-    let commands = Command::command();
+    let commands = LiveCommand::command();
     let names = commands.get_subcommands().map(|command| command.get_name().to_owned());
     names.filter(|name| name.starts_with(start)).collect()
 }
@@ -173,7 +173,7 @@ fn slashed(text: &str, heading: &str) -> String {
 }
 
 fn help(topic: Option<&str>) -> String {
-    let mut commands = Command::command();
+    let mut commands = LiveCommand::command();
     commands.build();
     let topic = topic.and_then(|name| commands.find_subcommand(name.trim_start_matches('/')));
     let describe = |command: &clap::Command| {

@@ -2,8 +2,8 @@
 
 use clap::CommandFactory;
 
-use super::command::{self, Command, at_home};
-use crate::{analysis::Commands, cli::errands, experiment::Run, machine::DeviceError};
+use super::command::{self, LiveCommand, at_home};
+use crate::{analysis::Commands, cli::host_actions, experiment::Run, machine::DeviceError};
 
 /// The names that are particular to a run.
 pub(super) struct Names {
@@ -15,29 +15,30 @@ impl Names {
     pub(super) fn of(run: &Run) -> Self {
         Self {
             devices: run.devices().map(|(address, _)| address.to_string()).collect(),
-            programs: errands::subjects(run).into_iter().map(Into::into).collect(),
+            programs: host_actions::subjects(run).into_iter().map(Into::into).collect(),
         }
     }
 
     /// What the last word of `line` could be.
     pub(super) fn candidates(&self, line: &str) -> Vec<String> {
         let Some(line) = line.strip_prefix('/') else { return Vec::new() };
-        let (commands, words) = (Command::command(), line.split(' ').collect::<Vec<_>>());
+        let (commands, words) = (LiveCommand::command(), line.split(' ').collect::<Vec<_>>());
         let names = commands.get_subcommands().map(|command| format!("/{} ", command.get_name()));
         let [name, before @ .., word] = &words[..] else { return names.collect() };
         let [name] = &command::names(name)[..] else { return Vec::new() };
         let Some(command) = commands.find_subcommand(name) else { return Vec::new() };
         let place = before.iter().filter(|word| !word.is_empty()).count();
-        let options = match command.get_arguments().nth(place).map(|it| it.get_id().as_str()) {
-            Some("device") if name == "load" => return files(word),
-            Some("file") => return files(word),
-            Some("topic") => return names.collect(),
-            Some("device") => self.devices.clone(),
-            Some("program") => self.programs.clone(),
-            Some("command") => Commands::names().map(Into::into).collect(),
-            Some("error") => DeviceError::SIGNALLED.iter().map(ToString::to_string).collect(),
-            _ => Vec::new(),
-        };
+        let options =
+            match command.get_arguments().nth(place).map(|argument| argument.get_id().as_str()) {
+                Some("device") if name == "load" => return files(word),
+                Some("file") => return files(word),
+                Some("topic") => return names.collect(),
+                Some("device") => self.devices.clone(),
+                Some("program") => self.programs.clone(),
+                Some("command") => Commands::names().map(Into::into).collect(),
+                Some("error") => DeviceError::SIGNALLED.iter().map(ToString::to_string).collect(),
+                _ => Vec::new(),
+            };
         options.into_iter().map(|option| option + " ").collect()
     }
 }

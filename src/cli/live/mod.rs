@@ -11,16 +11,16 @@ pub(super) use self::recording::RECORDING;
 use self::{command::table, complete::Names, keyboard::Keyboard, recording::Recording};
 use super::{
     autosave::Autosave,
-    errands,
     folder::Folder,
+    host_actions,
     prompt::{Prompt, Typed},
     screen,
 };
 use crate::{
     arch::DeviceAddress,
     experiment::{
-        Experiment, Keeper, Run,
-        operator::{Action, Button, Errand, Task},
+        Experiment, MediaSaver, Run,
+        operator::{Action, Button, HostAction, OperatorTask},
     },
     media::{file, library::MediumId},
     results::Diagnostic,
@@ -38,7 +38,7 @@ pub(super) fn default_folder() -> Option<PathBuf> {
     Keyboard::is_terminal().then(|| names.find(|name| !name.exists()))?
 }
 
-pub(super) struct Console<'a> {
+pub(super) struct LiveConsole<'a> {
     keyboard: Keyboard,
     recording: Option<Recording<'a>>,
     /// The text in `[until]`.
@@ -61,7 +61,7 @@ pub(super) struct Console<'a> {
     trouble: Option<Diagnostic>,
 }
 
-impl<'a> Console<'a> {
+impl<'a> LiveConsole<'a> {
     pub(super) fn open(
         experiment: &Experiment,
         run: &mut Run,
@@ -82,7 +82,7 @@ impl<'a> Console<'a> {
         }
         let names = Names::of(run);
         Ok(Self {
-            recording: folder.map(|it| Recording::new(it, experiment, run)).transpose()?,
+            recording: folder.map(|folder| Recording::new(folder, experiment, run)).transpose()?,
             keyboard: Keyboard::open(Prompt::new(move |line| names.candidates(line))),
             goal: run.attend_in_person(),
             is_paced,
@@ -147,7 +147,8 @@ impl<'a> Console<'a> {
                 Typed::End => return run.leave(),
             };
             let done = keys.and_then(|keys| {
-                self.act(keys, experiment, &mut autosave.keeper, run).map_err(|it| it.to_string())
+                self.act(keys, experiment, &mut autosave.media_saver, run)
+                    .map_err(|error| error.to_string())
             });
             match done {
                 Ok(true) => return,
@@ -162,7 +163,8 @@ impl<'a> Console<'a> {
         let is_at_rest = run.awaits_person() && (!self.is_paced || run.stoppage().is_some());
         let warnings = if is_at_rest { autosave.save(run) } else { autosave.save_if_due(run) };
         warnings.iter().for_each(|warning| self.say(&format!("{warning}\n")));
-        let unkept = if run.awaits_person() { autosave.keeper.unkept(run) } else { Vec::new() };
+        let unkept =
+            if run.awaits_person() { autosave.media_saver.unkept(run) } else { Vec::new() };
         for medium in unkept {
             if let Some(name) = run.name_of(&medium).filter(|_| !self.unkept.contains(&medium.id)) {
                 self.unkept.push(medium.id);
@@ -183,7 +185,7 @@ impl<'a> Console<'a> {
     ) {
         self.is_present = false;
         if let Err(error) =
-            self.act(table([("press", "stop")]), experiment, &mut autosave.keeper, run)
+            self.act(table([("press", "stop")]), experiment, &mut autosave.media_saver, run)
         {
             self.note(Err(error));
             run.input(Action::Press(Button::Stop));
@@ -195,22 +197,22 @@ impl<'a> Console<'a> {
     pub(super) fn close(
         mut self,
         experiment: &mut Experiment,
-        keeper: &mut Keeper,
+        media_saver: &mut MediaSaver,
         run: &Run,
         has_failed: bool,
     ) -> Result<(), Diagnostic> {
-        let errors = keeper.work_at_risk(run);
+        let errors = media_saver.work_at_risk(run);
         if self.is_present && !errors.is_empty() {
             errors.iter().for_each(|error| self.say(&format!("{error}\n")));
             self.say(STAYING);
             while let Some(Typed::Line(line)) = self.keyboard.wait(Duration::MAX) {
                 match command::read(&line, run) {
                     Ok(keys) if keys.contains_key("quit") => break,
-                    Ok(keys) => self.act_after_end(&keys, experiment, keeper, run),
+                    Ok(keys) => self.act_after_end(&keys, experiment, media_saver, run),
                     Err(text) => screen::remark(&text),
                 }
             }
-            keeper.save_all(experiment, run, has_failed);
+            media_saver.save_all(experiment, run, has_failed);
         }
         self.recording.map_or(Ok(()), |recording| recording.write(experiment, run))
     }
@@ -219,15 +221,15 @@ impl<'a> Console<'a> {
         &mut self,
         keys: &toml::Table,
         experiment: &mut Experiment,
-        keeper: &mut Keeper,
+        media_saver: &mut MediaSaver,
         run: &Run,
     ) {
         if !["save", "snapshot", "show"].iter().any(|key| keys.contains_key(*key)) {
             return self.say(STAYING);
         }
-        let done = experiment.action(run, keys, keeper).and_then(|(action, _)| match action {
-            Action::Errand(Errand { task: Some(task) }) => {
-                self.run_errand(&task, experiment, keeper, run)
+        let done = experiment.action(run, keys, media_saver).and_then(|(action, _)| match action {
+            Action::HostAction(HostAction { task: Some(task) }) => {
+                self.run_errand(&task, experiment, media_saver, run)
             }
             _ => Ok(()),
         });
@@ -256,13 +258,13 @@ impl<'a> Console<'a> {
         &mut self,
         keys: toml::Table,
         experiment: &mut Experiment,
-        keeper: &mut Keeper,
+        media_saver: &mut MediaSaver,
         run: &mut Run,
     ) -> Result<bool, Diagnostic> {
-        let (action, warnings) = experiment.action(run, &keys, keeper)?;
+        let (action, warnings) = experiment.action(run, &keys, media_saver)?;
         warnings.iter().for_each(screen::complain);
-        if let Action::Errand(Errand { task: Some(task) }) = &action {
-            return self.run_errand(task, experiment, keeper, run).map(|()| false);
+        if let Action::HostAction(HostAction { task: Some(task) }) = &action {
+            return self.run_errand(task, experiment, media_saver, run).map(|()| false);
         }
         if let Action::Ipl(_) | Action::Press(Button::Restart) = action {
             (self.knows_stoppage, self.loaded_at) = (false, Some(run.console().len()));
@@ -280,18 +282,18 @@ impl<'a> Console<'a> {
 
     fn run_errand(
         &mut self,
-        task: &Task,
+        task: &OperatorTask,
         experiment: &Experiment,
-        keeper: &mut Keeper,
+        media_saver: &mut MediaSaver,
         run: &Run,
     ) -> Result<(), Diagnostic> {
         self.spare_other_files(task)?;
-        errands::run(task, experiment, keeper, run).map(|text| self.say(&text))
+        host_actions::run(task, experiment, media_saver, run).map(|text| self.say(&text))
     }
 
     /// A slip of the hand must not cost a tape, so `/save` replaces only what it has saved.
-    fn spare_other_files(&mut self, task: &Task) -> Result<(), Diagnostic> {
-        let Task::Save(_, path) = task else { return Ok(()) };
+    fn spare_other_files(&mut self, task: &OperatorTask) -> Result<(), Diagnostic> {
+        let OperatorTask::Save(_, path) = task else { return Ok(()) };
         if path.exists() && !self.saved.iter().any(|saved| file::is_same(saved, path)) {
             return Err(Diagnostic::error("exists already, so choose another name").in_file(path));
         }
@@ -299,7 +301,7 @@ impl<'a> Console<'a> {
         Ok(())
     }
 
-    /// Tells of a trouble with the folder, once.
+    /// Tells of a problem with the folder, once.
     fn note(&mut self, result: Result<(), Diagnostic>) {
         if let Some(error) = result.err().filter(|error| self.trouble.as_ref() != Some(error)) {
             self.say(&format!("{error}\n"));

@@ -13,8 +13,8 @@ use crate::{
     arch::Time,
     asm,
     cli::folder::Folder,
-    experiment::{Experiment, Keep, Run, operator::Action, printouts::Progress},
-    machine::{Device, Drive, Handling},
+    experiment::{Experiment, OutputFile, Run, operator::Action, printouts::OutputOffsets},
+    machine::{Device, Drive, OperatorRequest},
     media::{file, library::Contents, tape},
     results::Diagnostic,
 };
@@ -30,7 +30,7 @@ pub(super) struct Recording<'a> {
     devices: String,
     /// The recording's `[[input]]` tables.
     inputs: Vec<String>,
-    printed: Progress,
+    printed: OutputOffsets,
     begun: BTreeSet<String>,
 }
 
@@ -47,7 +47,8 @@ impl<'a> Recording<'a> {
         let mut recording = Self { folder, copies, devices, inputs, printed, begun };
         // A resumed run has its media from the snapshot, and so has its replay.
         for keep in experiment.keeps.iter().filter(|_| !experiment.is_resumed()) {
-            let Some(medium) = run.medium_of(keep).filter(|it| it.drive == keep.device) else {
+            let Some(medium) = run.medium_of(keep).filter(|medium| medium.drive == keep.device)
+            else {
                 continue;
             };
             let name = Value::from(recording.preserve(keep, &medium.contents, experiment, run)?);
@@ -76,12 +77,12 @@ impl<'a> Recording<'a> {
         };
         let keep = experiment.keeps.iter().find(|keep| file::is_same(&keep.path, &path));
         let name = match (action, keep) {
-            (Action::Change(_, Handling::Mount(drive, _)), Some(keep))
+            (Action::Change(_, OperatorRequest::Mount(drive, _)), Some(keep))
                 if let Some((contents, _)) = drive.drive().and_then(Drive::contents) =>
             {
                 self.preserve(keep, &contents, experiment, run)?
             }
-            (Action::Change(_, Handling::Load(_)), _) if !asm::is_source(&path) => {
+            (Action::Change(_, OperatorRequest::Load(_)), _) if !asm::is_source(&path) => {
                 self.copy(&path, &file::read(&path, file::SIZE_LIMIT)?, experiment)?
             }
             _ => {
@@ -99,7 +100,7 @@ impl<'a> Recording<'a> {
     /// the copy has `blank`.
     fn preserve(
         &mut self,
-        keep: &Keep,
+        keep: &OutputFile,
         blank: &Contents,
         experiment: &Experiment,
         run: &Run,
@@ -145,7 +146,7 @@ impl<'a> Recording<'a> {
         if run.has_ended() {
             text += &format!("# The digest was {}.\n", run.digest());
         }
-        text += &(experiment.replay_terms(run) + &self.devices + &self.inputs.concat());
+        text += &(experiment.replay_conditions(run) + &self.devices + &self.inputs.concat());
         file::replace(&self.folder.path().join(RECORDING), text.as_bytes())
     }
 

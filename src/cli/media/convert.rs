@@ -2,11 +2,11 @@
 
 use std::{num::NonZeroUsize, path::PathBuf, slice};
 
-use super::{Reading, Writing, refuse_unused, write};
+use super::{ReadOptions, WriteOptions, refuse_unused, write};
 use crate::{
     cli::screen,
     media::{
-        any::{Format, Medium},
+        any::{AnyMedium, MediaFormat},
         deck::Deck,
         tape::{Tape, TapeFormat},
         tape_files::TapeFile,
@@ -24,20 +24,20 @@ pub(in crate::cli) struct Arguments {
     #[arg(long, value_name = "N")]
     file: Option<NonZeroUsize>,
     #[command(flatten)]
-    reading: Reading,
+    reading: ReadOptions,
     #[command(flatten)]
-    writing: Writing,
+    writing: WriteOptions,
 }
 
 pub(super) fn run(arguments: &Arguments) -> Result<(), Diagnostic> {
     let Arguments { source, target, file, reading, writing } = arguments;
     writing.check_target(target, slice::from_ref(source))?;
     let medium = reading.read(source)?;
-    let format = writing.format_of(target, matches!(medium, Medium::Pack(..)))?;
-    if !matches!((&medium, format), (Medium::Tape(..), Format::Deck(_))) {
+    let format = writing.format_of(target, matches!(medium, AnyMedium::Pack(..)))?;
+    if !matches!((&medium, format), (AnyMedium::Tape(..), MediaFormat::Deck(_))) {
         refuse_unused(&[("--file", file.is_some())], "making a deck of a tape")?;
     }
-    if !matches!((&medium, format), (Medium::Deck(..), Format::Tape(_))) {
+    if !matches!((&medium, format), (AnyMedium::Deck(..), MediaFormat::Tape(_))) {
         refuse_unused(
             &[("--block-size", writing.block_size.is_some())],
             "making a tape of a deck",
@@ -45,16 +45,16 @@ pub(super) fn run(arguments: &Arguments) -> Result<(), Diagnostic> {
     }
     let mut warnings = Vec::new();
     let converted = match (medium, format) {
-        (Medium::Tape(tape, _), Format::Tape(to)) => Ok(Medium::Tape(tape, to)),
-        (Medium::Deck(deck, _), Format::Deck(to)) => Ok(Medium::Deck(deck, to)),
-        (Medium::Deck(deck, _), Format::Tape(to)) => {
+        (AnyMedium::Tape(tape, _), MediaFormat::Tape(to)) => Ok(AnyMedium::Tape(tape, to)),
+        (AnyMedium::Deck(deck, _), MediaFormat::Deck(to)) => Ok(AnyMedium::Deck(deck, to)),
+        (AnyMedium::Deck(deck, _), MediaFormat::Tape(to)) => {
             writing.tape_of_decks(None, &[(source.as_path(), deck)], to)
         }
-        (Medium::Tape(tape, from), Format::Deck(to)) => {
-            deck_of(&tape, from, *file, &mut warnings).map(|deck| Medium::Deck(deck, to))
+        (AnyMedium::Tape(tape, from), MediaFormat::Deck(to)) => {
+            deck_of(&tape, from, *file, &mut warnings).map(|deck| AnyMedium::Deck(deck, to))
         }
-        (Medium::Pack(pack, _), Format::Pack(to)) => Ok(Medium::Pack(pack, to)),
-        (Medium::Pack(..), _) | (_, Format::Pack(_)) => {
+        (AnyMedium::Pack(pack, _), MediaFormat::Pack(to)) => Ok(AnyMedium::Pack(pack, to)),
+        (AnyMedium::Pack(..), _) | (_, MediaFormat::Pack(_)) => {
             Err(Diagnostic::error("a pack is made only of a pack, and into a pack")
                 .help("a guest, such as IBM's dump and restore program, can move its contents"))
         }
@@ -70,8 +70,9 @@ fn deck_of(
     number: Option<NonZeroUsize>,
     warnings: &mut Vec<Diagnostic>,
 ) -> Result<Deck, Diagnostic> {
-    let is_wanted =
-        |file: &TapeFile<'_>| number.map_or_else(|| file.has_data(), |it| it.get() == file.number);
+    let is_wanted = |file: &TapeFile<'_>| {
+        number.map_or_else(|| file.has_data(), |number| number.get() == file.number)
+    };
     let mut wanted = tape.files(format == TapeFormat::P7b).filter(is_wanted);
     let cause = match (wanted.next(), wanted.next(), number) {
         (Some(file), None, _) => return Deck::from_ebcdic(file.cards(warnings)?),

@@ -2,12 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Reading, Writing, refuse_unused, write};
+use super::{ReadOptions, WriteOptions, refuse_unused, write};
 use crate::{
     media::{
-        any::{Format, Medium},
+        any::{AnyMedium, MediaFormat},
         deck::Deck,
-        labels::Volume,
+        labels::VolumeLabel,
         pack::{DiskModel, Pack},
     },
     results::Diagnostic,
@@ -30,9 +30,9 @@ pub(in crate::cli) struct Arguments {
     #[arg(long = "type", value_name = "2311|2314|3330", value_parser = model)]
     model: Option<DiskModel>,
     #[command(flatten)]
-    reading: Reading,
+    reading: ReadOptions,
     #[command(flatten)]
-    writing: Writing,
+    writing: WriteOptions,
 }
 
 fn model(text: &str) -> Result<DiskModel, &'static str> {
@@ -57,43 +57,46 @@ pub(super) fn run(arguments: &Arguments) -> Result<(), Diagnostic> {
     let Arguments { target, decks, volume, owner, model, reading, writing } = arguments;
     writing.check_target(target, decks)?;
     let format = writing.format_of(target, model.is_some())?;
-    if !matches!(format, Format::Tape(_)) {
+    if !matches!(format, MediaFormat::Tape(_)) {
         refuse_unused(&[("--block-size", writing.block_size.is_some())], "a tape")?;
     }
-    if !matches!(format, Format::Pack(_)) {
+    if !matches!(format, MediaFormat::Pack(_)) {
         refuse_unused(&[("--type", model.is_some())], "a pack")?;
     }
     let decks: Vec<_> =
         decks.iter().map(|path| deck_at(path, reading)).collect::<Result<_, _>>()?;
     let owner = owner.as_deref().unwrap_or_default();
-    let volume = volume.as_deref().map(|serial| Volume { serial, owner });
+    let volume = volume.as_deref().map(|serial| VolumeLabel { serial, owner });
     let medium = match format {
-        Format::Tape(format) => writing.tape_of_decks(volume, &decks, format),
-        Format::Pack(_) if !decks.is_empty() => {
+        MediaFormat::Tape(format) => writing.tape_of_decks(volume, &decks, format),
+        MediaFormat::Pack(_) if !decks.is_empty() => {
             Err(Diagnostic::error("a new pack is empty, and takes no decks"))
         }
-        Format::Pack(format) => pack(*model, volume).map(|pack| Medium::Pack(pack, format)),
-        Format::Deck(_) if decks.is_empty() => {
+        MediaFormat::Pack(format) => pack(*model, volume).map(|pack| AnyMedium::Pack(pack, format)),
+        MediaFormat::Deck(_) if decks.is_empty() => {
             Err(Diagnostic::error("would be a deck, and no decks are given to make it of")
                 .help("name a tape .tap, .aws, .het or .p7b, or give a pack its `--type`"))
         }
-        Format::Deck(format) => {
+        MediaFormat::Deck(format) => {
             refuse_unused(&[("--volume", volume.is_some())], "a tape or a pack")?;
-            Ok(Medium::Deck(Deck::joined(decks.iter().map(|(_, deck)| deck)), format))
+            Ok(AnyMedium::Deck(Deck::joined(decks.iter().map(|(_, deck)| deck)), format))
         }
     };
     write(target, &medium.map_err(|error| error.in_file(target))?, reading.code_page)
 }
 
-fn pack(model: Option<DiskModel>, volume: Option<Volume<'_>>) -> Result<Pack, Diagnostic> {
+fn pack(model: Option<DiskModel>, volume: Option<VolumeLabel<'_>>) -> Result<Pack, Diagnostic> {
     let model =
         model.ok_or_else(|| Diagnostic::error("a pack needs `--type` 2311, 2314 or 3330"))?;
-    volume.map_or_else(|| Ok(Pack::blank(model)), |it| Pack::labelled(model, it.serial, it.owner))
+    volume.map_or_else(
+        || Ok(Pack::blank(model)),
+        |label| Pack::labelled(model, label.serial, label.owner),
+    )
 }
 
-fn deck_at<'a>(path: &'a Path, reading: &Reading) -> Result<(&'a Path, Deck), Diagnostic> {
+fn deck_at<'a>(path: &'a Path, reading: &ReadOptions) -> Result<(&'a Path, Deck), Diagnostic> {
     match reading.read(path)? {
-        Medium::Deck(deck, _) => Ok((path, deck)),
+        AnyMedium::Deck(deck, _) => Ok((path, deck)),
         _ => Err(Diagnostic::error("is no deck")
             .in_file(path)
             .help("`media convert` copies a tape or pack")),

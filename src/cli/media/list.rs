@@ -2,11 +2,11 @@
 
 use std::path::PathBuf;
 
-use super::{Reading, describe};
+use super::{ReadOptions, describe};
 use crate::{
     cli::{BAD_USAGE, Status, screen},
-    media::{any::Medium, tape::TapeFormat},
-    report::media::Listing,
+    media::{any::AnyMedium, tape::TapeFormat},
+    report::media::MediaListing,
 };
 
 #[derive(clap::Args)]
@@ -18,12 +18,12 @@ pub(in crate::cli) struct Arguments {
     #[arg(long)]
     all: bool,
     #[command(flatten)]
-    reading: Reading,
+    reading: ReadOptions,
 }
 
 /// A file that cannot be read does not stop the rest.
 pub(super) fn run(Arguments { files, all, reading }: &Arguments) -> Status {
-    let listing = Listing { code_page: reading.code_page, is_full: *all };
+    let listing = MediaListing { code_page: reading.code_page, is_full: *all };
     let mut status = 0;
     for (index, path) in files.iter().enumerate() {
         if index > 0 {
@@ -35,9 +35,9 @@ pub(super) fn run(Arguments { files, all, reading }: &Arguments) -> Status {
         };
         describe(path, &medium);
         screen::show(&match &medium {
-            Medium::Tape(tape, format) => listing.tape(tape, *format == TapeFormat::P7b),
-            Medium::Pack(pack, _) => pack.listing(),
-            Medium::Deck(deck, _) => vec![listing.deck(deck)],
+            AnyMedium::Tape(tape, format) => listing.tape(tape, *format == TapeFormat::P7b),
+            AnyMedium::Pack(pack, _) => pack.listing(),
+            AnyMedium::Deck(deck, _) => vec![listing.deck(deck)],
         });
     }
     Ok(status)

@@ -12,10 +12,10 @@ use super::{Status, screen};
 use crate::{
     arch::ebcdic::CodePage,
     media::{
-        any::{Format, Medium},
+        any::{AnyMedium, MediaFormat},
         deck::{COLUMNS, Deck, DeckFormat, TextOptions},
         file,
-        labels::{DataSet, Volume},
+        labels::{DataSet, VolumeLabel},
         pack::PackFormat,
         tape::{Tape, TapeFormat},
         text::Encoding,
@@ -27,7 +27,7 @@ use crate::{
 const LONGEST_BLOCK: usize = 32_760;
 
 #[derive(clap::Subcommand)]
-pub(super) enum Action {
+pub(super) enum MediaCommand {
     /// Show a tape's labels and files, a pack's table of contents, or the parts of a deck
     List(list::Arguments),
     /// Write a medium in another format, a deck as a tape, or a file of a tape as a deck
@@ -36,21 +36,21 @@ pub(super) enum Action {
     Create(create::Arguments),
 }
 
-pub(super) fn run(action: &Action) -> Status {
+pub(super) fn run(action: &MediaCommand) -> Status {
     match action {
-        Action::List(arguments) => list::run(arguments),
-        Action::Convert(arguments) => convert::run(arguments).map(|()| 0),
-        Action::Create(arguments) => create::run(arguments).map(|()| 0),
+        MediaCommand::List(arguments) => list::run(arguments),
+        MediaCommand::Convert(arguments) => convert::run(arguments).map(|()| 0),
+        MediaCommand::Create(arguments) => create::run(arguments).map(|()| 0),
     }
 }
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Reading")]
-struct Reading {
+struct ReadOptions {
     /// The format, where the name does not say: simh, e11, aws, het, p7b, text, ebcdic,
     /// column-binary or simh-text
     #[arg(long)]
-    format: Option<Format>,
+    format: Option<MediaFormat>,
     /// Of a text deck
     #[arg(long, value_name = "utf-8|latin-1", default_value = "utf-8", value_parser = as_key::<Encoding>)]
     encoding: Encoding,
@@ -76,15 +76,15 @@ pub(super) fn as_key<T: DeserializeOwned>(text: &str) -> Result<T, value::Error>
     T::deserialize(text.into_deserializer())
 }
 
-impl Reading {
+impl ReadOptions {
     /// Reads a medium, and shows its warnings.
-    fn read(&self, path: &Path) -> Result<Medium, Diagnostic> {
+    fn read(&self, path: &Path) -> Result<AnyMedium, Diagnostic> {
         let Self { format, encoding, code_page, upper_case, final_blanks, truncate, pad } = *self;
         let (options, mut warnings) = (
             TextOptions { encoding, code_page, upper_case, final_blanks, truncate, pad },
             Vec::new(),
         );
-        let medium = Medium::read(path, format, options, &mut warnings);
+        let medium = AnyMedium::read(path, format, options, &mut warnings);
         warnings.iter().for_each(screen::complain);
         medium
     }
@@ -92,10 +92,10 @@ impl Reading {
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Writing")]
-struct Writing {
+struct WriteOptions {
     /// The format, where the name does not say: any that is read, het-bzip2, ckd or cckd
     #[arg(long, value_name = "FORMAT")]
-    to: Option<Format>,
+    to: Option<MediaFormat>,
     /// The length of the blocks in which cards go on a tape [default: 80]
     #[arg(long, value_name = "BYTES", value_parser = block_size)]
     block_size: Option<usize>,
@@ -110,11 +110,13 @@ fn block_size(text: &str) -> Result<usize, String> {
     size.ok_or_else(|| format!("it is a multiple of {COLUMNS}, up to {LONGEST_BLOCK}"))
 }
 
-impl Writing {
+impl WriteOptions {
     /// The format of `path`. A name that says nothing is a pack's if `is_pack`, and else text's.
-    fn format_of(&self, path: &Path, is_pack: bool) -> Result<Format, Diagnostic> {
-        let format = self.to.unwrap_or_else(|| match Format::of_path(path) {
-            Format::Deck(DeckFormat::Text) if is_pack => Format::Pack(PackFormat::of_path(path)),
+    fn format_of(&self, path: &Path, is_pack: bool) -> Result<MediaFormat, Diagnostic> {
+        let format = self.to.unwrap_or_else(|| match MediaFormat::of_path(path) {
+            MediaFormat::Deck(DeckFormat::Text) if is_pack => {
+                MediaFormat::Pack(PackFormat::of_path(path))
+            }
             other => other,
         });
         format.check_name(path).map(|()| format)
@@ -134,19 +136,19 @@ impl Writing {
     /// A tape with a file for each deck, which is named after its path.
     fn tape_of_decks(
         &self,
-        volume: Option<Volume<'_>>,
+        volume: Option<VolumeLabel<'_>>,
         decks: &[(&Path, Deck)],
         format: TapeFormat,
-    ) -> Result<Medium, Diagnostic> {
-        decks
-            .iter()
-            .try_for_each(|(path, deck)| deck.check_ebcdic().map_err(|it| it.in_file(path)))?;
+    ) -> Result<AnyMedium, Diagnostic> {
+        decks.iter().try_for_each(|(path, deck)| {
+            deck.check_ebcdic().map_err(|error| error.in_file(path))
+        })?;
         let data_set = |(path, deck): &(&Path, Deck)| {
             let name = path.file_stem().unwrap_or_default().to_string_lossy().to_uppercase();
             DataSet::of_deck(name, deck, self.block_size.unwrap_or(COLUMNS))
         };
         let tape = Tape::of_data_sets(volume, decks.iter().map(data_set).collect());
-        Ok(Medium::Tape(if format == TapeFormat::P7b { tape.in_bcd()? } else { tape }, format))
+        Ok(AnyMedium::Tape(if format == TapeFormat::P7b { tape.in_bcd()? } else { tape }, format))
     }
 }
 
@@ -158,14 +160,14 @@ fn refuse_unused(options: &[(&str, bool)], applies: &str) -> Result<(), Diagnost
 }
 
 /// Writes `medium`, and says what it holds.
-fn write(path: &Path, medium: &Medium, code_page: CodePage) -> Result<(), Diagnostic> {
-    if file::extension(path) == "gz" && !matches!(medium, Medium::Pack(..)) {
+fn write(path: &Path, medium: &AnyMedium, code_page: CodePage) -> Result<(), Diagnostic> {
+    if file::extension(path) == "gz" && !matches!(medium, AnyMedium::Pack(..)) {
         return Err(Diagnostic::error("only a pack is written with gzip").in_file(path));
     }
     let (image, losses) = match medium {
-        Medium::Pack(pack, format) => (pack.contents(path, *format), vec![]),
-        Medium::Tape(tape, format) => (tape.image(*format), tape.losses(*format)),
-        Medium::Deck(deck, format) => (deck.image(*format, code_page), vec![]),
+        AnyMedium::Pack(pack, format) => (pack.contents(path, *format), vec![]),
+        AnyMedium::Tape(tape, format) => (tape.image(*format), tape.losses(*format)),
+        AnyMedium::Deck(deck, format) => (deck.image(*format, code_page), vec![]),
     };
     file::replace(path, &image.map_err(|error| error.in_file(path))?)?;
     losses.into_iter().for_each(|loss| screen::complain(&loss.in_file(path)));
@@ -173,25 +175,25 @@ fn write(path: &Path, medium: &Medium, code_page: CodePage) -> Result<(), Diagno
     Ok(())
 }
 
-fn describe(path: &Path, medium: &Medium) {
+fn describe(path: &Path, medium: &AnyMedium) {
     let counted = |count: usize, thing: &str| {
         format!("{} {thing}{}", Cell::Count(count as u64), if count == 1 { "" } else { "s" })
     };
     let contents = match medium {
-        Medium::Pack(pack, format) => {
-            format!("a {} pack ({})", pack.model().name(), Format::Pack(*format).name())
+        AnyMedium::Pack(pack, format) => {
+            format!("a {} pack ({})", pack.model().name(), MediaFormat::Pack(*format).name())
         }
-        Medium::Tape(tape, format) => {
+        AnyMedium::Tape(tape, format) => {
             let blocks = || tape.records.iter().filter_map(|record| record.data());
             format!(
                 "a tape ({}) of {} and {}, with {}",
-                Format::Tape(*format).name(),
+                MediaFormat::Tape(*format).name(),
                 counted(blocks().count(), "block"),
                 counted(tape.files(false).filter(|file| file.has_tape_mark).count(), "tape mark"),
                 counted(blocks().map(|block| block.len()).sum(), "byte"),
             )
         }
-        Medium::Deck(deck, format) => {
+        AnyMedium::Deck(deck, format) => {
             let kind = match format {
                 DeckFormat::Text => "a text",
                 DeckFormat::Ebcdic => "an EBCDIC",

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Pass, Seen, Step};
+use super::{FlowNode, Observations, Pass};
 use crate::{
     Address, Opcode,
     arch::instruction::{Format, Traits},
@@ -13,7 +13,7 @@ use crate::{
 const REACH: u32 = 4096;
 
 /// What base registers have been seen to hold, by register and instruction.
-pub(super) struct Bases {
+pub(super) struct BaseValues {
     /// From a taken branch, whose target gives its base away, or from a BALR that loads one.
     seen: BTreeMap<(usize, Address), u32>,
     /// Those of them that are no accident: from a BALR, or borne out by another branch.
@@ -22,8 +22,8 @@ pub(super) struct Bases {
     changes: BTreeSet<(usize, Address)>,
 }
 
-impl Bases {
-    pub(super) fn new(code: &Code, runs: &Seen) -> Self {
+impl BaseValues {
+    pub(super) fn new(code: &Code, runs: &Observations) -> Self {
         let (mut seen, mut links) = (BTreeMap::new(), BTreeSet::new());
         let mut support = BTreeMap::<(usize, u32), usize>::new();
         for &address in &runs.executed {
@@ -55,7 +55,7 @@ impl Bases {
             let written = code.text(address).written();
             (1..16)
                 .filter(move |register| written >> register & 1 != 0)
-                .map(move |it| (it, address))
+                .map(move |register| (register, address))
         });
         Self { seen, trusted, changes: changes.collect() }
     }
@@ -90,9 +90,9 @@ impl Pass<'_> {
                 self.steps.insert(step.address, step);
             }
         }
-        for subject in self.steps.values().filter_map(Step::subject).collect::<Vec<_>>() {
+        for subject in self.steps.values().filter_map(FlowNode::subject).collect::<Vec<_>>() {
             if let Some(step) = self.candidate(subject) {
-                self.steps.insert(subject, Step { falls: false, can_jump: false, ..step });
+                self.steps.insert(subject, FlowNode { falls: false, can_jump: false, ..step });
             }
         }
         self.steps.len() > known
@@ -100,7 +100,7 @@ impl Pass<'_> {
 
     /// The new instructions from `address` to where control can go straight on no further. None if
     /// they run into something that is no instruction, and so are likelier to be data.
-    fn stretch(&self, mut address: Address) -> Option<Vec<Step>> {
+    fn stretch(&self, mut address: Address) -> Option<Vec<FlowNode>> {
         let mut steps = Vec::new();
         while !self.steps.contains_key(&address) {
             let step = self.candidate(address)?;
@@ -116,7 +116,7 @@ impl Pass<'_> {
     }
 
     /// The instruction at `address`, if there can be a new one.
-    fn candidate(&self, address: Address) -> Option<Step> {
+    fn candidate(&self, address: Address) -> Option<FlowNode> {
         let opcode = self.code.text(address).opcode();
         let before = self.steps.range(..address.plus(opcode.length())).next_back();
         let is_free = before.is_none_or(|(_, step)| step.end() <= address);
@@ -126,7 +126,7 @@ impl Pass<'_> {
 }
 
 /// The addresses at which there should be instructions because of this one.
-fn onward(step: &Step) -> impl Iterator<Item = Address> {
+fn onward(step: &FlowNode) -> impl Iterator<Item = Address> {
     let direct = step.operand().filter(|_| step.can_jump);
     let next = (step.falls || step.links()).then(|| step.end());
     next.into_iter().chain(direct).chain(step.jumps.iter().map(|jump| jump.to))

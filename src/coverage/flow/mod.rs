@@ -13,12 +13,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use fixedbitset::FixedBitSet;
 use serde::{Deserialize, Serialize};
 
-use self::bare::Bases;
+use self::bare::BaseValues;
 use super::code::{Code, LOW_STORAGE, Selection};
 use crate::{
     Address, Diagnostic, InstructionText, Opcode,
     arch::instruction::{Format, Traits},
-    asm::Kind,
+    asm::PieceKind,
 };
 
 /// The most entries of a table of branches or of addresses.
@@ -45,7 +45,7 @@ pub(super) struct Jump {
 
 /// One instruction.
 #[derive(Clone, Debug)]
-pub(super) struct Step {
+pub(super) struct FlowNode {
     pub(super) address: Address,
     pub(super) text: InstructionText,
     /// The addresses of its storage operands without any index, where they are known.
@@ -62,7 +62,7 @@ pub(super) struct Step {
     pub(super) is_subject: bool,
 }
 
-impl Step {
+impl FlowNode {
     fn new(address: Address, text: InstructionText, operands: [Option<Address>; 2]) -> Self {
         let (can_jump, falls) = match text.opcode() {
             Opcode::LPSW => (false, false),
@@ -127,14 +127,14 @@ impl Step {
 
 /// What the runs have shown.
 #[derive(Default)]
-struct Seen {
+struct Observations {
     executed: BTreeSet<Address>,
     /// The instructions from which control has gone straight on.
     passed: BTreeSet<Address>,
     jumps: BTreeMap<Address, BTreeSet<Address>>,
 }
 
-impl Seen {
+impl Observations {
     fn of(code: &Code, sequences: impl Iterator<Item = Sequence>) -> Self {
         let mut seen = Self::default();
         for Sequence { start, end, target } in sequences {
@@ -150,8 +150,8 @@ impl Seen {
 }
 
 #[derive(Debug)]
-pub(crate) struct Flow {
-    pub(super) steps: BTreeMap<Address, Step>,
+pub(crate) struct FlowGraph {
+    pub(super) steps: BTreeMap<Address, FlowNode>,
     /// Where control is known to arrive other than from the instruction before.
     pub(super) entries: BTreeSet<Address>,
 }
@@ -159,23 +159,24 @@ pub(crate) struct Flow {
 /// The pass at work.
 struct Pass<'a> {
     code: &'a Code,
-    bases: Bases,
-    steps: BTreeMap<Address, Step>,
+    bases: BaseValues,
+    steps: BTreeMap<Address, FlowNode>,
 }
 
-impl Flow {
+impl FlowGraph {
     /// Code without a source is followed from `routines` too.
     pub(super) fn new(
         code: &Code,
         routines: &[Address],
         sequences: impl Iterator<Item = Sequence>,
     ) -> Self {
-        let seen = Seen::of(code, sequences);
-        let mut pass = Pass { code, bases: Bases::new(code, &seen), steps: BTreeMap::new() };
-        let written = code.parts.iter().filter(|part| part.kind == Kind::Instruction);
-        let written =
-            written.flat_map(|it| code.walk(it.address, it.address.plus(it.length as usize)));
-        for address in written.chain(seen.executed.iter().copied()).filter(|&it| code.contains(it))
+        let seen = Observations::of(code, sequences);
+        let mut pass = Pass { code, bases: BaseValues::new(code, &seen), steps: BTreeMap::new() };
+        let written = code.parts.iter().filter(|part| part.kind == PieceKind::Instruction);
+        let written = written
+            .flat_map(|range| code.walk(range.address, range.address.plus(range.length as usize)));
+        for address in
+            written.chain(seen.executed.iter().copied()).filter(|&address| code.contains(address))
         {
             pass.steps.insert(address, pass.decode(address));
         }
@@ -202,8 +203,9 @@ impl Flow {
     }
 
     /// Finds the instructions that control never comes to: subjects of EX, and the filling of CNOP.
-    fn set_apart(&mut self, seen: &Seen) {
-        let subjects: BTreeSet<Address> = self.steps.values().filter_map(Step::subject).collect();
+    fn set_apart(&mut self, seen: &Observations) {
+        let subjects: BTreeSet<Address> =
+            self.steps.values().filter_map(FlowNode::subject).collect();
         let mut coming = None;
         self.steps.retain(|address, step| {
             let is_reached = coming == Some(*address)
@@ -273,9 +275,10 @@ impl Flow {
 }
 
 impl Pass<'_> {
-    fn decode(&self, address: Address) -> Step {
+    fn decode(&self, address: Address) -> FlowNode {
         let (text, part) = (self.code.text(address), self.code.part_at(address));
-        let named = part.filter(|it| it.address == address).map_or([None; 2], |it| it.operands);
+        let named =
+            part.filter(|part| part.address == address).map_or([None; 2], |part| part.operands);
         let fields = [text.first_address(), text.second_address()];
         let operands = [0, 1].map(|i| {
             let (base, displacement) = fields[i];
@@ -289,7 +292,7 @@ impl Pass<'_> {
             };
             named[i].or(origin.map(|origin| Address::new(origin + displacement)))
         });
-        Step::new(address, text, operands)
+        FlowNode::new(address, text, operands)
     }
 
     fn may_be_code(&self, address: Address) -> bool {
@@ -308,7 +311,7 @@ impl Pass<'_> {
     }
 
     /// Adds the jumps that need no register's value. A branch whose mask is changed goes both ways.
-    fn link(&mut self, seen: &Seen) {
+    fn link(&mut self, seen: &Observations) {
         let stored = self.stored();
         for mut step in self.steps.values().cloned().collect::<Vec<_>>() {
             let (address, opcode) = (step.address, step.text.opcode());
@@ -330,7 +333,7 @@ impl Pass<'_> {
     }
 
     /// The entries of the table of branches into which an indexed branch leads.
-    fn table(&self, step: &Step) -> Vec<Address> {
+    fn table(&self, step: &FlowNode) -> Vec<Address> {
         let Some(origin) = step.operands[0] else { return Vec::new() };
         let first = if origin == step.address { step.end() } else { origin };
         let is_entry = |&address: &Address| {

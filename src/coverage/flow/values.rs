@@ -9,7 +9,7 @@ use std::collections::BTreeSet;
 use fixedbitset::FixedBitSet;
 use rustc_hash::FxHashMap;
 
-use super::{Jump, Pass, Step};
+use super::{FlowNode, Jump, Pass};
 use crate::{
     Address, Opcode,
     arch::instruction::{Format, Traits},
@@ -55,14 +55,14 @@ impl Facts {
     }
 
     /// Has all that is known before `step`, and all that it makes, go wherever it now leads.
-    fn take_up(&mut self, pass: &Pass<'_>, step: &Step, stored: &FixedBitSet) {
+    fn take_up(&mut self, pass: &Pass<'_>, step: &FlowNode, stored: &FixedBitSet) {
         let known = self.before.get(&step.address.get()).into_iter().flatten();
         self.work.extend(known.map(|&fact| (step.address, fact)));
         made(pass, step, stored).into_iter().for_each(|fact| self.pass_on(step, fact));
     }
 
     /// Hands on a fact that holds after `step`. A called routine has save areas of its own.
-    fn pass_on(&mut self, step: &Step, fact: Fact) {
+    fn pass_on(&mut self, step: &FlowNode, fact: Fact) {
         let is_new_link = step.is_call() && fact.holder == Holder::Register(step.text.r1());
         let is_stopped = is_new_link || (step.is_call() && fact.is_doubtful);
         if !is_stopped {
@@ -85,16 +85,18 @@ pub(super) fn resolve(pass: &mut Pass<'_>, facts: &mut Facts) {
     while let Some((address, fact)) = facts.work.pop() {
         let Some(step) = pass.steps.get(&address) else { continue };
         let carried =
-            carried(step, fact).filter(|it| it.call.is_some() || pass.may_be_code(it.value));
+            carried(step, fact).filter(|fact| fact.call.is_some() || pass.may_be_code(fact.value));
         carried.for_each(|fact| facts.pass_on(step, fact));
         let Some(to) = target(step, fact).filter(|&to| pass.may_be_code(to)) else { continue };
         let jump = Jump { to, is_return: fact.call.is_some() };
         let is_new_jump = pass.steps.get_mut(&address).is_some_and(|step| step.add(jump));
         // What is known before a jump or a call must now go this way too.
         let changed = match fact.call {
-            Some(call) => {
-                pass.steps.get_mut(&call).is_some_and(|it| it.returns.insert(to)).then_some(call)
-            }
+            Some(call) => pass
+                .steps
+                .get_mut(&call)
+                .is_some_and(|step| step.returns.insert(to))
+                .then_some(call),
             None => is_new_jump.then_some(address),
         };
         if let Some(step) = changed.map(|address| &pass.steps[&address]) {
@@ -104,7 +106,7 @@ pub(super) fn resolve(pass: &mut Pass<'_>, facts: &mut Facts) {
 }
 
 /// The addresses of code that `step` puts into registers.
-fn made(pass: &Pass<'_>, step: &Step, stored: &FixedBitSet) -> Vec<Fact> {
+fn made(pass: &Pass<'_>, step: &FlowNode, stored: &FixedBitSet) -> Vec<Fact> {
     let (text, r1) = (step.text, step.text.r1());
     let constant = |at: Address| {
         let value = Address::new(pass.code.word(at));
@@ -130,13 +132,13 @@ fn made(pass: &Pass<'_>, step: &Step, stored: &FixedBitSet) -> Vec<Fact> {
 }
 
 /// The registers that a load or store moves.
-fn registers(step: &Step) -> impl Iterator<Item = usize> + use<> {
+fn registers(step: &FlowNode) -> impl Iterator<Item = usize> + use<> {
     let count = if step.text.format() == Format::Rs { 16 } else { 1 };
     step.text.multiple().take(count)
 }
 
 /// What a load or store moves, as pairs of a register and a word.
-fn moves(step: &Step) -> impl Iterator<Item = (Holder, Holder)> + use<> {
+fn moves(step: &FlowNode) -> impl Iterator<Item = (Holder, Holder)> + use<> {
     let (bases, offset) = match step.operand() {
         Some(address) => ([0; 2], address.get()),
         None => (step.text.address_registers(), step.text.first_address().1),
@@ -146,7 +148,7 @@ fn moves(step: &Step) -> impl Iterator<Item = (Holder, Holder)> + use<> {
 }
 
 /// The address that `step` forms from the register of `fact` and no other.
-fn formed(step: &Step, fact: Fact) -> Option<Address> {
+fn formed(step: &FlowNode, fact: Fact) -> Option<Address> {
     let Holder::Register(register @ 1..) = fact.holder else { return None };
     let registers = step.text.address_registers();
     let is_alone = registers == [register, 0] || registers == [0, register];
@@ -154,7 +156,7 @@ fn formed(step: &Step, fact: Fact) -> Option<Address> {
 }
 
 /// Where `step` jumps if `fact` holds, and nothing else has said so.
-fn target(step: &Step, fact: Fact) -> Option<Address> {
+fn target(step: &FlowNode, fact: Fact) -> Option<Address> {
     match step.text.format() {
         _ if !step.can_jump || step.operands[0].is_some() => None,
         Format::Rr => (fact.holder == Holder::Register(step.text.r2())).then_some(fact.value),
@@ -163,7 +165,7 @@ fn target(step: &Step, fact: Fact) -> Option<Address> {
 }
 
 /// What holds after `step` because `fact` held before it.
-fn carried(step: &Step, fact: Fact) -> impl Iterator<Item = Fact> {
+fn carried(step: &FlowNode, fact: Fact) -> impl Iterator<Item = Fact> {
     let (text, first) = (step.text, Holder::Register(step.text.r1()));
     let is_store = matches!(text.opcode(), Opcode::ST | Opcode::STM);
     let copy = match text.opcode() {
@@ -174,17 +176,17 @@ fn carried(step: &Step, fact: Fact) -> impl Iterator<Item = Fact> {
         Opcode::LA if fact.holder != first || fact.call.is_some() => {
             formed(step, fact).map(|value| Fact { holder: first, value, ..fact })
         }
-        Opcode::L | Opcode::LM => {
-            moves(step).find(|it| it.1 == fact.holder).map(|(holder, _)| Fact { holder, ..fact })
-        }
-        _ if is_store && !fact.is_doubtful => {
-            moves(step).find(|it| it.0 == fact.holder).map(|(_, holder)| Fact { holder, ..fact })
-        }
+        Opcode::L | Opcode::LM => moves(step)
+            .find(|copy| copy.1 == fact.holder)
+            .map(|(holder, _)| Fact { holder, ..fact }),
+        _ if is_store && !fact.is_doubtful => moves(step)
+            .find(|copy| copy.0 == fact.holder)
+            .map(|(_, holder)| Fact { holder, ..fact }),
         _ => None,
     };
     let is_kept = match fact.holder {
         Holder::Register(register) => text.written() >> register & 1 == 0,
-        word => !is_store || moves(step).all(|it| it.1 != word),
+        word => !is_store || moves(step).all(|copy| copy.1 != word),
     };
     is_kept.then_some(fact).into_iter().chain(copy)
 }

@@ -1,6 +1,6 @@
 //! Mutation: changing one instruction at a time, to see whether any test notices.
 //!
-//! A mutant is tried only on the trials that executed its instruction in the survey, since the
+//! A mutant is tried only on the trials that executed its instruction in the baseline run, since the
 //! others cannot differ, and only until one of them ends otherwise than it did there.
 
 mod mutants;
@@ -8,10 +8,10 @@ mod mutants;
 use fixedbitset::FixedBitSet;
 use serde::{Deserialize, Serialize};
 
-pub(crate) use self::mutants::{Kind, Mutant};
+pub(crate) use self::mutants::{Mutant, MutationKind};
 use super::{
-    Measure,
-    trials::{Analysis, Answer, Crew, Ending, Suite, Survey},
+    CoverageFigures,
+    trials::{Analysis, Suite, SuiteBaseline, TrialOutcome, TrialResult, TrialRunner},
 };
 use crate::{
     Address, Diagnostic, Guest, Linkages, Program, Setup, Time,
@@ -23,7 +23,7 @@ const PATIENCE: u64 = 3;
 const GRACE: Length = Length { process_ns: Time::from_secs(200), instructions: 30_000 };
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) enum Fate {
+pub(crate) enum MutantResult {
     /// The run of this `test` has `ended` in an outcome or verdict that is not the `original` one.
     Killed {
         test: String,
@@ -37,14 +37,14 @@ pub(crate) enum Fate {
 
 /// Puts a mutant into storage whenever the original instruction is there, and about to matter.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-struct Patch {
+struct MutantPatch {
     mutant: Mutant,
     /// The instructions that execute it by EX.
     executors: Vec<Address>,
     is_applied: bool,
 }
 
-impl Patch {
+impl MutantPatch {
     fn apply(&mut self, guest: &mut Guest<'_>) {
         let Mutant { address, original, bytes, .. } = &self.mutant;
         if guest.read(*address, original.len()).is_some_and(|found| *found == **original) {
@@ -53,7 +53,7 @@ impl Patch {
     }
 }
 
-impl Program for Patch {
+impl Program for MutantPatch {
     const NAME: &'static str = "mutant";
 
     type Settings = Self;
@@ -81,38 +81,38 @@ impl Program for Patch {
     }
 }
 
-/// The mutants, and what the workers must know of the survey to try them.
+/// The mutants, and what the workers must know of the baseline run to try them.
 #[derive(Serialize, Deserialize)]
-pub(crate) struct Ordeal {
+pub(crate) struct MutationPlan {
     /// Each with the place of its instruction among those that are selected.
-    patches: Vec<(Patch, usize)>,
+    patches: Vec<(MutantPatch, usize)>,
     /// For each group of the coverage, the places of the instructions that it executes.
     reached: Vec<FixedBitSet>,
     /// For each trial, its group and its ending.
-    originals: Vec<(usize, Ending)>,
+    originals: Vec<(usize, TrialOutcome)>,
     order: Vec<usize>,
 }
 
-impl Ordeal {
-    fn new(survey: &Survey, measure: &Measure<'_>) -> Self {
-        let (flow, groups) = (&measure.flow, &survey.coverage.groups);
+impl MutationPlan {
+    fn new(baseline: &SuiteBaseline, measure: &CoverageFigures<'_>) -> Self {
+        let (flow, groups) = (&measure.flow, &baseline.coverage.groups);
         let executes: Vec<_> =
-            flow.steps.values().filter_map(|it| Some((it.address, it.subject()?))).collect();
+            flow.steps.values().filter_map(|step| Some((step.address, step.subject()?))).collect();
         let patches = measure.statements().enumerate().flat_map(|(place, (address, _))| {
             let executors: Vec<Address> =
-                executes.iter().filter(|it| it.1 == address).map(|it| it.0).collect();
+                executes.iter().filter(|pair| pair.1 == address).map(|pair| pair.0).collect();
             let patch = move |mutant| {
-                (Patch { mutant, executors: executors.clone(), is_applied: false }, place)
+                (MutantPatch { mutant, executors: executors.clone(), is_applied: false }, place)
             };
             mutants::of(flow, address).into_iter().map(patch)
         });
         let mut originals: Vec<_> =
-            survey.endings.iter().flatten().map(|it| (0, it.clone())).collect();
+            baseline.endings.iter().flatten().map(|outcome| (0, outcome.clone())).collect();
         for (number, group) in groups.iter().enumerate() {
             group.trials.iter().for_each(|&trial| originals[trial].0 = number);
         }
         let reached = groups.iter().map(|group| measure.reached_by(group)).collect();
-        Self { patches: patches.collect(), reached, originals, order: survey.suite.in_time() }
+        Self { patches: patches.collect(), reached, originals, order: baseline.suite.in_time() }
     }
 
     pub(super) fn try_mutant(
@@ -120,16 +120,16 @@ impl Ordeal {
         number: usize,
         suite: &Suite,
         runner: &mut CaseRunner,
-    ) -> Result<Fate, Diagnostic> {
+    ) -> Result<MutantResult, Diagnostic> {
         let (patch, place) = &self.patches[number];
         let reaches = |trial: &usize| self.reached[self.originals[*trial].0].contains(*place);
-        let mut fate = Fate::Unreached;
+        let mut result = MutantResult::Unreached;
         for trial in self.order.iter().copied().filter(reaches) {
             // If the instruction runs without the fault too, the mutant may differ before it.
-            let is_early = suite.fault_free(trial).is_some_and(|it| reaches(&it));
+            let is_early = suite.fault_free(trial).is_some_and(|trial| reaches(&trial));
             let mut run =
                 if is_early { suite.origin(runner, trial) } else { suite.departure(runner, trial) };
-            let Ending { word: original, length } = &self.originals[trial].1;
+            let TrialOutcome { word: original, length } = &self.originals[trial].1;
             run.tighten_limits(
                 (length.process_ns + GRACE.process_ns) * PATIENCE,
                 (length.instructions + GRACE.instructions) * PATIENCE,
@@ -137,38 +137,38 @@ impl Ordeal {
             run.load(patch.clone())?;
             let ended = suite.finish(runner, trial, &mut run)?.word;
             if ended != *original {
-                return Ok(Fate::Killed {
+                return Ok(MutantResult::Killed {
                     test: suite.name(trial),
                     ended,
                     original: original.clone(),
                 });
             }
-            if run.program::<Patch>().is_some_and(|patch| patch.is_applied) {
-                fate = Fate::Survived;
+            if run.program::<MutantPatch>().is_some_and(|patch| patch.is_applied) {
+                result = MutantResult::Survived;
             }
         }
-        Ok(fate)
+        Ok(result)
     }
 }
 
-/// Each mutant of the selected code, with its fate unless the user has stopped the work before it.
-/// The survey must be complete.
+/// Each mutant of the selected code, with its result unless the user has stopped the work before it.
+/// The baseline run must be complete.
 pub(crate) fn mutate(
-    survey: &Survey,
-    crew: &mut Crew<'_>,
-) -> Result<Vec<(Mutant, Option<Fate>)>, Diagnostic> {
-    let ordeal = Ordeal::new(survey, &Measure::new(&survey.coverage)?);
+    baseline: &SuiteBaseline,
+    runner: &mut TrialRunner<'_>,
+) -> Result<Vec<(Mutant, Option<MutantResult>)>, Diagnostic> {
+    let plan = MutationPlan::new(baseline, &CoverageFigures::new(&baseline.coverage)?);
     let mut all: Vec<_> =
-        ordeal.patches.iter().map(|(patch, _)| (patch.mutant.clone(), None)).collect();
+        plan.patches.iter().map(|(patch, _)| (patch.mutant.clone(), None)).collect();
     let numbers = (0..all.len()).collect();
-    crew.share(
-        &survey.suite,
-        Analysis::Mutate(ordeal),
+    runner.share(
+        &baseline.suite,
+        Analysis::Mutate(plan),
         numbers,
         "mutants",
         &mut |number, answer| {
-            if let Answer::Tried(fate) = answer {
-                all[number].1 = Some(fate);
+            if let TrialResult::Tried(result) = answer {
+                all[number].1 = Some(result);
             }
         },
     )?;

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::{
     Address, InstructionText, Opcode,
     arch::instruction::{Format, Traits},
-    coverage::flow::{Flow, Step},
+    coverage::flow::{FlowGraph, FlowNode},
 };
 
 /// Operations that are put in each other's place. Both of a pair have one format.
@@ -37,7 +37,7 @@ const NOTHING: [u8; 6] = [0x47, 0, 0, 0, 0x07, 0];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub(crate) enum Kind {
+pub(crate) enum MutationKind {
     Mask,
     Operation,
     Operand,
@@ -46,7 +46,7 @@ pub(crate) enum Kind {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Mutant {
     pub(crate) address: Address,
-    pub(crate) kind: Kind,
+    pub(crate) kind: MutationKind,
     /// What is different, in words.
     pub(crate) change: String,
     pub(crate) original: Vec<u8>,
@@ -62,7 +62,7 @@ fn with(text: InstructionText, first: usize, width: usize, value: usize) -> Vec<
 }
 
 /// `before` is the instruction that comes straight before.
-fn masks(step: &Step, before: Option<&Step>, has_next: bool) -> Vec<Change> {
+fn masks(step: &FlowNode, before: Option<&FlowNode>, has_next: bool) -> Vec<Change> {
     let (text, mask) = (step.text, step.text.r1());
     let mask_as = |words: &str, mask| (words.to_owned(), with(text, 8, 4, mask));
     if !step.can_jump || mask == 0 {
@@ -77,7 +77,7 @@ fn masks(step: &Step, before: Option<&Step>, has_next: bool) -> Vec<Change> {
         mask_as("never jumps", 0),
     ];
     let is_ordered =
-        before.is_none_or(|it| it.text.opcode() != Opcode::TM && !it.text.opcode().is_io());
+        before.is_none_or(|step| step.text.opcode() != Opcode::TM && !step.text.opcode().is_io());
     if is_ordered && matches!(mask & 6, 2 | 4) {
         let words = if mask & 8 == 0 {
             "jumps on equal or zero too"
@@ -158,16 +158,19 @@ fn displacement(text: InstructionText) -> Option<Change> {
 }
 
 /// The mutants of the instruction at `address`. None sends control into what is no instruction.
-pub(super) fn of(flow: &Flow, address: Address) -> Vec<Mutant> {
+pub(super) fn of(flow: &FlowGraph, address: Address) -> Vec<Mutant> {
     let step = &flow.steps[&address];
     let (text, has_next) =
         (step.text, flow.steps.contains_key(&step.end()) || step.falls || step.is_subject);
     let kinds = if matches!(text.opcode(), Opcode::BC | Opcode::BCR) {
-        let before = flow.steps.range(..address).next_back().map(|it| it.1);
-        vec![(Kind::Mask, masks(step, before, has_next))]
+        let before = flow.steps.range(..address).next_back().map(|entry| entry.1);
+        vec![(MutationKind::Mask, masks(step, before, has_next))]
     } else {
         let operands = second_byte(text).into_iter().chain(displacement(text)).collect();
-        vec![(Kind::Operation, operations(text, has_next)), (Kind::Operand, operands)]
+        vec![
+            (MutationKind::Operation, operations(text, has_next)),
+            (MutationKind::Operand, operands),
+        ]
     };
     let mutants = kinds.into_iter().flat_map(|(kind, changes)| {
         changes.into_iter().map(move |(change, bytes)| Mutant {

@@ -2,11 +2,11 @@
 
 use serde::Serialize;
 
-use super::scheme::{Edge, Node, Scheme};
+use super::graph::{PathEdge, PathNode, RoutineGraph};
 use crate::{
     Address, InstructionText, Opcode,
     arch::effects::ConditionCode,
-    coverage::flow::{Flow, Step},
+    coverage::flow::{FlowGraph, FlowNode},
 };
 
 /// What one instruction must find.
@@ -41,12 +41,12 @@ fn result(text: InstructionText, mask: usize) -> Option<String> {
         ([], _) => None,
         (_, []) => Some("any result".into()),
         ([_, _, ..], [(_, other)]) => Some(format!("not {other}")),
-        _ => Some(wanted.iter().map(|it| it.1).collect::<Vec<_>>().join(" or ")),
+        _ => Some(wanted.iter().map(|named| named.1).collect::<Vec<_>>().join(" or ")),
     }
 }
 
 /// What a fork that does not go by the condition code must find.
-fn own_result(step: &Step, edge: Edge, target: Option<String>) -> String {
+fn own_result(step: &FlowNode, edge: PathEdge, target: Option<String>) -> String {
     let (is_jump, opcode) = (edge.is_jump, step.text.opcode());
     match opcode {
         Opcode::BCT | Opcode::BCTR => {
@@ -62,13 +62,13 @@ fn own_result(step: &Step, edge: Edge, target: Option<String>) -> String {
 }
 
 /// The condition codes that send control along `edge`, as a mask, if the step branches on them.
-pub(super) fn codes_for(step: &Step, node: &Node, edge: Edge) -> Option<usize> {
+pub(super) fn codes_for(step: &FlowNode, node: &PathNode, edge: PathEdge) -> Option<usize> {
     let (opcode, mask) = (step.text.opcode(), step.text.r1());
     let is_test = matches!(opcode, Opcode::BC | Opcode::BCR) && (1..15).contains(&mask);
     (is_test && node.edges.len() > 1).then_some(if edge.is_jump { mask } else { !mask & 15 })
 }
 
-pub(super) fn sets_code(step: &Step) -> bool {
+pub(super) fn sets_code(step: &FlowNode) -> bool {
     let opcode = step.text.opcode();
     opcode.sets_cc() || step.is_call() || matches!(opcode, Opcode::SVC | Opcode::EX)
 }
@@ -80,14 +80,14 @@ pub(super) fn possible_codes(text: InstructionText) -> usize {
 
 /// The conditions along `way`. Branches that look at one condition code make one between them.
 pub(super) fn conditions<'a>(
-    flow: &Flow,
-    scheme: &Scheme,
-    way: impl Iterator<Item = (&'a Node, Edge)>,
+    flow: &FlowGraph,
+    graph: &RoutineGraph,
+    way: impl Iterator<Item = (&'a PathNode, PathEdge)>,
     name: impl Fn(Address) -> String,
 ) -> Vec<Condition> {
     let mut all: Vec<Condition> = Vec::new();
     // The instruction that has set the code, the codes that are left, and its place in `all`.
-    let mut setter: Option<(&Step, usize, Option<usize>)> = None;
+    let mut setter: Option<(&FlowNode, usize, Option<usize>)> = None;
     for (node, edge) in way {
         let step = &flow.steps[&node.address];
         if let Some(wanted) = codes_for(step, node, edge) {
@@ -97,7 +97,7 @@ pub(super) fn conditions<'a>(
             let place = *place.get_or_insert(all.len());
             all.splice(place..all.len().min(place + 1), [condition]);
         } else if node.edges.len() > 1 {
-            let target = edge.to.map(|to| name(scheme.nodes[to].address));
+            let target = edge.to.map(|to| name(graph.nodes[to].address));
             all.push(Condition {
                 address: step.address,
                 result: Some(own_result(step, edge, target)),

@@ -2,34 +2,34 @@
 //! all and once, which of them the tests run, and what is used before it is set.
 
 mod conditions;
-mod scheme;
+mod graph;
 mod tracer;
 mod unset;
 mod variables;
 
-pub(super) use self::tracer::{Tracer, Walks};
+pub(super) use self::tracer::{PathCounts, Tracer};
 pub(crate) use self::{
     conditions::Condition,
-    scheme::{Flaw, Loop, NESTING_LIMIT},
+    graph::{GraphError, Loop, NESTING_LIMIT},
 };
 use self::{
     conditions::conditions,
-    scheme::{Choices, Scheme},
-    unset::Search,
+    graph::{Choices, RoutineGraph},
+    unset::UnsetSearch,
     variables::Variable,
 };
 use super::{
-    code::{Code, Span},
-    flow::Flow,
-    trials::{Analysis, Answer, Crew, Survey},
+    code::{AddressRange, Code},
+    flow::FlowGraph,
+    trials::{Analysis, SuiteBaseline, TrialResult, TrialRunner},
 };
 use crate::{Address, Diagnostic};
 
 pub(crate) struct Path {
     /// The first and last instruction of each stretch between jumps.
-    pub(crate) stretches: Vec<Span>,
+    pub(crate) stretches: Vec<AddressRange>,
     pub(crate) conditions: Vec<Condition>,
-    /// How many passages through the routine were this path, and how many had further rounds.
+    /// How many invocations of the routine were this path, and how many had further rounds.
     pub(crate) exactly: u64,
     pub(crate) with_more_rounds: u64,
 }
@@ -41,11 +41,11 @@ pub(crate) struct Unset {
     pub(crate) conditions: Vec<Condition>,
 }
 
-pub(crate) struct Routine {
+pub(crate) struct RoutinePaths {
     pub(crate) entry: Address,
     pub(crate) instructions: usize,
     pub(crate) exits: Vec<Address>,
-    pub(crate) loops: Result<Vec<Loop>, Flaw>,
+    pub(crate) loops: Result<Vec<Loop>, GraphError>,
     /// The shortest first.
     pub(crate) paths: Vec<Path>,
     /// It has more paths than were asked for.
@@ -56,22 +56,22 @@ pub(crate) struct Routine {
 }
 
 /// What the user asks of each routine.
-pub(crate) struct Question<'a> {
+pub(crate) struct PathQuery<'a> {
     pub(crate) most: usize,
     /// Registers and fields that are set on entry.
     pub(crate) given: &'a [String],
 }
 
-impl Question<'_> {
+impl PathQuery<'_> {
     /// Studies each selected routine, or else the one that begins the first range.
     pub(crate) fn ask(
         &self,
-        survey: &Survey,
-        crew: &mut Crew<'_>,
-    ) -> Result<Vec<Routine>, Diagnostic> {
-        let (code, mut coverage) = (&survey.coverage.code, survey.coverage.clone());
+        baseline: &SuiteBaseline,
+        runner: &mut TrialRunner<'_>,
+    ) -> Result<Vec<RoutinePaths>, Diagnostic> {
+        let (code, mut coverage) = (&baseline.coverage.code, baseline.coverage.clone());
         let given: Vec<Variable> =
-            self.given.iter().map(|it| Variable::read(it, code)).collect::<Result<_, _>>()?;
+            self.given.iter().map(|name| Variable::read(name, code)).collect::<Result<_, _>>()?;
         if coverage.selection.routines.is_empty() {
             coverage
                 .selection
@@ -81,23 +81,26 @@ impl Question<'_> {
         let (flow, selection) = (coverage.flow(), &coverage.selection);
         flow.select(code, selection)?;
         let study = |&entry: &Address| {
-            let mut scheme =
-                Scheme::new(&flow, entry, &flow.routine(entry, |it| selection.admits(it)));
-            let loops = scheme.find_loops();
+            let mut graph = RoutineGraph::new(
+                &flow,
+                entry,
+                &flow.routine(entry, |address| selection.admits(address)),
+            );
+            let loops = graph.find_loops();
             let mut all =
-                if loops.is_ok() { scheme.complete_paths(self.most + 1) } else { Vec::new() };
+                if loops.is_ok() { graph.complete_paths(self.most + 1) } else { Vec::new() };
             let has_more = all.len() > self.most;
             all.truncate(self.most);
-            all.sort_by_cached_key(|choices| scheme.follow(choices).count());
-            let walks = trace(&scheme, &all, survey, crew)?;
+            all.sort_by_cached_key(|choices| graph.follow(choices).count());
+            let walks = trace(&graph, &all, baseline, runner)?;
             let paths =
-                all.iter().zip(walks).map(|(it, walks)| Path::new(code, &flow, &scheme, it, walks));
-            let (inputs, unset) = unset(code, &flow, &scheme, &given);
+                all.iter().zip(walks).map(|(it, walks)| Path::new(code, &flow, &graph, it, walks));
+            let (inputs, unset) = unset(code, &flow, &graph, &given);
             let exits =
-                scheme.nodes.iter().filter(|node| node.edges.iter().any(|edge| edge.to.is_none()));
+                graph.nodes.iter().filter(|node| node.edges.iter().any(|edge| edge.to.is_none()));
             let (exits, instructions) =
-                (exits.map(|node| node.address).collect(), scheme.nodes.len());
-            Ok(Routine {
+                (exits.map(|node| node.address).collect(), graph.nodes.len());
+            Ok(RoutinePaths {
                 entry,
                 instructions,
                 exits,
@@ -114,17 +117,17 @@ impl Question<'_> {
 
 /// Runs every trial with a tracer for `paths`.
 fn trace(
-    scheme: &Scheme,
+    graph: &RoutineGraph,
     paths: &[Choices],
-    survey: &Survey,
-    crew: &mut Crew<'_>,
-) -> Result<Walks, Diagnostic> {
-    let opcodes = scheme.nodes.iter().map(|node| survey.coverage.code.text(node.address).opcode());
-    let task = Analysis::Trace(Tracer::new(scheme, opcodes.collect(), paths));
-    let trials = if paths.is_empty() { Vec::new() } else { survey.suite.in_time() };
+    baseline: &SuiteBaseline,
+    runner: &mut TrialRunner<'_>,
+) -> Result<PathCounts, Diagnostic> {
+    let opcodes = graph.nodes.iter().map(|node| baseline.coverage.code.text(node.address).opcode());
+    let task = Analysis::Trace(Tracer::new(graph, opcodes.collect(), paths));
+    let trials = if paths.is_empty() { Vec::new() } else { baseline.suite.in_time() };
     let mut sums = vec![[0; 2]; paths.len()];
-    crew.share(&survey.suite, task, trials, "traces", &mut |_, answer| {
-        if let Answer::Traced(walks) = answer {
+    runner.share(&baseline.suite, task, trials, "traces", &mut |_, answer| {
+        if let TrialResult::Traced(walks) = answer {
             sums.as_flattened_mut()
                 .iter_mut()
                 .zip(walks.as_flattened())
@@ -136,31 +139,37 @@ fn trace(
 
 fn unset(
     code: &Code,
-    flow: &Flow,
-    scheme: &Scheme,
+    flow: &FlowGraph,
+    graph: &RoutineGraph,
     given: &[Variable],
 ) -> (Vec<String>, Vec<Unset>) {
-    let (inputs, uses) = Search::new(code, flow, scheme).run(given);
-    let unset = uses.into_iter().map(|it| Unset {
-        variable: it.variable.name(code),
-        address: it.node.address,
-        conditions: conditions(flow, scheme, it.way.into_iter(), |address| code.name(address)),
+    let (inputs, uses) = UnsetSearch::new(code, flow, graph).run(given);
+    let unset = uses.into_iter().map(|found| Unset {
+        variable: found.variable.name(code),
+        address: found.node.address,
+        conditions: conditions(flow, graph, found.way.into_iter(), |address| code.name(address)),
     });
     (inputs.into_iter().map(|variable| variable.name(code)).collect(), unset.collect())
 }
 
 impl Path {
-    fn new(code: &Code, flow: &Flow, scheme: &Scheme, choices: &Choices, walks: [u64; 2]) -> Self {
-        let (mut stretches, mut has_jumped) = (Vec::<Span>::new(), true);
-        for (node, edge) in scheme.follow(choices) {
+    fn new(
+        code: &Code,
+        flow: &FlowGraph,
+        graph: &RoutineGraph,
+        choices: &Choices,
+        walks: [u64; 2],
+    ) -> Self {
+        let (mut stretches, mut has_jumped) = (Vec::<AddressRange>::new(), true);
+        for (node, edge) in graph.follow(choices) {
             match stretches.last_mut().filter(|_| !has_jumped) {
                 Some(stretch) => stretch.last = node.address,
-                None => stretches.push(Span { first: node.address, last: node.address }),
+                None => stretches.push(AddressRange { first: node.address, last: node.address }),
             }
             has_jumped = edge.is_jump;
         }
         let conditions =
-            conditions(flow, scheme, scheme.follow(choices), |address| code.name(address));
+            conditions(flow, graph, graph.follow(choices), |address| code.name(address));
         Self { stretches, conditions, exactly: walks[0], with_more_rounds: walks[1] }
     }
 

@@ -6,42 +6,42 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use super::{
     conditions::{codes_for, possible_codes, sets_code},
-    scheme::{Edge, Node, Scheme},
-    variables::{Effect, Variable, Variables},
+    graph::{PathEdge, PathNode, RoutineGraph},
+    variables::{DefUse, Variable, Variables},
 };
 use crate::coverage::{
     code::Code,
-    flow::{Flow, Step},
+    flow::{FlowGraph, FlowNode},
 };
 
 /// The registers of the standard linkage, which a routine that nothing here calls is given.
 const LINKAGE: [usize; 4] = [1, 13, 14, 15];
 
 /// A node, with the condition codes that the way to it allows, as a mask.
-type State = (usize, usize);
+type SearchState = (usize, usize);
 
 const ANY_CODE: usize = 15;
 
 /// A use, and the shortest way to it on which the variable is not set.
-pub(super) struct Use<'a> {
+pub(super) struct UnsetUse<'a> {
     pub(super) variable: Variable,
-    pub(super) node: &'a Node,
-    pub(super) way: Vec<(&'a Node, Edge)>,
+    pub(super) node: &'a PathNode,
+    pub(super) way: Vec<(&'a PathNode, PathEdge)>,
 }
 
-pub(super) struct Search<'a> {
-    scheme: &'a Scheme,
-    steps: Vec<&'a Step>,
-    effects: Vec<Effect>,
+pub(super) struct UnsetSearch<'a> {
+    graph: &'a RoutineGraph,
+    steps: Vec<&'a FlowNode>,
+    effects: Vec<DefUse>,
     /// What the code around the routine sets.
     outside: BTreeSet<Variable>,
 }
 
-impl<'a> Search<'a> {
-    pub(super) fn new(code: &Code, flow: &'a Flow, scheme: &'a Scheme) -> Self {
+impl<'a> UnsetSearch<'a> {
+    pub(super) fn new(code: &Code, flow: &'a FlowGraph, graph: &'a RoutineGraph) -> Self {
         let (variables, mut calls) = (Variables::new(code, flow), BTreeMap::new());
         let mut effects = Vec::new();
-        let steps: Vec<_> = scheme.nodes.iter().map(|node| &flow.steps[&node.address]).collect();
+        let steps: Vec<_> = graph.nodes.iter().map(|node| &flow.steps[&node.address]).collect();
         for step in &steps {
             let mut effect = variables.effect(step);
             for jump in step.jumps.iter().filter(|_| step.is_call()) {
@@ -52,24 +52,24 @@ impl<'a> Search<'a> {
             effects.push(effect);
         }
         let is_inside =
-            |address| scheme.nodes.binary_search_by_key(&address, |node| node.address).is_ok();
+            |address| graph.nodes.binary_search_by_key(&address, |node| node.address).is_ok();
         let mut others =
             flow.steps.values().filter(|step| !is_inside(step.address) && !step.is_subject);
         let mut outside: BTreeSet<Variable> =
             others.clone().flat_map(|step| variables.effect(step).sets).collect();
-        if !others.any(|step| step.jumps_to(scheme.nodes[scheme.entry].address)) {
+        if !others.any(|step| step.jumps_to(graph.nodes[graph.entry].address)) {
             outside.extend(LINKAGE.map(Variable::General));
         }
-        Self { scheme, steps, effects, outside }
+        Self { graph, steps, effects, outside }
     }
 
     /// The variables that the routine takes from outside, and the uses of others that are not set.
     ///
     /// One is taken from outside if it is `given`. So it is if other code sets it, and the routine
     /// has a use of it that no way without a loop sets it for.
-    pub(super) fn run(&self, given: &[Variable]) -> (Vec<Variable>, Vec<Use<'a>>) {
+    pub(super) fn run(&self, given: &[Variable]) -> (Vec<Variable>, Vec<UnsetUse<'a>>) {
         let used: BTreeSet<Variable> =
-            self.effects.iter().flat_map(|it| it.uses.iter().copied()).collect();
+            self.effects.iter().flat_map(|effect| effect.uses.iter().copied()).collect();
         let (mut inputs, mut unset) = (Vec::new(), Vec::new());
         for variable in used {
             let (first_uses, came_by) = self.first_uses(variable);
@@ -82,22 +82,25 @@ impl<'a> Search<'a> {
                 continue;
             }
             unset.extend(first_uses.into_iter().map(|state @ (node, _)| {
-                let before = |state: &State| came_by.get(state).copied();
+                let before = |state: &SearchState| came_by.get(state).copied();
                 let back = std::iter::successors(before(&state), |(from, _)| before(from));
                 let mut way: Vec<_> =
-                    back.map(|((from, _), edge)| (&self.scheme.nodes[from], edge)).collect();
+                    back.map(|((from, _), edge)| (&self.graph.nodes[from], edge)).collect();
                 way.reverse();
-                Use { variable, node: &self.scheme.nodes[node], way }
+                UnsetUse { variable, node: &self.graph.nodes[node], way }
             }));
         }
-        unset.sort_by_key(|it| (it.node.address, it.variable));
+        unset.sort_by_key(|found| (found.node.address, found.variable));
         (inputs, unset)
     }
 
     /// The nodes that can be the first to touch `variable` and use it, and how each state was
     /// reached. No way has branches that contradict each other.
-    fn first_uses(&self, variable: Variable) -> (Vec<State>, BTreeMap<State, (State, Edge)>) {
-        let (nodes, entry) = (&self.scheme.nodes, (self.scheme.entry, ANY_CODE));
+    fn first_uses(
+        &self,
+        variable: Variable,
+    ) -> (Vec<SearchState>, BTreeMap<SearchState, (SearchState, PathEdge)>) {
+        let (nodes, entry) = (&self.graph.nodes, (self.graph.entry, ANY_CODE));
         let (mut uses, mut came_by, mut work) =
             (BTreeMap::new(), BTreeMap::new(), VecDeque::from([entry]));
         while let Some(state @ (node, codes)) = work.pop_front() {
@@ -125,10 +128,11 @@ impl<'a> Search<'a> {
     /// For each node, whether it can come after one that sets `variable` with no loop gone round.
     fn after_setting(&self, variable: Variable) -> Vec<bool> {
         let mut is_after = vec![false; self.effects.len()];
-        let mut work: Vec<usize> =
-            (0..is_after.len()).filter(|&it| self.effects[it].sets.contains(&variable)).collect();
+        let mut work: Vec<usize> = (0..is_after.len())
+            .filter(|&index| self.effects[index].sets.contains(&variable))
+            .collect();
         while let Some(node) = work.pop() {
-            let onward = self.scheme.nodes[node].edges.iter().filter(|edge| !edge.is_back);
+            let onward = self.graph.nodes[node].edges.iter().filter(|edge| !edge.is_back);
             work.extend(
                 onward
                     .filter_map(|edge| edge.to)

@@ -8,10 +8,10 @@ use std::{
 use crate::{
     Address, Diagnostic, InstructionText, Opcode,
     arch::instruction::{Format, Traits},
-    asm::Kind,
+    asm::PieceKind,
     coverage::{
         code::{Code, LOW_STORAGE},
-        flow::{Flow, Step},
+        flow::{FlowGraph, FlowNode},
     },
 };
 
@@ -39,7 +39,7 @@ impl Variable {
             _ => {}
         }
         let address = code.symbols.address(text)?;
-        match code.part_at(address).filter(|part| part.kind == Kind::Reserved) {
+        match code.part_at(address).filter(|part| part.kind == PieceKind::Reserved) {
             _ if address.get() < 16 => Ok(Self::General(address.index())),
             Some(part) => Ok(Self::Field(part.address)),
             None => {
@@ -58,7 +58,7 @@ impl Variable {
 }
 
 #[derive(Clone, Default)]
-pub(super) struct Effect {
+pub(super) struct DefUse {
     pub(super) uses: BTreeSet<Variable>,
     pub(super) sets: BTreeSet<Variable>,
 }
@@ -84,7 +84,7 @@ fn used(text: InstructionText) -> u16 {
     }
 }
 
-fn floating(text: InstructionText, effect: &mut Effect) {
+fn floating(text: InstructionText, effect: &mut DefUse) {
     let (first, how) = (Variable::Floating(text.r1()), text.definition().effects.first);
     if !clears(text) {
         effect.uses.extend(how.reads().then_some(first));
@@ -95,7 +95,7 @@ fn floating(text: InstructionText, effect: &mut Effect) {
 
 /// The storage that may be set without being named: by the machine, by a constant that ORG has put
 /// there, by a channel, or through an address that has been taken.
-fn set_otherwise(code: &Code, flow: &Flow) -> Vec<Range<u32>> {
+fn set_otherwise(code: &Code, flow: &FlowGraph) -> Vec<Range<u32>> {
     let mut lengths = BTreeMap::<u32, u32>::new();
     for (_, address, length) in code.symbols.labels() {
         lengths.entry(address.get()).and_modify(|most| *most = length.max(*most)).or_insert(length);
@@ -105,10 +105,10 @@ fn set_otherwise(code: &Code, flow: &Flow) -> Vec<Range<u32>> {
     let taken = named.chain(code.pointers.iter().copied()).map(Address::get);
     let mut all: Vec<Range<u32>> =
         taken.map(|at| at..at.saturating_add(*lengths.get(&at).unwrap_or(&1))).collect();
-    for part in code.parts.iter().filter(|part| part.kind != Kind::Reserved) {
+    for part in code.parts.iter().filter(|part| part.kind != PieceKind::Reserved) {
         let data = Address::new(code.word(part.address)).get();
         let count = code.word(part.address.plus(4)) & 0xFFFF;
-        all.extend((part.kind == Kind::Ccw).then_some(data..data + count));
+        all.extend((part.kind == PieceKind::Ccw).then_some(data..data + count));
         all.push(part.range());
     }
     all.push(0..LOW_STORAGE);
@@ -116,14 +116,14 @@ fn set_otherwise(code: &Code, flow: &Flow) -> Vec<Range<u32>> {
 }
 
 pub(super) struct Variables<'a> {
-    flow: &'a Flow,
+    flow: &'a FlowGraph,
     /// The DS fields that only instructions which name them can set, each with its end.
     fields: BTreeMap<u32, u32>,
 }
 
 impl<'a> Variables<'a> {
-    pub(super) fn new(code: &Code, flow: &'a Flow) -> Self {
-        let reserved = code.parts.iter().filter(|part| part.kind == Kind::Reserved);
+    pub(super) fn new(code: &Code, flow: &'a FlowGraph) -> Self {
+        let reserved = code.parts.iter().filter(|part| part.kind == PieceKind::Reserved);
         let fields = reserved.map(|part| (part.range().start, part.range().end)).collect();
         let mut variables = Self { flow, fields };
         for range in set_otherwise(code, flow) {
@@ -140,10 +140,10 @@ impl<'a> Variables<'a> {
     }
 
     /// What the instruction itself does, or the subject of an EX with it.
-    pub(super) fn effect(&self, step: &Step) -> Effect {
+    pub(super) fn effect(&self, step: &FlowNode) -> DefUse {
         let subject = step.subject().and_then(|address| self.flow.steps.get(&address));
-        let mut effect = Effect::default();
-        for Step { text, operands, .. } in [step].into_iter().chain(subject) {
+        let mut effect = DefUse::default();
+        for FlowNode { text, operands, .. } in [step].into_iter().chain(subject) {
             let answers = if text.opcode() == Opcode::SVC || step.is_call() && step.is_unresolved {
                 ANSWERS
             } else {

@@ -4,15 +4,15 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Ending, Suite};
+use super::{Suite, TrialOutcome};
 use crate::{
     Diagnostic, Run, Time,
     campaign::{CaseRunner, Task},
     coverage::{
         Counts,
         code::Code,
-        mutation::{Fate, Ordeal},
-        paths::{Tracer, Walks},
+        mutation::{MutantResult, MutationPlan},
+        paths::{PathCounts, Tracer},
     },
 };
 
@@ -23,14 +23,14 @@ pub(crate) enum Analysis {
     /// Note the ways that a trial takes through a routine.
     Trace(Tracer),
     /// Try a mutant.
-    Mutate(Ordeal),
+    Mutate(MutationPlan),
 }
 
 #[derive(Serialize, Deserialize)]
-pub(crate) enum Answer {
-    Counted(Counts, Ending),
-    Traced(Walks),
-    Tried(Fate),
+pub(crate) enum TrialResult {
+    Counted(Counts, TrialOutcome),
+    Traced(PathCounts),
+    Tried(MutantResult),
 }
 
 #[derive(Serialize, Deserialize)]
@@ -59,19 +59,19 @@ impl Suite {
         runner: &mut CaseRunner,
         trial: usize,
         run: &mut Run,
-    ) -> Result<Ending, Diagnostic> {
+    ) -> Result<TrialOutcome, Diagnostic> {
         let case = self.case(trial);
         let subject = case.map(|(cases, case)| cases.arm(case, run)).transpose()?;
         runner.advance(run, Time::NEVER);
         Ok(match case.zip(subject) {
-            Some(((cases, _), subject)) => Ending::new(cases.verdict(run, subject), run),
-            None => Ending::new(run.summary().outcome, run),
+            Some(((cases, _), subject)) => TrialOutcome::new(cases.verdict(run, subject), run),
+            None => TrialOutcome::new(run.summary().outcome, run),
         })
     }
 }
 
 impl Task for Job {
-    type Result = Result<Answer, Diagnostic>;
+    type Result = Result<TrialResult, Diagnostic>;
 
     fn prepare(&self, origin: &mut Run) -> Result<(), Diagnostic> {
         match &self.analysis {
@@ -90,11 +90,11 @@ impl Task for Job {
         Ok(match &self.analysis {
             Analysis::Count(code) => {
                 let (mut run, ending) = whole_trial()?;
-                Answer::Counted(Counts::take(&mut run, code)?, ending)
+                TrialResult::Counted(Counts::take(&mut run, code)?, ending)
             }
-            Analysis::Trace(_) => Answer::Traced(Tracer::walks(&whole_trial()?.0)),
-            Analysis::Mutate(ordeal) => {
-                Answer::Tried(ordeal.try_mutant(number, &self.suite, runner)?)
+            Analysis::Trace(_) => TrialResult::Traced(Tracer::walks(&whole_trial()?.0)),
+            Analysis::Mutate(plan) => {
+                TrialResult::Tried(plan.try_mutant(number, &self.suite, runner)?)
             }
         })
     }

@@ -1,6 +1,6 @@
 //! Running the user's tests: each experiment by itself, and each case of its sweep.
 //!
-//! Every tool begins with a survey, which counts what each trial executes. Paths and mutation then
+//! Every tool begins with a baseline run, which counts what each trial executes. Paths and mutation then
 //! send the same trials to the campaign's workers again, with another task.
 
 mod job;
@@ -9,7 +9,7 @@ use std::{ops::Range, sync::Arc};
 
 use serde::{Deserialize, Serialize};
 
-pub(crate) use self::job::{Analysis, Answer, Job};
+pub(crate) use self::job::{Analysis, Job, TrialResult};
 use super::{
     Counts, Coverage, Gatherer,
     code::{Code, Selection},
@@ -36,18 +36,18 @@ impl Test {
     }
 }
 
-type Message<'a> = &'a dyn Fn() -> String;
+type TrialProgress<'a> = &'a dyn Fn() -> String;
 
 /// Who runs the trials, and how the user follows them.
-pub(crate) struct Crew<'a> {
+pub(crate) struct TrialRunner<'a> {
     pub(crate) pool: WorkerPool<'a>,
     /// Takes what makes a message, and nothing once the work is done.
-    pub(crate) progress: &'a mut dyn FnMut(Option<Message<'_>>),
+    pub(crate) progress: &'a mut dyn FnMut(Option<TrialProgress<'_>>),
 }
 
 /// A state from which trials begin: one, or one for each of its `cases`.
 #[derive(Clone, Serialize, Deserialize)]
-struct Origin {
+struct TrialOrigin {
     name: String,
     cases: Option<Cases>,
 }
@@ -61,14 +61,14 @@ pub(super) struct Trial {
 
 /// A trial's outcome or verdict, and how long it was.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Ending {
+pub(crate) struct TrialOutcome {
     pub(super) word: String,
     pub(super) length: Length,
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Suite {
-    origins: Vec<Origin>,
+    origins: Vec<TrialOrigin>,
     /// The run at each origin, on the coordinator's side.
     #[serde(skip)]
     starts: Vec<Run>,
@@ -81,7 +81,7 @@ impl Suite {
         let origin = self.origins.len();
         let count = cases.as_ref().map_or(1, Cases::len);
         self.trials.extend((0..count).map(|case| Trial { origin, case }));
-        self.origins.push(Origin { name: name.into(), cases });
+        self.origins.push(TrialOrigin { name: name.into(), cases });
         self.starts.push(start);
     }
 
@@ -115,32 +115,36 @@ impl Suite {
 }
 
 /// What the tests do with the code as it is.
-pub(crate) struct Survey {
+pub(crate) struct SuiteBaseline {
     pub(crate) coverage: Coverage,
     /// Each test's run without faults. The sweep of one that has not passed has not been tried.
     pub(crate) summaries: Vec<(String, Summary)>,
     pub(super) suite: Arc<Suite>,
     /// For each trial that has been run.
-    pub(super) endings: Vec<Option<Ending>>,
+    pub(super) endings: Vec<Option<TrialOutcome>>,
 }
 
-impl Survey {
+impl SuiteBaseline {
     /// Whether there is a sweep, and none of its faults has fired.
     pub(crate) fn has_fired_nothing(&self) -> bool {
-        let cases = self.endings.iter().enumerate().filter(|it| self.suite.case(it.0).is_some());
+        let cases = self
+            .endings
+            .iter()
+            .enumerate()
+            .filter(|numbered| self.suite.case(numbered.0).is_some());
         let mut words = cases.filter_map(|(_, ending)| Some(&ending.as_ref()?.word)).peekable();
         words.peek().is_some() && words.all(|word| *word == Verdict::NotFired.to_string())
     }
 }
 
-impl Crew<'_> {
+impl TrialRunner<'_> {
     /// Runs every trial of `tests`, and counts what it executes of `code`.
-    pub(crate) fn survey(
+    pub(crate) fn baseline(
         &mut self,
         tests: &[Test],
         mut code: Code,
         selection: Selection,
-    ) -> Result<Survey, Diagnostic> {
+    ) -> Result<SuiteBaseline, Diagnostic> {
         let (mut suite, mut gatherer) = (Suite::default(), Gatherer::default());
         let (mut summaries, mut endings) = (Vec::new(), Vec::new());
         let (mut host, stop) = (Host::quiet(self.pool.engine)?, self.pool.stop);
@@ -156,7 +160,7 @@ impl Crew<'_> {
             }
             let summary = run.summary();
             gatherer.add(trial, Counts::take(&mut run, &code)?);
-            endings.push(Some(Ending::new(summary.outcome, &run)));
+            endings.push(Some(TrialOutcome::new(summary.outcome, &run)));
             if summary.outcome == Outcome::Passed
                 && let Some((cases, start)) = self.plan(name, experiment)?
             {
@@ -168,13 +172,13 @@ impl Crew<'_> {
         let suite = Arc::new(suite);
         let cases = suite.in_time().into_iter().filter(|&trial| endings[trial].is_none()).collect();
         self.share(&suite, Analysis::Count(code.clone()), cases, "cases", &mut |trial, answer| {
-            if let Answer::Counted(counts, ending) = answer {
+            if let TrialResult::Counted(counts, ending) = answer {
                 gatherer.add(trial, counts);
                 endings[trial] = Some(ending);
             }
         })?;
         let coverage = gatherer.finish(code, selection, &suite, !stop());
-        Ok(Survey { coverage, summaries, suite, endings })
+        Ok(SuiteBaseline { coverage, summaries, suite, endings })
     }
 
     /// Carries `run` to its end with a tally.
@@ -213,7 +217,7 @@ impl Crew<'_> {
         analysis: Analysis,
         numbers: Vec<usize>,
         nouns: &str,
-        take: &mut dyn FnMut(usize, Answer),
+        take: &mut dyn FnMut(usize, TrialResult),
     ) -> Result<(), Diagnostic> {
         (self.progress)(None);
         if numbers.is_empty() {
@@ -233,7 +237,7 @@ impl Crew<'_> {
     }
 }
 
-impl Ending {
+impl TrialOutcome {
     fn new(word: impl ToString, run: &Run) -> Self {
         let length = Length { process_ns: run.process_time(), instructions: run.instructions() };
         Self { word: word.to_string(), length }

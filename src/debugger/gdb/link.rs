@@ -8,14 +8,14 @@ use gdbstub::conn::{Connection, ConnectionExt};
 /// How many bytes may wait to be read.
 const QUEUE: usize = 1 << 16;
 
-pub(super) struct Link {
+pub(super) struct GdbConnection {
     /// `None` is the end of the input.
     incoming: Receiver<Option<u8>>,
     peeked: Option<u8>,
     outgoing: BufWriter<Box<dyn Write>>,
 }
 
-impl Link {
+impl GdbConnection {
     pub(super) fn new(input: impl Read + Send + 'static, output: Box<dyn Write>) -> Self {
         let (sender, incoming) = channel::bounded(QUEUE);
         std::thread::spawn(move || {
@@ -32,7 +32,7 @@ impl Link {
     }
 }
 
-impl Connection for Link {
+impl Connection for GdbConnection {
     type Error = io::Error;
 
     fn write(&mut self, byte: u8) -> io::Result<()> {
@@ -44,7 +44,7 @@ impl Connection for Link {
     }
 }
 
-impl ConnectionExt for Link {
+impl ConnectionExt for GdbConnection {
     fn read(&mut self) -> io::Result<u8> {
         self.outgoing.flush()?;
         let byte = self.peeked.take().or_else(|| self.incoming.recv().ok().flatten());

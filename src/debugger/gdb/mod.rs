@@ -24,15 +24,15 @@ use gdbstub::{
     target::ext::{base::reverse_exec::ReplayLogPosition, breakpoints::WatchKind},
 };
 
-use self::link::Link;
+use self::link::GdbConnection;
 use super::{Debugger, text};
 use crate::{
-    debugger::history::{Cause, Goal, Hit, Interrupted, Stop, Trigger},
+    debugger::history::{Destination, Hit, HitCause, Interrupted, StopTrigger, Stoppoint},
     machine::Event,
     results::Diagnostic,
 };
 
-type Reason = SingleThreadStopReason<u32>;
+type GdbStop = SingleThreadStopReason<u32>;
 
 /// The numbers of gdb's stops begin here, above any of the debugger's own.
 const FIRST_NUMBER: u64 = 1 << 63;
@@ -48,7 +48,7 @@ enum Motion {
 struct Stub<'a> {
     debugger: &'a mut Debugger,
     /// gdb's breakpoints and watchpoints.
-    triggers: Vec<Trigger>,
+    triggers: Vec<StopTrigger>,
     motion: Motion,
     symbol_file: Vec<u8>,
     /// Takes what the protocol has no words for, such as how the run has ended.
@@ -62,7 +62,7 @@ pub(crate) fn serve(
     output: impl Write + 'static,
     remark: fn(&str),
 ) -> Result<(), Diagnostic> {
-    let link = Link::new(input, Box::new(output));
+    let link = GdbConnection::new(input, Box::new(output));
     let bell = link.bell();
     debugger.attend(Box::new(move |_| bell()));
     let symbol_file = symbol_file::of(debugger);
@@ -77,23 +77,23 @@ pub(crate) fn serve(
 }
 
 impl Stub<'_> {
-    fn stops(&self) -> Vec<Stop> {
+    fn stops(&self) -> Vec<Stoppoint> {
         let numbered = (FIRST_NUMBER..).zip(&self.triggers);
-        let own = numbered.map(|(number, it)| Stop { number, ..it.clone().into() });
+        let own = numbered.map(|(number, it)| Stoppoint { number, ..it.clone().into() });
         own.chain(self.debugger.active_stops()).collect()
     }
 
-    fn travel(&mut self) -> Result<Reason, Interrupted> {
+    fn travel(&mut self) -> Result<GdbStop, Interrupted> {
         let (stops, history) = (self.stops(), &mut self.debugger.history);
         let from = history.now();
         let hits = match self.motion {
             Motion::Step => history.step(&stops)?,
-            Motion::Continue => history.go_to_next(&stops, Goal::END)?,
+            Motion::Continue => history.go_to_next(&stops, Destination::END)?,
             Motion::ContinueBack => history.go_to_last(&stops)?,
             // gdb steps back off a breakpoint before it continues back, and must miss no store.
             Motion::StepBack => {
                 history.step_back()?;
-                let mut hits = history.find_until(&stops, Goal::of(from))?;
+                let mut hits = history.find_until(&stops, Destination::of(from))?;
                 hits.retain(Hit::is_change);
                 hits
             }
@@ -101,23 +101,23 @@ impl Stub<'_> {
         let has_moved = history.now() != from;
         Ok(match (self.reason(&hits), self.motion) {
             (Some(reason), _) => reason,
-            (None, Motion::Step | Motion::StepBack) if has_moved => Reason::DoneStep,
+            (None, Motion::Step | Motion::StepBack) if has_moved => GdbStop::DoneStep,
             (None, Motion::Step | Motion::Continue) => {
                 (self.remark)(text(&self.debugger.place()[..1]).trim_end());
-                Reason::ReplayLog { tid: None, pos: ReplayLogPosition::End }
+                GdbStop::ReplayLog { tid: None, pos: ReplayLogPosition::End }
             }
-            (None, _) => Reason::ReplayLog { tid: None, pos: ReplayLogPosition::Begin },
+            (None, _) => GdbStop::ReplayLog { tid: None, pos: ReplayLogPosition::Begin },
         })
     }
 
     /// Why gdb is to stop. The stops that `monitor` has set are told apart, in words.
-    fn reason(&mut self, hits: &[Hit]) -> Option<Reason> {
+    fn reason(&mut self, hits: &[Hit]) -> Option<GdbStop> {
         let hits = hits.iter().filter(|hit| hit.stop != 0).cloned();
         let (own, others): (Vec<Hit>, Vec<Hit>) = hits.partition(|hit| hit.stop >= FIRST_NUMBER);
         self.debugger.describe(&others).iter().flatten().for_each(|line| (self.remark)(line));
         let store = own.iter().find_map(|hit| {
             match (&hit.event, &self.triggers[(hit.stop - FIRST_NUMBER) as usize]) {
-                (Cause::Machine(Event::Store { address, .. }), Trigger::Store(span)) => {
+                (HitCause::Machine(Event::Store { address, .. }), StopTrigger::Store(span)) => {
                     Some(address.get().max(span.start as u32))
                 }
                 _ => None,
@@ -125,9 +125,9 @@ impl Stub<'_> {
         });
         match store {
             // gdb goes on by itself from a false condition, but never from a signal.
-            _ if !others.is_empty() => Some(Reason::Signal(Signal::SIGINT)),
-            Some(addr) => Some(Reason::Watch { tid: (), kind: WatchKind::Write, addr }),
-            None => (!own.is_empty()).then_some(Reason::SwBreak(())),
+            _ if !others.is_empty() => Some(GdbStop::Signal(Signal::SIGINT)),
+            Some(addr) => Some(GdbStop::Watch { tid: (), kind: WatchKind::Write, addr }),
+            None => (!own.is_empty()).then_some(GdbStop::SwBreak(())),
         }
     }
 }
@@ -136,13 +136,13 @@ struct Server<'a>(PhantomData<Stub<'a>>);
 
 impl<'a> BlockingEventLoop for Server<'a> {
     type Target = Stub<'a>;
-    type Connection = Link;
-    type StopReason = Reason;
+    type Connection = GdbConnection;
+    type StopReason = GdbStop;
 
     fn wait_for_stop_reason(
         stub: &mut Stub<'a>,
-        link: &mut Link,
-    ) -> Result<run_blocking::Event<Reason>, WaitForStopReasonError<Infallible, io::Error>> {
+        link: &mut GdbConnection,
+    ) -> Result<run_blocking::Event<GdbStop>, WaitForStopReasonError<Infallible, io::Error>> {
         link.flush().map_err(WaitForStopReasonError::Connection)?;
         match stub.travel() {
             Ok(reason) => Ok(run_blocking::Event::TargetStopped(reason)),
@@ -153,7 +153,7 @@ impl<'a> BlockingEventLoop for Server<'a> {
         }
     }
 
-    fn on_interrupt(_: &mut Stub<'a>) -> Result<Option<Reason>, Infallible> {
-        Ok(Some(Reason::Signal(Signal::SIGINT)))
+    fn on_interrupt(_: &mut Stub<'a>) -> Result<Option<GdbStop>, Infallible> {
+        Ok(Some(GdbStop::Signal(Signal::SIGINT)))
     }
 }

@@ -65,7 +65,7 @@ impl Registers for Bank {
 
     fn gdb_deserialize(&mut self, bytes: &[u8]) -> Result<(), ()> {
         let (words, rest) = bytes.split_at_checked(18 * 4).ok_or(())?;
-        let floating = rest.get(LATER_BYTES..).filter(|it| it.len() == 16 * 8).ok_or(())?;
+        let floating = rest.get(LATER_BYTES..).filter(|bytes| bytes.len() == 16 * 8).ok_or(())?;
         for (register, word) in self.psw.iter_mut().chain(&mut self.gpr).zip(words.as_chunks().0) {
             *register = u32::from_be_bytes(*word);
         }

@@ -20,8 +20,8 @@ use object::{
 };
 
 use crate::{
-    asm::Kind,
-    debugger::{Debugger, sources::Statement},
+    asm::PieceKind,
+    debugger::{Debugger, sources::SourceStatement},
 };
 
 const ENCODING: Encoding = Encoding { format: Format::Dwarf32, version: 2, address_size: 4 };
@@ -147,12 +147,12 @@ fn lines(debugger: &Debugger) -> LineProgram {
     );
     let mut files = HashMap::new();
     let statements = debugger.sources.statements();
-    let all: Vec<(_, &Statement)> =
-        statements.filter(|(_, line)| line.kind == Kind::Instruction).collect();
+    let all: Vec<(_, &SourceStatement)> =
+        statements.filter(|(_, line)| line.kind == PieceKind::Instruction).collect();
     for stretch in all.chunk_by(|(address, line), (next, _)| address.plus(line.length) == **next) {
         program.begin_sequence(Some(Address::Constant(stretch[0].0.get().into())));
         let mut offset = 0;
-        for (_, Statement { path, line, length, .. }) in stretch {
+        for (_, SourceStatement { path, line, length, .. }) in stretch {
             let file = *files.entry(path).or_insert_with(|| {
                 let path = std::path::absolute(&**path).unwrap_or_else(|_| path.to_path_buf());
                 program.add_file(string(&path.to_string_lossy()), program.default_directory(), None)

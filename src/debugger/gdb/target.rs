@@ -33,7 +33,7 @@ use super::{
 };
 use crate::{
     arch::{Address, Location},
-    debugger::history::{Edit, Trigger},
+    debugger::history::{Edit, StopTrigger},
 };
 
 impl Stub<'_> {
@@ -48,8 +48,8 @@ impl Stub<'_> {
         if fits { Ok(Address::new(start)) } else { Err(TargetError::NonFatal) }
     }
 
-    fn remove(&mut self, trigger: &Trigger) -> bool {
-        let place = self.triggers.iter().position(|it| it == trigger);
+    fn remove(&mut self, trigger: &StopTrigger) -> bool {
+        let place = self.triggers.iter().position(|known| known == trigger);
         place.map(|place| self.triggers.remove(place)).is_some()
     }
 
@@ -177,12 +177,12 @@ impl Breakpoints for Stub<'_> {
 
 impl SwBreakpoint for Stub<'_> {
     fn add_sw_breakpoint(&mut self, address: u32, _: usize) -> TargetResult<bool, Self> {
-        self.triggers.push(Trigger::Address(self.within(address, 1)?));
+        self.triggers.push(StopTrigger::Address(self.within(address, 1)?));
         Ok(true)
     }
 
     fn remove_sw_breakpoint(&mut self, address: u32, _: usize) -> TargetResult<bool, Self> {
-        Ok(self.remove(&Trigger::Address(Address::new(address))))
+        Ok(self.remove(&StopTrigger::Address(Address::new(address))))
     }
 }
 
@@ -195,7 +195,7 @@ impl HwWatchpoint for Stub<'_> {
     ) -> TargetResult<bool, Self> {
         let start = self.within(start, length as usize)?.index();
         if kind == WatchKind::Write {
-            self.triggers.push(Trigger::Store(start..start + length as usize));
+            self.triggers.push(StopTrigger::Store(start..start + length as usize));
         }
         Ok(kind == WatchKind::Write)
     }
@@ -206,7 +206,7 @@ impl HwWatchpoint for Stub<'_> {
         length: u32,
         _: WatchKind,
     ) -> TargetResult<bool, Self> {
-        Ok(self.remove(&Trigger::Store(start as usize..start as usize + length as usize)))
+        Ok(self.remove(&StopTrigger::Store(start as usize..start as usize + length as usize)))
     }
 }
 
@@ -223,7 +223,11 @@ impl MonitorCmd for Stub<'_> {
         if state(self) != before {
             reply += "gdb sees this after `maintenance flush register-cache`.\n";
         }
-        out.write_raw(reply.replace(|it: char| it.is_control() && it != '\n', "?").as_bytes());
+        out.write_raw(
+            reply
+                .replace(|character: char| character.is_control() && character != '\n', "?")
+                .as_bytes(),
+        );
         Ok(())
     }
 }

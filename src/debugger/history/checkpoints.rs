@@ -9,7 +9,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use super::{Moment, Place};
+use super::{Moment, Position};
 use crate::{
     arch::Time,
     experiment::Run,
@@ -32,13 +32,13 @@ const WEIGHING_INTERVAL: usize = 32;
 /// In judging distances, so many nanoseconds of the machine's clock count as an instruction.
 const NANOS_TO_AN_INSTRUCTION: u64 = 100_000;
 
-type Page = Arc<[u8; BLOCK]>;
+type SharedPage = Arc<[u8; BLOCK]>;
 
 struct Checkpoint {
     /// Its storage has no bytes.
-    place: Place,
+    place: Position,
     /// The bytes. Pages that have not changed are those of the checkpoint before.
-    pages: Vec<Page>,
+    pages: Vec<SharedPage>,
     /// Its memory, but for the pages' bytes and the media.
     size: usize,
     moment: Moment,
@@ -78,7 +78,7 @@ pub(super) struct Checkpoints {
 
 impl Checkpoints {
     /// `memory` is for the whole session, so a part is left for the states in use and the engine.
-    pub(super) fn new(beginning: &mut Place, memory: usize) -> Self {
+    pub(super) fn new(beginning: &mut Position, memory: usize) -> Self {
         let in_use = 5 * beginning.run.storage().len();
         let mut checkpoints = Self {
             list: Vec::new(),
@@ -99,11 +99,12 @@ impl Checkpoints {
 
     /// The last checkpoint that `is_early` enough, or else the beginning.
     pub(super) fn last(&self, is_early: impl Fn(Moment) -> bool) -> (usize, Moment) {
-        let index = self.list.partition_point(|it| is_early(it.moment)).saturating_sub(1);
+        let index =
+            self.list.partition_point(|checkpoint| is_early(checkpoint.moment)).saturating_sub(1);
         (index, self.list[index].moment)
     }
 
-    pub(super) fn restore(&self, index: usize) -> Place {
+    pub(super) fn restore(&self, index: usize) -> Position {
         let Checkpoint { place, pages, .. } = &self.list[index];
         let (mut place, mut bytes) = (place.clone(), Vec::with_capacity(pages.len() * BLOCK));
         pages.iter().for_each(|page| bytes.extend_from_slice(&page[..]));
@@ -112,7 +113,7 @@ impl Checkpoints {
     }
 
     /// Keeps `place`, which has just come from the time `from`, if it is far from any checkpoint.
-    pub(super) fn offer(&mut self, from: Time, place: &mut Place) {
+    pub(super) fn offer(&mut self, from: Time, place: &mut Position) {
         let clock = place.moment().clock;
         let (index, last) = self.last(|moment| moment.clock <= clock);
         if last.clock > from {
@@ -125,9 +126,10 @@ impl Checkpoints {
         }
     }
 
-    fn insert(&mut self, index: usize, place: &mut Place) {
+    fn insert(&mut self, index: usize, place: &mut Position) {
         if self.taken.is_power_of_two() || self.taken.is_multiple_of(WEIGHING_INTERVAL) {
-            let saved = place.run.system.programs().iter().filter_map(|it| it.save().ok());
+            let saved =
+                place.run.system.programs().iter().filter_map(|program| program.save().ok());
             // A number that takes eight bytes may be saved as one digit and a comma.
             self.programs = 4 * saved.map(|saved| saved.data.len()).sum::<usize>();
         }
@@ -135,7 +137,7 @@ impl Checkpoints {
         place.effort = Duration::ZERO;
         let bytes = place.run.system.machine.replace_storage(Vec::new());
         let earlier = index.checked_sub(1).map(|index| &self.list[index].pages);
-        let mut pages: Vec<Page> = Vec::with_capacity(bytes.len() / BLOCK);
+        let mut pages: Vec<SharedPage> = Vec::with_capacity(bytes.len() / BLOCK);
         for (number, page) in bytes.as_chunks().0.iter().enumerate() {
             // In the first checkpoint it is the empty pages that are alike.
             let like = earlier.map(|pages| &pages[number]).or(pages.last());
@@ -149,7 +151,7 @@ impl Checkpoints {
             pages,
             moment: place.moment(),
             tracks: 0,
-            written: place.run.system.machine.units().iter().map(|it| it.written).sum(),
+            written: place.run.system.machine.units().iter().map(|unit| unit.written).sum(),
         };
         place.run.system.machine.replace_storage(bytes);
         self.list.insert(index, checkpoint);
@@ -165,7 +167,7 @@ impl Checkpoints {
 
     fn weigh_tracks(&mut self, index: usize) {
         if let Some([before, this]) =
-            index.checked_sub(1).and_then(|it| self.list.get_mut(it..=index))
+            index.checked_sub(1).and_then(|previous| self.list.get_mut(previous..=index))
         {
             let pairs = this.packs().zip(before.packs()).filter(|_| this.written != before.written);
             this.tracks = pairs.map(|(own, other)| own.bytes_apart_from(&other)).sum();
@@ -197,7 +199,9 @@ impl Checkpoints {
 
     /// Drops those that are later than `clock`, or have had more than so many `edits`.
     pub(super) fn discard(&mut self, clock: Time, edits: usize) {
-        while self.list.last().is_some_and(|it| it.moment.clock > clock || it.place.edits > edits) {
+        while self.list.last().is_some_and(|checkpoint| {
+            checkpoint.moment.clock > clock || checkpoint.place.edits > edits
+        }) {
             self.remove(self.list.len() - 1);
         }
     }
@@ -207,7 +211,8 @@ impl Checkpoints {
         // A checkpoint's media are those of the one before, but for what was written in between.
         let most = self.whole.map_or(u64::MAX, |(size, _)| size + size / 2);
         let media = self.list.array_windows().map(|[a, b]| (b.written - a.written).min(most));
-        let states: usize = self.list.iter().map(|it| it.size + it.tracks).sum();
+        let states: usize =
+            self.list.iter().map(|checkpoint| checkpoint.size + checkpoint.tracks).sum();
         (self.list.len(), states + self.pages * BLOCK + 2 * media.sum::<u64>() as usize)
     }
 }

@@ -3,7 +3,7 @@
 use crate::{
     arch::{Address, Location, Psw},
     experiment::{Run, operator::Action},
-    machine::Writer,
+    machine::StoredBy,
 };
 
 #[derive(Clone, Debug)]
@@ -28,7 +28,7 @@ impl Edit {
             Self::Fpr(index, value) => machine.fpr_mut()[*index] = *value,
             Self::Psw(psw) => run.system.set_psw(*psw),
             Self::Storage(address, bytes) => {
-                _ = machine.write(Writer::Debugger, Location::Virtual(*address), bytes)
+                _ = machine.write(StoredBy::Debugger, Location::Virtual(*address), bytes)
             }
             Self::Operator(action) => _ = run.input(action.clone()),
         }

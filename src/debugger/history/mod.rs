@@ -7,16 +7,16 @@
 
 mod checkpoints;
 mod edit;
-mod scout;
+mod hits;
 mod search;
 mod stops;
 
 use std::time::{Duration, Instant};
 
-use self::{checkpoints::Checkpoints, scout::Scout};
+use self::{checkpoints::Checkpoints, hits::HitFinder};
 pub(super) use self::{
     edit::Edit,
-    stops::{Cause, Condition, Hit, Stop, Trigger},
+    stops::{Hit, HitCause, StopCondition, StopTrigger, Stoppoint},
 };
 use crate::{
     arch::Time,
@@ -34,13 +34,13 @@ const FIRST_SLICE: u64 = 100;
 
 /// The first boundary at or after one of these, or else the end of the run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Goal {
+pub(super) enum Destination {
     Instructions(u64),
     ProcessTime(Time),
     Clock(Time),
 }
 
-impl Goal {
+impl Destination {
     pub(super) const END: Self = Self::Clock(Time::NEVER);
 
     /// The moment itself.
@@ -88,7 +88,7 @@ impl Moment {
 
 /// A run at some moment of its history.
 #[derive(Clone, Debug)]
-struct Place {
+struct Position {
     run: Run,
     /// How many of the changes it has had.
     edits: usize,
@@ -96,7 +96,7 @@ struct Place {
     effort: Duration,
 }
 
-impl Place {
+impl Position {
     fn moment(&self) -> Moment {
         Moment::of(&self.run)
     }
@@ -107,15 +107,15 @@ impl Place {
 pub(super) struct Interrupted;
 
 /// Sees the run often while it moves, and says whether to give up.
-pub(crate) type Attendant = Box<dyn FnMut(&Run) -> bool>;
+pub(crate) type ProgressHook = Box<dyn FnMut(&Run) -> bool>;
 
 pub(super) struct History {
-    present: Place,
+    present: Position,
     checkpoints: Checkpoints,
     /// In order of time.
     edits: Vec<(Time, Edit)>,
     host: Host<'static>,
-    pub(super) attendant: Attendant,
+    pub(super) progress: ProgressHook,
 }
 
 impl History {
@@ -123,10 +123,10 @@ impl History {
     pub(super) fn new(mut run: Run, engine: Engine, memory: usize) -> Result<Self, Diagnostic> {
         let mut host = Host::quiet(engine)?;
         // Whatever is due at once is done at any pause, so it is done at this one.
-        run.advance_within(&mut host, Goal::END.bounds(Time::ZERO), &mut |_| {});
-        let mut present = Place { run, edits: 0, effort: Duration::ZERO };
+        run.advance_within(&mut host, Destination::END.bounds(Time::ZERO), &mut |_| {});
+        let mut present = Position { run, edits: 0, effort: Duration::ZERO };
         let checkpoints = Checkpoints::new(&mut present, memory);
-        Ok(Self { present, checkpoints, edits: Vec::new(), host, attendant: Box::new(|_| false) })
+        Ok(Self { present, checkpoints, edits: Vec::new(), host, progress: Box::new(|_| false) })
     }
 
     pub(super) fn run(&self) -> &Run {
@@ -143,9 +143,9 @@ impl History {
 
     /// Goes to `goal`. If that is interrupted on the way into the future, it stays where it has got
     /// to, and otherwise where it was.
-    pub(super) fn seek(&mut self, goal: Goal) -> Result<(), Interrupted> {
+    pub(super) fn seek(&mut self, goal: Destination) -> Result<(), Interrupted> {
         let mut place = self.start_for(goal);
-        let arrival = self.travel(&mut place, goal, &mut Scout::default());
+        let arrival = self.travel(&mut place, goal, &mut HitFinder::default());
         if arrival.is_ok() || place.moment().clock > self.now().clock {
             self.present = place;
         }
@@ -153,13 +153,13 @@ impl History {
     }
 
     /// The run as it is at `goal`.
-    fn visit(&mut self, goal: Goal) -> Result<Place, Interrupted> {
+    fn visit(&mut self, goal: Destination) -> Result<Position, Interrupted> {
         let mut place = self.start_for(goal);
-        self.travel(&mut place, goal, &mut Scout::default()).map(|()| place)
+        self.travel(&mut place, goal, &mut HitFinder::default()).map(|()| place)
     }
 
     /// The latest state at hand from which `goal` can be reached.
-    fn start_for(&self, goal: Goal) -> Place {
+    fn start_for(&self, goal: Destination) -> Position {
         let (index, moment) = self.checkpoints.last(|moment| goal.is_ahead_of(moment));
         if goal.is_ahead_of(self.now()) && self.now().clock >= moment.clock {
             return self.present.clone();
@@ -167,31 +167,31 @@ impl History {
         self.checkpoints.restore(index)
     }
 
-    /// Runs `place` on until `goal`, the end, or `scout` has found enough. It makes the user's
+    /// Runs `place` on until `goal`, the end, or `finder` has found enough. It makes the user's
     /// changes on the way, and leaves checkpoints where they are wanting.
     fn travel(
         &mut self,
-        place: &mut Place,
-        goal: Goal,
-        scout: &mut Scout,
+        place: &mut Position,
+        goal: Destination,
+        finder: &mut HitFinder,
     ) -> Result<(), Interrupted> {
         let mut slice = FIRST_SLICE;
         loop {
             self.apply_edits(place);
-            self.host.lend(Output::Observer(scout), false, |host| place.run.system.publish(host));
+            self.host.lend(Output::Observer(finder), false, |host| place.run.system.publish(host));
             let from = place.moment();
-            if scout.has_enough() || goal.is_reached(from) || place.run.has_ended() {
+            if finder.has_enough() || goal.is_reached(from) || place.run.has_ended() {
                 return Ok(());
             }
-            if (self.attendant)(&place.run) {
+            if (self.progress)(&place.run) {
                 return Err(Interrupted);
             }
             slice = LONGEST_SLICE.min(2 * slice);
             let stretch = place.run.system.machine.timing().quickest() * slice;
             let clock = (from.clock + stretch).min(self.next_edit(place));
-            let bounds = scout.narrow(goal.bounds(clock), &place.run);
-            let (began, skips_loops) = (Instant::now(), scout.allows_skipping());
-            self.host.lend(Output::Observer(scout), skips_loops, |host| {
+            let bounds = finder.narrow(goal.bounds(clock), &place.run);
+            let (began, skips_loops) = (Instant::now(), finder.allows_skipping());
+            self.host.lend(Output::Observer(finder), skips_loops, |host| {
                 place.run.advance_within(host, bounds, &mut |_| {})
             });
             place.effort += began.elapsed();
@@ -199,11 +199,11 @@ impl History {
         }
     }
 
-    fn next_edit(&self, place: &Place) -> Time {
+    fn next_edit(&self, place: &Position) -> Time {
         self.edits.get(place.edits).map_or(Time::NEVER, |(at, _)| *at)
     }
 
-    fn apply_edits(&self, place: &mut Place) {
+    fn apply_edits(&self, place: &mut Position) {
         while self.next_edit(place) <= place.moment().clock {
             self.edits[place.edits].1.apply(&mut place.run);
             place.edits += 1;
@@ -226,7 +226,7 @@ impl History {
         self.checkpoints.discard(clock, self.edits.len());
         self.present = self.checkpoints.restore(self.checkpoints.last(|_| true).0);
         // If this is interrupted, any place on the way is as true as another.
-        let _ = self.seek(Goal::Clock(clock));
+        let _ = self.seek(Destination::Clock(clock));
         true
     }
 
@@ -238,7 +238,7 @@ impl History {
             if place.moment().clock >= end || place.run.has_ended() {
                 return place.run;
             }
-            let bounds = Goal::Clock(end).bounds(self.next_edit(&place));
+            let bounds = Destination::Clock(end).bounds(self.next_edit(&place));
             self.host.lend(Output::Sink(sink), true, |host| {
                 place.run.advance_within(host, bounds, &mut |_| {})
             });

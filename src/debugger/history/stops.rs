@@ -12,7 +12,7 @@ use crate::{
 };
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) enum Trigger {
+pub(crate) enum StopTrigger {
     /// The instruction here is next.
     Address(Address),
     Store(Range<usize>),
@@ -37,35 +37,35 @@ pub(crate) enum Trigger {
     Boundary,
 }
 
-pub(crate) type Condition = Arc<dyn Fn(&Machine) -> bool + Send + Sync>;
+pub(crate) type StopCondition = Arc<dyn Fn(&Machine) -> bool + Send + Sync>;
 
 #[derive(Clone)]
-pub(crate) struct Stop {
+pub(crate) struct Stoppoint {
     /// What its hits are known by. The user's stops count from 1.
     pub(crate) number: u64,
-    pub(crate) trigger: Trigger,
-    pub(crate) condition: Option<Condition>,
+    pub(crate) trigger: StopTrigger,
+    pub(crate) condition: Option<StopCondition>,
 }
 
-impl From<Trigger> for Stop {
-    fn from(trigger: Trigger) -> Self {
+impl From<StopTrigger> for Stoppoint {
+    fn from(trigger: StopTrigger) -> Self {
         Self { number: 0, trigger, condition: None }
     }
 }
 
-impl Stop {
-    pub(super) fn matches(&self, event: &Cause, machine: &Machine) -> bool {
+impl Stoppoint {
+    pub(super) fn matches(&self, event: &HitCause, machine: &Machine) -> bool {
         let is_triggered = match event {
-            Cause::Machine(event) => self.trigger.matches_event(event, machine),
-            Cause::Record(record) => self.trigger.matches_record(record),
-            Cause::Register { number, .. } => self.trigger == Trigger::Register(*number),
+            HitCause::Machine(event) => self.trigger.matches_event(event, machine),
+            HitCause::Record(record) => self.trigger.matches_record(record),
+            HitCause::Register { number, .. } => self.trigger == StopTrigger::Register(*number),
         };
         is_triggered && self.condition.as_ref().is_none_or(|holds| holds(machine))
     }
 }
 
 #[derive(Clone, Debug)]
-pub(crate) enum Cause {
+pub(crate) enum HitCause {
     Machine(Event),
     /// A fault or a note.
     Record(Record),
@@ -80,7 +80,7 @@ pub(crate) enum Cause {
 #[derive(Clone, Debug)]
 pub(crate) struct Hit {
     pub(crate) stop: u64,
-    pub(crate) event: Cause,
+    pub(crate) event: HitCause,
     pub(crate) clock: Time,
     pub(crate) instructions: u64,
     /// The address in the PSW, and the instruction that was there.
@@ -90,7 +90,7 @@ pub(crate) struct Hit {
 impl Hit {
     /// Whether it is a change to storage or a register.
     pub(crate) fn is_change(&self) -> bool {
-        matches!(self.event, Cause::Machine(Event::Store { .. }) | Cause::Register { .. })
+        matches!(self.event, HitCause::Machine(Event::Store { .. }) | HitCause::Register { .. })
     }
 
     /// Going backward, a change is stopped at before it is made.
@@ -99,7 +99,7 @@ impl Hit {
     }
 }
 
-impl Trigger {
+impl StopTrigger {
     fn matches_record(&self, record: &Record) -> bool {
         let is_note = matches!(record.entry, Entry::Note(_));
         match self {

@@ -17,7 +17,7 @@ const BASE_LIMIT: usize = 100;
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Bases {
+struct BaseLayers {
     base: Vec<Spanned<String>>,
 }
 
@@ -32,7 +32,7 @@ impl Builder {
     ) -> Result<(), Diagnostic> {
         read.push(path.to_owned());
         // Whatever is wrong with the file is told when the layers are merged.
-        for name in toml::from_str::<Bases>(&text).unwrap_or_default().base {
+        for name in toml::from_str::<BaseLayers>(&text).unwrap_or_default().base {
             let base = path.parent().unwrap_or(Path::new("")).join(name.get_ref());
             let known = self.layers.iter().map(|(path, _)| path).chain(&*read);
             if known.into_iter().any(|known| file::is_same(known, &base)) {

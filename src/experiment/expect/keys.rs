@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use toml::Spanned;
 
-use super::{Bounds, Expectation, Paper, Place, Statistic, Test, words};
+use super::{Expectation, Interval, Predicate, Statistic, StorageField, TextOutput, words};
 use crate::{
     arch::{DeviceAddress, InMicros, ebcdic::CodePage},
     experiment::{layers::Layers, schema::Phrase},
@@ -12,8 +12,8 @@ use crate::{
     results::Diagnostic,
 };
 
-const SEEN: Bounds = 1..=i64::MAX;
-const UNSEEN: Bounds = 0..=0;
+const SEEN: Interval = 1..=i64::MAX;
+const UNSEEN: Interval = 0..=0;
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -64,11 +64,13 @@ impl ExpectTable {
         ];
         let listed = lists.into_iter().flat_map(|(phrases, is_console, times)| {
             phrases.iter().map(move |phrase| {
-                let paper = if is_console { Ok(Paper::Console) } else { printers(None, setup) };
+                let paper =
+                    if is_console { Ok(TextOutput::Console) } else { printers(None, setup) };
                 (phrase.span(), paper.map(|paper| appears(paper, phrase.get_ref(), times.clone())))
             })
         });
-        let tables = self.check.iter().map(|it| (it.span(), it.get_ref().read(layers, setup)));
+        let tables =
+            self.check.iter().map(|table| (table.span(), table.get_ref().read(layers, setup)));
         let mut all: Vec<_> = listed.chain(tables).collect();
         all.sort_by_key(|(span, _)| span.start);
         all.into_iter().map(|(span, it)| it.map_err(|error| layers.locate(span, error))).collect()
@@ -87,8 +89,8 @@ impl CheckTable {
             | Self { not_console: Some(_), device: Some(_), .. } => {
                 Err(Diagnostic::error("for a console's `device`, write `printout`"))
             }
-            Self { console: Some(text), .. } => counted(Paper::Console, text),
-            Self { not_console: Some(text), .. } => absent(Paper::Console, text),
+            Self { console: Some(text), .. } => counted(TextOutput::Console, text),
+            Self { not_console: Some(text), .. } => absent(TextOutput::Console, text),
             Self { printout: Some(text), .. } => counted(printers(self.device, setup)?, text),
             Self { not_printout: Some(text), .. } => absent(printers(self.device, setup)?, text),
             Self { register: Some(number), .. } => self.register(*number),
@@ -119,7 +121,7 @@ impl CheckTable {
         })
     }
 
-    fn bounds(&self) -> Result<Option<Bounds>, Diagnostic> {
+    fn bounds(&self) -> Result<Option<Interval>, Diagnostic> {
         match (self.equals, self.at_least, self.at_most) {
             (Some(number), None, None) => Ok(Some(number..=number)),
             (Some(_), ..) => Err(Diagnostic::error("give `equals` or bounds, not both")),
@@ -132,7 +134,7 @@ impl CheckTable {
             return Err(Diagnostic::error("the registers are 0 to 15"));
         }
         self.only(&["equals", "at_least", "at_most", "hex"])?;
-        self.holds(&format!("register {number}"), Place::Register(number))
+        self.holds(&format!("register {number}"), StorageField::Register(number))
     }
 
     fn storage(&self, text: &str, setup: &Setup<'_>) -> Result<Expectation, Diagnostic> {
@@ -147,7 +149,7 @@ impl CheckTable {
                 "{length} bytes here run off the end of storage"
             )));
         }
-        self.holds(text, Place::Storage { address, length })
+        self.holds(text, StorageField::Storage { address, length })
     }
 
     /// What `hex` or `text` says, if either is given.
@@ -168,16 +170,19 @@ impl CheckTable {
         codes.collect::<Result<_, _>>().map(Some)
     }
 
-    fn holds(&self, subject: &str, place: Place) -> Result<Expectation, Diagnostic> {
+    fn holds(&self, subject: &str, place: StorageField) -> Result<Expectation, Diagnostic> {
         let (length, is_packed) = (place.length(), self.packed == Some(true));
         let (wanted, test) = match (self.bytes()?, &self.text, self.bounds()?) {
             (Some(bytes), ..) if bytes.len() != length => {
                 return Err(Diagnostic::error("a register has 8 hexadecimal digits"));
             }
-            (Some(bytes), Some(text), _) => (format!("{:?}", text.0), Test::Text { place, bytes }),
-            (Some(bytes), ..) => {
-                (format!("X'{}'", const_hex::encode_upper(&bytes)), Test::Bytes { place, bytes })
+            (Some(bytes), Some(text), _) => {
+                (format!("{:?}", text.0), Predicate::Text { place, bytes })
             }
+            (Some(bytes), ..) => (
+                format!("X'{}'", const_hex::encode_upper(&bytes)),
+                Predicate::Bytes { place, bytes },
+            ),
             (None, _, None) => {
                 return Err(Diagnostic::error(format!(
                     "this check does not say what {subject} is"
@@ -193,9 +198,9 @@ impl CheckTable {
             (None, _, Some(bounds)) => (
                 words(&bounds, |number| number.to_string()),
                 if is_packed {
-                    Test::Packed { place, bounds }
+                    Predicate::Packed { place, bounds }
                 } else {
-                    Test::Number { place, bounds }
+                    Predicate::Number { place, bounds }
                 },
             ),
         };
@@ -207,8 +212,8 @@ impl CheckTable {
         let (keys, bounds) = if statistic == Statistic::Count {
             (&["statistic", "equals", "at_least", "at_most"][..], self.bounds()?)
         } else {
-            let [least, most] =
-                [self.at_least_us, self.at_most_us].map(|it| it.map(|it| it.0.nanos() as i64));
+            let [least, most] = [self.at_least_us, self.at_most_us]
+                .map(|bound| bound.map(|span| span.0.nanos() as i64));
             let bounds = between(least, most)?;
             (&["statistic", "at_least_us", "at_most_us"][..], bounds)
         };
@@ -217,12 +222,12 @@ impl CheckTable {
             Diagnostic::error(format!("this check needs one of {}", keys[1..].join(", ")))
         })?;
         let wanted = words(&bounds, |value| statistic.show(value as i64));
-        let test = Test::Measure { name: name.into(), statistic, bounds };
+        let test = Predicate::Measure { name: name.into(), statistic, bounds };
         Ok(Expectation { name: format!("{name}: {statistic} is {wanted}"), test })
     }
 }
 
-fn between(least: Option<i64>, most: Option<i64>) -> Result<Option<Bounds>, Diagnostic> {
+fn between(least: Option<i64>, most: Option<i64>) -> Result<Option<Interval>, Diagnostic> {
     let bounds = least.unwrap_or(i64::MIN)..=most.unwrap_or(i64::MAX);
     if bounds.is_empty() {
         return Err(Diagnostic::error("the lower bound of this check is above the upper one"));
@@ -231,7 +236,7 @@ fn between(least: Option<i64>, most: Option<i64>) -> Result<Option<Bounds>, Diag
 }
 
 /// The printer or console at `device`, or else every printer.
-fn printers(device: Option<DeviceAddress>, setup: &Setup<'_>) -> Result<Paper, Diagnostic> {
+fn printers(device: Option<DeviceAddress>, setup: &Setup<'_>) -> Result<TextOutput, Diagnostic> {
     let printers: Vec<DeviceAddress> = match device {
         Some(device)
             if matches!(
@@ -251,18 +256,18 @@ fn printers(device: Option<DeviceAddress>, setup: &Setup<'_>) -> Result<Paper, D
     if printers.is_empty() {
         return Err(DeviceClass::Printer.missing("a printer"));
     }
-    Ok(Paper::Printers(printers))
+    Ok(TextOutput::Printers(printers))
 }
 
-fn appears(paper: Paper, Phrase(text): &Phrase, times: Bounds) -> Expectation {
+fn appears(paper: TextOutput, Phrase(text): &Phrase, times: Interval) -> Expectation {
     let place = match &paper {
-        Paper::Console => "on the console",
-        Paper::Printers(_) => "in the printout",
+        TextOutput::Console => "on the console",
+        TextOutput::Printers(_) => "in the printout",
     };
     let name = match times {
         _ if times == SEEN => format!("{text:?} {place}"),
         _ if times == UNSEEN => format!("no {text:?} {place}"),
         _ => format!("{text:?} {place} {} times", words(&times, |count| count.to_string())),
     };
-    Expectation { name, test: Test::Appears { paper, text: text.clone(), times } }
+    Expectation { name, test: Predicate::Appears { paper, text: text.clone(), times } }
 }

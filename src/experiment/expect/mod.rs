@@ -21,51 +21,51 @@ const LINE_ENDS: [char; 3] = ['\n', '\r', '\x0C'];
 #[derive(Clone, Debug)]
 pub(super) struct Expectation {
     name: String,
-    test: Test,
+    test: Predicate,
 }
 
 #[derive(Clone, Debug)]
-enum Test {
+enum Predicate {
     /// How often a text appears.
     Appears {
-        paper: Paper,
+        paper: TextOutput,
         text: String,
-        times: Bounds,
+        times: Interval,
     },
     Number {
-        place: Place,
-        bounds: Bounds,
+        place: StorageField,
+        bounds: Interval,
     },
     Packed {
-        place: Place,
-        bounds: Bounds,
+        place: StorageField,
+        bounds: Interval,
     },
     Bytes {
-        place: Place,
+        place: StorageField,
         bytes: Vec<u8>,
     },
     Text {
-        place: Place,
+        place: StorageField,
         bytes: Vec<u8>,
     },
     /// The bounds are in nanoseconds, but for a count.
     Measure {
         name: String,
         statistic: Statistic,
-        bounds: Bounds,
+        bounds: Interval,
     },
 }
 
-type Bounds = RangeInclusive<i64>;
+type Interval = RangeInclusive<i64>;
 
 #[derive(Clone, Debug)]
-enum Paper {
+enum TextOutput {
     Console,
     Printers(Vec<DeviceAddress>),
 }
 
 #[derive(Clone, Copy, Debug)]
-enum Place {
+enum StorageField {
     Register(usize),
     Storage { address: Address, length: usize },
 }
@@ -113,7 +113,7 @@ impl fmt::Display for Statistic {
     }
 }
 
-impl Place {
+impl StorageField {
     fn length(self) -> usize {
         match self {
             Self::Register(_) => 4,
@@ -133,11 +133,11 @@ impl Place {
 
 impl Expectation {
     pub(super) fn is_on_text(&self) -> bool {
-        matches!(self.test, Test::Appears { .. })
+        matches!(self.test, Predicate::Appears { .. })
     }
 
     pub(super) fn is_on_time(&self) -> bool {
-        matches!(self.test, Test::Measure { .. })
+        matches!(self.test, Predicate::Measure { .. })
     }
 
     pub(super) fn judge(&self, run: &Run, measures: &[Measure]) -> Check {
@@ -145,7 +145,7 @@ impl Expectation {
     }
 }
 
-impl Test {
+impl Predicate {
     /// What was found, unless it is what was wanted.
     fn failure(&self, run: &Run, measures: &[Measure]) -> Option<String> {
         match self {
@@ -171,17 +171,20 @@ impl Test {
                 Some(format!("it holds {text:?} (X'{}'), not {wanted:?}", hex(&found)))
             }
             Self::Measure { name, statistic, bounds } => {
-                let Some(found) = measures.iter().find(|it| it.name.eq_ignore_ascii_case(name))
+                let Some(found) =
+                    measures.iter().find(|measure| measure.name.eq_ignore_ascii_case(name))
                 else {
                     return Some(unmeasured(name, measures));
                 };
-                miss(statistic.of(&found.statistics).into(), bounds, |it| statistic.show(it as i64))
+                miss(statistic.of(&found.statistics).into(), bounds, |figure| {
+                    statistic.show(figure as i64)
+                })
             }
         }
     }
 }
 
-impl Paper {
+impl TextOutput {
     fn read(&self, run: &Run) -> String {
         match self {
             Self::Console => run.console_output(),
@@ -193,7 +196,7 @@ impl Paper {
     }
 }
 
-fn appearances(paper: &str, text: &str, times: &Bounds) -> Option<String> {
+fn appearances(paper: &str, text: &str, times: &Interval) -> Option<String> {
     let count = paper.matches(text).count();
     if times.contains(&(count as i64)) {
         return None;
@@ -208,14 +211,14 @@ fn appearances(paper: &str, text: &str, times: &Bounds) -> Option<String> {
             let line = paper[start..].split(LINE_ENDS).next().unwrap_or_default();
             format!("it showed {:?}", line.trim_end())
         }
-        Some(_) => format!("its count is {count}, not {}", words(times, |it| it.to_string())),
+        Some(_) => format!("its count is {count}, not {}", words(times, |count| count.to_string())),
     })
 }
 
 /// The first line that has `text`, if case and blanks do not count.
 fn nearly<'a>(paper: &'a str, text: &str) -> Option<&'a str> {
     let squeezed = |text: &str| text.replace(' ', "").to_ascii_uppercase();
-    let wanted = Some(squeezed(text)).filter(|it| !it.is_empty())?;
+    let wanted = Some(squeezed(text)).filter(|text| !text.is_empty())?;
     paper.split(LINE_ENDS).find(|line| squeezed(line).contains(&wanted)).map(str::trim_end)
 }
 
@@ -227,13 +230,13 @@ fn unmeasured(name: &str, measures: &[Measure]) -> String {
     }
 }
 
-fn miss(value: i128, bounds: &Bounds, show: impl Fn(i128) -> String) -> Option<String> {
+fn miss(value: i128, bounds: &Interval, show: impl Fn(i128) -> String) -> Option<String> {
     let is_low = *bounds.start() != i64::MIN && value < (*bounds.start()).into();
     let is_high = *bounds.end() != i64::MAX && value > (*bounds.end()).into();
     (is_low || is_high).then(|| format!("it is {}, not {}", show(value), words(bounds, &show)))
 }
 
-fn words(bounds: &Bounds, show: impl Fn(i128) -> String) -> String {
+fn words(bounds: &Interval, show: impl Fn(i128) -> String) -> String {
     match (*bounds.start(), *bounds.end()) {
         (least, most) if least == most => show(least.into()),
         (i64::MIN, most) => format!("at most {}", show(most.into())),
@@ -244,7 +247,7 @@ fn words(bounds: &Bounds, show: impl Fn(i128) -> String) -> String {
 
 /// Halfwords, words and doublewords are signed, as the machine has them, unless a bound is too great
 /// for that, as `0xFFFFFFFF` is.
-fn binary(bytes: &[u8], bounds: &Bounds) -> i128 {
+fn binary(bytes: &[u8], bounds: &Interval) -> i128 {
     let unsigned = bytes.iter().fold(0, |number, &byte| number << 8 | i128::from(byte));
     let sign = 1_i128 << (8 * bytes.len() - 1);
     let is_great = |&bound: &i64| bound != i64::MAX && i128::from(bound) >= sign;

@@ -5,7 +5,7 @@ use serde::{
     de::{IntoDeserializer, value::StrDeserializer},
 };
 
-use super::{Kind, Notes, statements::Statement};
+use super::{NoteKind, Notes, statements::ConfigStatement};
 use crate::{arch::ebcdic::CodePage, results::Diagnostic};
 
 /// Where Hercules looks if there is no CODEPAGE statement.
@@ -24,8 +24,8 @@ impl Translation {
 
     /// What the last CODEPAGE among `statements` says.
     pub(super) fn read(
-        statements: &[&Statement],
-        first_device: &Statement,
+        statements: &[&ConfigStatement],
+        first_device: &ConfigStatement,
         notes: &mut Notes,
     ) -> Result<Self, Diagnostic> {
         let last = statements.iter().rfind(|statement| statement.words[0].lower() == "codepage");
@@ -35,14 +35,14 @@ impl Translation {
             }
             (None, Ok(name)) if !name.is_empty() => {
                 let text = format!("the code page {name} comes from {VARIABLE} in the environment");
-                notes.add(Kind::Check, first_device, text);
+                notes.add(NoteKind::Check, first_device, text);
                 (name.to_ascii_lowercase(), VARIABLE.to_owned())
             }
             (None, _) => ("default".to_owned(), "the default code page".to_owned()),
         };
         let (translation, difference) = Self::named(&name);
         if let Some(why) = difference {
-            notes.add(Kind::Changed, last.unwrap_or(&first_device), format!("{source}: {why}"));
+            notes.add(NoteKind::Changed, last.unwrap_or(&first_device), format!("{source}: {why}"));
         }
         Ok(translation)
     }
@@ -54,8 +54,9 @@ impl Translation {
         }
         let (host, guest) = name.split_once('/').unwrap_or_default();
         // The names of iconv have a prefix, as in IBM-1047. 1140 is 037 with the euro sign.
-        let number =
-            guest.trim_start_matches(|it: char| !it.is_ascii_digit()).replace("1140", "037");
+        let number = guest
+            .trim_start_matches(|character: char| !character.is_ascii_digit())
+            .replace("1140", "037");
         let number: StrDeserializer<'_, serde::de::value::Error> =
             number.as_str().into_deserializer();
         let Ok(code_page) = CodePage::deserialize(number) else {

@@ -8,9 +8,9 @@ use std::{
 use toml::{Table, Value};
 
 use super::{
-    Kind, Notes, Request, numbers,
-    statements::{Statement, Word},
-    system::System,
+    ImportOptions, NoteKind, Notes, numbers,
+    statements::{ConfigStatement, Word},
+    system::SystemConfig,
 };
 use crate::{
     arch::{DeviceAddress, ebcdic::CodePage},
@@ -46,14 +46,14 @@ const REASONS: [(&str, &str); 6] = [
     ),
 ];
 
-pub(super) struct Device {
+pub(super) struct ImportedDevice {
     class: DeviceClass,
     keys: Table,
     /// For each deck of a reader after the first, the keys of the step that loads it.
     pub(super) further_decks: Vec<Table>,
 }
 
-impl Device {
+impl ImportedDevice {
     pub(super) fn table(&self) -> String {
         let order = ["type", "file"];
         let first = order.into_iter().filter_map(|key| self.keys.get_key_value(key));
@@ -69,12 +69,12 @@ impl Device {
 }
 
 pub(super) fn read_all(
-    statements: &[&Statement],
-    system: &System<'_>,
+    statements: &[&ConfigStatement],
+    system: &SystemConfig<'_>,
     root: &Path,
-    request: &Request<'_>,
+    request: &ImportOptions<'_>,
     notes: &mut Notes,
-) -> Result<BTreeMap<DeviceAddress, Device>, Diagnostic> {
+) -> Result<BTreeMap<DeviceAddress, ImportedDevice>, Diagnostic> {
     let mut devices = BTreeMap::new();
     let mut users = BTreeMap::<PathBuf, BTreeSet<DeviceAddress>>::new();
     for statement in statements {
@@ -83,7 +83,7 @@ pub(super) fn read_all(
             let address = DeviceAddress::new(number);
             let options = statement.words[2..].iter().map(|word| word.for_device(number)).collect();
             let keys = Table::from_iter([("type".into(), kind.into())]);
-            let device = Device { class, keys, further_decks: Vec::new() };
+            let device = ImportedDevice { class, keys, further_decks: Vec::new() };
             let mut maker =
                 Maker { statement, system, root, request, notes, options, device, path: None };
             maker.make(class)?;
@@ -96,11 +96,13 @@ pub(super) fn read_all(
         }
     }
     let shared = users.iter().filter(|(_, users)| users.len() > 1);
-    for (path, address) in shared.flat_map(|(path, users)| users.iter().map(move |it| (path, it))) {
+    for (path, address) in
+        shared.flat_map(|(path, users)| users.iter().map(move |user| (path, user)))
+    {
         let (statement, device) = devices.get_mut(address).expect("it was inserted");
         if device.keys.remove("write").is_some() {
             notes.add(
-                Kind::Changed,
+                NoteKind::Changed,
                 statement,
                 "several devices share the file, so none writes it",
             );
@@ -117,15 +119,17 @@ pub(super) fn read_all(
 
 /// Says where the operator sits, unless there is just one place.
 fn note_console(
-    devices: &BTreeMap<DeviceAddress, (&&Statement, Device)>,
-    first: &Statement,
+    devices: &BTreeMap<DeviceAddress, (&&ConfigStatement, ImportedDevice)>,
+    first: &ConfigStatement,
     notes: &mut Notes,
 ) {
     let mut consoles = devices.iter().filter(|(_, (_, it))| it.class == DeviceClass::Console);
     match (consoles.next(), consoles.next()) {
-        (None, _) => notes.add(Kind::Check, first, "no device has become a console: add a 1052"),
+        (None, _) => {
+            notes.add(NoteKind::Check, first, "no device has become a console: add a 1052")
+        }
         (Some((address, (statement, _))), Some(_)) => notes.add(
-            Kind::Check,
+            NoteKind::Check,
             statement,
             format!("the operator types on {address}, the lowest console"),
         ),
@@ -137,12 +141,16 @@ fn note_console(
 type Identity = (&'static str, DeviceClass, Vec<u16>);
 
 /// None if there is no such device here.
-fn identify(statement: &Statement, notes: &mut Notes) -> Result<Option<Identity>, Diagnostic> {
+fn identify(
+    statement: &ConfigStatement,
+    notes: &mut Notes,
+) -> Result<Option<Identity>, Diagnostic> {
     let list = &statement.words[0];
-    let (subsystem, ranges) = numbers::parse(&list.text).map_err(|it| statement.error(list, it))?;
+    let (subsystem, ranges) =
+        numbers::parse(&list.text).map_err(|error| statement.error(list, error))?;
     let theirs = statement.operand("a device type")?.text.to_ascii_uppercase();
     if theirs.contains(['/', '\\', '*'])
-        || [".AWS", ".HET", ".TXT"].iter().any(|it| theirs.ends_with(it))
+        || [".AWS", ".HET", ".TXT"].iter().any(|ending| theirs.ends_with(ending))
     {
         let cause = format!("`{}` needs a device type before its file", list.text);
         return Err(statement.error(&statement.words[1], cause));
@@ -150,34 +158,34 @@ fn identify(statement: &Statement, notes: &mut Notes) -> Result<Option<Identity>
     let mut note =
         |kind, why: &str| notes.add(kind, statement, format!("{} {theirs}: {why}", list.text));
     let Some(&DeviceType { name: kind, class, .. }) = DeviceType::for_hercules(&theirs) else {
-        note(Kind::LeftOut, "there is no device like it here");
+        note(NoteKind::LeftOut, "there is no device like it here");
         return Ok(None);
     };
     if subsystem != 0 {
-        note(Kind::LeftOut, "System/360 has one set of channels");
+        note(NoteKind::LeftOut, "System/360 has one set of channels");
         return Ok(None);
     }
     if ranges.iter().any(|range| *range.end() > LAST_ADDRESS) {
-        note(Kind::LeftOut, "the seven channels have no address past 6FF");
+        note(NoteKind::LeftOut, "the seven channels have no address past 6FF");
     }
     let fitting = ranges.iter().flat_map(|range| *range.start()..=LAST_ADDRESS.min(*range.end()));
     let numbers: Vec<u16> = fitting.take(usize::from(LAST_ADDRESS) + 2).collect();
     if kind != theirs && !numbers.is_empty() {
-        note(Kind::Changed, &format!("becomes a {kind}"));
+        note(NoteKind::Changed, &format!("becomes a {kind}"));
     }
     Ok(Some((kind, class, numbers)))
 }
 
 /// Makes one device of a statement.
 pub(super) struct Maker<'a> {
-    pub(super) statement: &'a Statement,
-    pub(super) system: &'a System<'a>,
+    pub(super) statement: &'a ConfigStatement,
+    pub(super) system: &'a SystemConfig<'a>,
     pub(super) root: &'a Path,
-    pub(super) request: &'a Request<'a>,
+    pub(super) request: &'a ImportOptions<'a>,
     pub(super) notes: &'a mut Notes,
     /// The words after the type that have yet to be accounted for.
     pub(super) options: Vec<Word>,
-    pub(super) device: Device,
+    pub(super) device: ImportedDevice,
     pub(super) path: Option<PathBuf>,
 }
 
@@ -206,15 +214,16 @@ impl Maker<'_> {
             let lower = option.lower();
             let name = lower.split('=').next().unwrap_or_default();
             if !IMPLIED.contains(&(class, &lower)) {
-                let why = REASONS.iter().find(|(_, names)| names.split(' ').any(|it| it == name));
+                let why =
+                    REASONS.iter().find(|(_, names)| names.split(' ').any(|known| known == name));
                 let why = why.map_or("it has no counterpart", |(why, _)| why);
-                self.note(Kind::LeftOut, format!("option `{}`: {why}", option.text));
+                self.note(NoteKind::LeftOut, format!("option `{}`: {why}", option.text));
             }
         }
         Ok(())
     }
 
-    pub(super) fn note(&mut self, kind: Kind, text: impl AsRef<str>) {
+    pub(super) fn note(&mut self, kind: NoteKind, text: impl AsRef<str>) {
         let list = &self.statement.words[0].text;
         self.notes.add(kind, self.statement, format!("{list}: {}", text.as_ref()));
     }
@@ -246,7 +255,7 @@ impl Maker<'_> {
         let path = Some(self.root.join(word.as_path())).filter(|path| path.is_file());
         if path.is_none() {
             self.note(
-                Kind::LeftOut,
+                NoteKind::LeftOut,
                 format!("`{}` is not there, so it is not on the device", word.text),
             );
         }
@@ -255,7 +264,10 @@ impl Maker<'_> {
 
     fn console(&mut self) {
         if !self.statement.words[1].lower().ends_with("-c") {
-            self.note(Kind::Changed, "no telnet client connects: use `run --console`, or steps");
+            self.note(
+                NoteKind::Changed,
+                "no telnet client connects: use `run --console`, or steps",
+            );
         }
         // A command prefix is needed only where the guest shares the keyboard with Hercules.
         self.options.retain(|word| word.text != "/");
@@ -281,14 +293,17 @@ impl Maker<'_> {
                     && file::resolve(&path).is_some() =>
                 {
                     self.note(
-                        Kind::Check,
+                        NoteKind::Check,
                         format!("`{}` is not there, and starts as a scratch tape", word.text),
                     );
                     return Some(path);
                 }
                 _ => return self.existing(&word),
             };
-            self.note(Kind::LeftOut, format!("`{}` is {why}, so the drive is empty", word.text));
+            self.note(
+                NoteKind::LeftOut,
+                format!("`{}` is {why}, so the drive is empty", word.text),
+            );
             None
         });
         let Some(path) = path else { return self.set("empty", true) };

@@ -39,7 +39,8 @@ impl Forms {
 
     /// The value of `cctape`: a name, or a list such as `(1=1,61=(9,12))`.
     pub(super) fn of_cctape(text: &str, lines: Option<u8>) -> Option<Self> {
-        let Some(mut rest) = text.strip_prefix('(').and_then(|it| it.strip_suffix(')')) else {
+        let Some(mut rest) = text.strip_prefix('(').and_then(|inner| inner.strip_suffix(')'))
+        else {
             return Self::named(text, lines);
         };
         let mut holes = BTreeSet::new();

@@ -17,11 +17,11 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use self::{device::Device, statements::Statement, system::System};
+use self::{device::ImportedDevice, statements::ConfigStatement, system::SystemConfig};
 use crate::{arch::DeviceAddress, media::file, results::Diagnostic};
 
 /// How to import.
-pub(crate) struct Request<'a> {
+pub(crate) struct ImportOptions<'a> {
     pub(crate) configuration: &'a Path,
     /// The folder from which Hercules is started, if the user has said.
     pub(crate) root: Option<&'a Path>,
@@ -32,14 +32,14 @@ pub(crate) struct Request<'a> {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Kind {
+pub(crate) enum NoteKind {
     Changed,
     LeftOut,
     /// It was carried over, but needs the user's eye.
     Check,
 }
 
-impl Kind {
+impl NoteKind {
     pub(crate) const ALL: [Self; 3] = [Self::Changed, Self::LeftOut, Self::Check];
 
     pub(crate) fn heading(self) -> &'static str {
@@ -53,7 +53,7 @@ impl Kind {
 
 /// A difference between the configuration and the experiment.
 pub(crate) struct Note {
-    pub(crate) kind: Kind,
+    pub(crate) kind: NoteKind,
     /// The file and line, then what and why, in one line of plain text.
     pub(crate) text: String,
 }
@@ -65,7 +65,7 @@ struct Notes {
 }
 
 impl Notes {
-    fn add(&mut self, kind: Kind, statement: &Statement, text: impl AsRef<str>) {
+    fn add(&mut self, kind: NoteKind, statement: &ConfigStatement, text: impl AsRef<str>) {
         let text = format!("{}: {}", statement.place(), text.as_ref());
         let text = text.replace(char::is_control, "\u{FFFD}");
         // Each device of a range would say the same.
@@ -76,9 +76,9 @@ impl Notes {
     }
 
     /// Adds a difference that holds for every device of a class, at the first of them.
-    fn add_once(&mut self, statement: &Statement, text: &'static str) {
+    fn add_once(&mut self, statement: &ConfigStatement, text: &'static str) {
         if self.general.insert(text) {
-            self.add(Kind::Changed, statement, text);
+            self.add(NoteKind::Changed, statement, text);
         }
     }
 }
@@ -95,16 +95,17 @@ pub(crate) struct Import {
     pub(crate) writers: Vec<DeviceAddress>,
 }
 
-pub(crate) fn import(request: &Request<'_>) -> Result<Import, Diagnostic> {
+pub(crate) fn import(request: &ImportOptions<'_>) -> Result<Import, Diagnostic> {
     let mut notes = Notes::default();
     let roots = request.roots();
     let (statements, files) = statements::read(request.configuration, &roots, &mut notes)?;
-    let (devices, others): (Vec<_>, Vec<_>) = statements.iter().partition(|it| it.is_device());
+    let (devices, others): (Vec<_>, Vec<_>) =
+        statements.iter().partition(|statement| statement.is_device());
     if devices.is_empty() {
         return Err(Diagnostic::error("it has no device, so it is no Hercules configuration")
             .in_file(request.configuration));
     }
-    let system = System::read(&others, devices[0], &mut notes)?;
+    let system = SystemConfig::read(&others, devices[0], &mut notes)?;
     let root = likeliest(&roots, &devices);
     let devices = device::read_all(&devices, &system, root, request, &mut notes)?;
     let ipl = system.ipl(&devices, &mut notes);
@@ -114,12 +115,13 @@ pub(crate) fn import(request: &Request<'_>) -> Result<Import, Diagnostic> {
     Ok(Import { experiment, notes, files, devices: devices.len(), ipl, writers })
 }
 
-impl Request<'_> {
+impl ImportOptions<'_> {
     /// The folders that its paths may be relative to. Hercules takes them from where it is started,
     /// which is commonly the configuration's folder, or the one above a `conf` folder.
     fn roots(&self) -> Vec<PathBuf> {
         let own = self.configuration.parent().unwrap_or(Path::new(""));
-        self.root.map_or_else(|| vec![own.into(), own.join(".."), "".into()], |it| vec![it.into()])
+        self.root
+            .map_or_else(|| vec![own.into(), own.join(".."), "".into()], |given| vec![given.into()])
     }
 
     /// `path` as the experiment file must write it.
@@ -133,7 +135,7 @@ impl Request<'_> {
 }
 
 /// The first of `roots` under which the most of the devices' files are found.
-fn likeliest<'a>(roots: &'a [PathBuf], devices: &[&Statement]) -> &'a Path {
+fn likeliest<'a>(roots: &'a [PathBuf], devices: &[&ConfigStatement]) -> &'a Path {
     let found = |root: &&PathBuf| {
         let named = devices.iter().filter_map(|statement| statement.words.get(2));
         named.filter(|word| root.join(word.as_path()).is_file()).count()
@@ -142,15 +144,15 @@ fn likeliest<'a>(roots: &'a [PathBuf], devices: &[&Statement]) -> &'a Path {
 }
 
 fn experiment(
-    request: &Request<'_>,
-    system: &System,
+    request: &ImportOptions<'_>,
+    system: &SystemConfig,
     ipl: Option<DeviceAddress>,
-    devices: &BTreeMap<DeviceAddress, Device>,
+    devices: &BTreeMap<DeviceAddress, ImportedDevice>,
     notes: &[Note],
 ) -> String {
     let name = request.configuration.file_name().unwrap_or_default().to_string_lossy();
     let mut text = format!("# Imported from the Hercules configuration {name:?}.\n");
-    for kind in Kind::ALL {
+    for kind in NoteKind::ALL {
         let mut listed = notes.iter().filter(|note| note.kind == kind).peekable();
         if listed.peek().is_some() {
             _ = writeln!(text, "#\n# {}:", kind.heading());

@@ -12,8 +12,9 @@ pub(super) fn parse(text: &str) -> Result<(u32, Vec<RangeInclusive<u16>>), Strin
 }
 
 fn range(text: &str) -> Result<RangeInclusive<u16>, String> {
-    let number =
-        |digits| parse_hex(digits, 0xFFFF).map(|it| it as u16).ok_or_else(|| malformed(text));
+    let number = |digits| {
+        parse_hex(digits, 0xFFFF).map(|number| number as u16).ok_or_else(|| malformed(text))
+    };
     if let Some((first, last)) = text.split_once('-') {
         let range = number(first)?..=number(last)?;
         return if range.is_empty() { Err(format!("`{text}` runs backward")) } else { Ok(range) };

@@ -7,7 +7,7 @@ use std::{
     rc::Rc,
 };
 
-use super::{Kind, Notes};
+use super::{NoteKind, Notes};
 use crate::{
     media::{
         file,
@@ -57,7 +57,7 @@ impl Word {
     }
 }
 
-pub(super) struct Statement {
+pub(super) struct ConfigStatement {
     file: Rc<Path>,
     number: usize,
     line: String,
@@ -67,7 +67,7 @@ pub(super) struct Statement {
     unset: Vec<String>,
 }
 
-impl Statement {
+impl ConfigStatement {
     pub(super) fn place(&self) -> String {
         format!("{}:{}", self.file.file_name().unwrap_or_default().display(), self.number)
     }
@@ -105,8 +105,10 @@ impl Statement {
     /// Whether it begins with what is meant for device numbers, rightly written or not.
     pub(super) fn is_device(&self) -> bool {
         let first = &self.words[0].text;
-        first.starts_with(|it: char| it.is_ascii_digit())
-            || first.chars().all(|it| it.is_ascii_hexdigit() || "-.,:".contains(it))
+        first.starts_with(|character: char| character.is_ascii_digit())
+            || first
+                .chars()
+                .all(|character| character.is_ascii_hexdigit() || "-.,:".contains(character))
                 && !first.eq_ignore_ascii_case("cd")
     }
 
@@ -114,7 +116,8 @@ impl Statement {
     /// begins with `#` ends the statement.
     fn split(&mut self) -> Result<(), Diagnostic> {
         let mut at = 0;
-        while let Some(blanks) = self.line[at..].find(|it: char| !it.is_whitespace()) {
+        while let Some(blanks) = self.line[at..].find(|character: char| !character.is_whitespace())
+        {
             let start = at + blanks;
             let rest = &self.line[start..];
             let (text, length) = match rest.chars().next() {
@@ -133,14 +136,14 @@ impl Statement {
     }
 }
 
-struct Reader<'a> {
+struct ConfigReader<'a> {
     roots: &'a [PathBuf],
     notes: &'a mut Notes,
     symbols: BTreeMap<String, String>,
     /// The symbols of the present line that have no value.
     unset: Vec<String>,
     forgives_missing_includes: bool,
-    statements: Vec<Statement>,
+    statements: Vec<ConfigStatement>,
     count: usize,
     files: Vec<PathBuf>,
 }
@@ -150,8 +153,8 @@ pub(super) fn read(
     path: &Path,
     roots: &[PathBuf],
     notes: &mut Notes,
-) -> Result<(Vec<Statement>, Vec<PathBuf>), Diagnostic> {
-    let mut reader = Reader {
+) -> Result<(Vec<ConfigStatement>, Vec<PathBuf>), Diagnostic> {
+    let mut reader = ConfigReader {
         roots,
         notes,
         symbols: BTreeMap::new(),
@@ -165,7 +168,7 @@ pub(super) fn read(
     Ok((reader.statements, reader.files))
 }
 
-impl Reader<'_> {
+impl ConfigReader<'_> {
     fn file(&mut self, path: &Path, depth: usize) -> Result<(), Diagnostic> {
         self.files.push(path.to_owned());
         // Comments come in every encoding, and mean nothing here.
@@ -178,7 +181,7 @@ impl Reader<'_> {
             }
             let (file, line) = (file.clone(), line.to_owned());
             let (words, unset) = Default::default();
-            let mut statement = Statement { file, number: index + 1, line, words, unset };
+            let mut statement = ConfigStatement { file, number: index + 1, line, words, unset };
             statement.line = self.substituted(&statement)?;
             statement.unset = std::mem::take(&mut self.unset);
             statement.split()?;
@@ -189,7 +192,7 @@ impl Reader<'_> {
         Ok(())
     }
 
-    fn take(&mut self, statement: Statement, depth: usize) -> Result<(), Diagnostic> {
+    fn take(&mut self, statement: ConfigStatement, depth: usize) -> Result<(), Diagnostic> {
         let (name, text) = (&statement.words[0], statement.text());
         self.count += 1;
         if self.count > MOST_STATEMENTS {
@@ -214,7 +217,7 @@ impl Reader<'_> {
         Ok(())
     }
 
-    fn include(&mut self, statement: &Statement, depth: usize) -> Result<(), Diagnostic> {
+    fn include(&mut self, statement: &ConfigStatement, depth: usize) -> Result<(), Diagnostic> {
         let name = statement.operand("a file")?;
         let folders = self.roots.iter().map(PathBuf::as_path).chain(statement.file.parent());
         let found = folders.map(|folder| folder.join(name.as_path())).find(|path| path.is_file());
@@ -230,7 +233,7 @@ impl Reader<'_> {
             Some(path) => return self.file(&path, depth + 1),
             None if self.forgives_missing_includes => {
                 let text = format!("`{}`: there is no such file", statement.text());
-                self.notes.add(Kind::LeftOut, statement, text);
+                self.notes.add(NoteKind::LeftOut, statement, text);
                 return Ok(());
             }
             None => format!("there is no file `{}`", name.text),
@@ -239,7 +242,7 @@ impl Reader<'_> {
     }
 
     /// The line with `$(NAME)`, `${NAME}` and `${NAME:=default}` replaced, up to any comment.
-    fn substituted(&mut self, statement: &Statement) -> Result<String, Diagnostic> {
+    fn substituted(&mut self, statement: &ConfigStatement) -> Result<String, Diagnostic> {
         let (mut done, mut rest) = (String::new(), statement.line.as_str());
         while let Some(at) = rest.find('$').filter(|_| done.len() <= LONGEST_LINE) {
             let (before, from) = rest.split_at(at);
@@ -270,7 +273,7 @@ impl Reader<'_> {
         Ok(done + rest)
     }
 
-    fn value(&mut self, symbol: &str, statement: &Statement) -> String {
+    fn value(&mut self, symbol: &str, statement: &ConfigStatement) -> String {
         let (name, default) = match symbol.split_once('=') {
             Some((name, default)) => (name.trim_end_matches(':'), Some(default)),
             None => (symbol, None),
@@ -291,7 +294,7 @@ impl Reader<'_> {
             }
             (None, Some(default)) => return default.to_owned(),
         };
-        self.notes.add(Kind::Check, statement, note);
+        self.notes.add(NoteKind::Check, statement, note);
         given.unwrap_or_default()
     }
 }

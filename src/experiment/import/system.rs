@@ -2,7 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use super::{Kind, Notes, code_page::Translation, device::Device, statements::Statement};
+use super::{
+    NoteKind, Notes, code_page::Translation, device::ImportedDevice, statements::ConfigStatement,
+};
 use crate::{arch::DeviceAddress, results::Diagnostic};
 
 const LARGEST_STORAGE: u64 = 16 << 20;
@@ -31,18 +33,18 @@ const WITHOUT_COUNTERPART: [(&str, &str); 7] = [
     ),
 ];
 
-pub(super) struct System<'a> {
+pub(super) struct SystemConfig<'a> {
     pub(super) model: Option<&'static str>,
     bytes: u64,
     pub(super) translation: Translation,
-    ipl: Option<&'a Statement>,
+    ipl: Option<&'a ConfigStatement>,
 }
 
-impl<'a> System<'a> {
+impl<'a> SystemConfig<'a> {
     /// `first_device` is where a note goes that is about the lack of a statement.
     pub(super) fn read(
-        statements: &[&'a Statement],
-        first_device: &Statement,
+        statements: &[&'a ConfigStatement],
+        first_device: &ConfigStatement,
         notes: &mut Notes,
     ) -> Result<Self, Diagnostic> {
         let translation = Translation::read(statements, first_device, notes)?;
@@ -59,14 +61,14 @@ impl<'a> System<'a> {
     /// Applies a statement, and says how the result differs from it.
     fn take(
         &mut self,
-        statement: &'a Statement,
-    ) -> Result<Option<(Kind, &'static str)>, Diagnostic> {
+        statement: &'a ConfigStatement,
+    ) -> Result<Option<(NoteKind, &'static str)>, Diagnostic> {
         let name = statement.words[0].lower();
         Ok(match name.as_str() {
             "mainsize" => self.take_size(statement)?,
             "codepage" => None,
             "archmode" | "archlvl" => {
-                Some((Kind::Changed, "the machine is a System/360, with nothing of System/370"))
+                Some((NoteKind::Changed, "the machine is a System/360, with nothing of System/370"))
             }
             "cpumodel" => {
                 let number = &statement.operand("a model")?.text;
@@ -74,16 +76,20 @@ impl<'a> System<'a> {
                     ["", "0", "00", "20"].iter().any(|prefix| *number == format!("{prefix}{model}"))
                 });
                 let why = "the times are a Model 30's, unless `model = \"50\"`";
-                self.model.is_none().then_some((Kind::Changed, why))
+                self.model.is_none().then_some((NoteKind::Changed, why))
             }
             "ipl" | "iplc" => {
                 self.ipl = statement.operand("a device").map(|_| Some(statement))?;
                 None
             }
-            _ if name.starts_with(|it: char| it.is_ascii_alphabetic()) => {
+            _ if name.starts_with(|character: char| character.is_ascii_alphabetic()) => {
                 let mut known = WITHOUT_COUNTERPART.into_iter();
-                let known = known.find(|(_, names)| names.split_whitespace().any(|it| it == name));
-                Some((Kind::LeftOut, known.map_or("no such statement is known here", |it| it.0)))
+                let known =
+                    known.find(|(_, names)| names.split_whitespace().any(|known| known == name));
+                Some((
+                    NoteKind::LeftOut,
+                    known.map_or("no such statement is known here", |entry| entry.0),
+                ))
             }
             _ => {
                 let cause = "a statement begins with a keyword or a device number";
@@ -94,12 +100,13 @@ impl<'a> System<'a> {
 
     fn take_size(
         &mut self,
-        statement: &Statement,
-    ) -> Result<Option<(Kind, &'static str)>, Diagnostic> {
+        statement: &ConfigStatement,
+    ) -> Result<Option<(NoteKind, &'static str)>, Diagnostic> {
         let word = statement.operand("a size")?;
         let text = word.lower();
-        let (digits, unit) =
-            text.split_at(text.find(|it: char| !it.is_ascii_digit()).unwrap_or(text.len()));
+        let (digits, unit) = text.split_at(
+            text.find(|character: char| !character.is_ascii_digit()).unwrap_or(text.len()),
+        );
         let units = [("k", 10), ("", 20), ("m", 20), ("g", 30), ("t", 40)];
         let shift = units.iter().find(|(name, _)| *name == unit.trim_end_matches('b'));
         let wanted = digits.parse::<u64>().ok().filter(|&count| count > 0).zip(shift);
@@ -108,7 +115,7 @@ impl<'a> System<'a> {
         let wanted = wanted.ok_or_else(malformed)?;
         self.bytes = wanted.clamp(8 << 10, LARGEST_STORAGE).next_multiple_of(2 << 10);
         let why = "storage is from 8K to 16M, in steps of 2K";
-        Ok((self.bytes != wanted).then_some((Kind::Changed, why)))
+        Ok((self.bytes != wanted).then_some((NoteKind::Changed, why)))
     }
 
     pub(super) fn storage(&self) -> String {
@@ -121,17 +128,18 @@ impl<'a> System<'a> {
     /// The device that an IPL statement names, if it was imported.
     pub(super) fn ipl(
         &self,
-        devices: &BTreeMap<DeviceAddress, Device>,
+        devices: &BTreeMap<DeviceAddress, ImportedDevice>,
         notes: &mut Notes,
     ) -> Option<DeviceAddress> {
         let statement = self.ipl?;
-        let device = statement.words[1].text.parse().ok().filter(|it| devices.contains_key(it));
+        let device =
+            statement.words[1].text.parse().ok().filter(|address| devices.contains_key(address));
         let why = match device {
             None => "that device was not imported",
             Some(_) if statement.words.len() > 2 => "only the device is kept",
             Some(_) => return device,
         };
-        notes.add(Kind::LeftOut, statement, format!("`{}`: {why}", statement.text()));
+        notes.add(NoteKind::LeftOut, statement, format!("`{}`: {why}", statement.text()));
         device
     }
 }

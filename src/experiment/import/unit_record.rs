@@ -9,7 +9,7 @@ use std::{
 use toml::Table;
 
 use super::{
-    Kind,
+    NoteKind,
     device::Maker,
     forms::{DEFAULT_LINES, Forms},
     statements::Word,
@@ -34,7 +34,7 @@ impl Maker<'_> {
         let paths: Vec<PathBuf> = words.iter().filter_map(|word| self.existing(word)).collect();
         if paths.len() > 1 && !is_one_file {
             let text = "the decks follow each other with no end of file or stop between, as with `multifile`";
-            self.note(Kind::Changed, text);
+            self.note(NoteKind::Changed, text);
         }
         for path in paths {
             let is_text = is_ascii || !is_ebcdic && looks_like_text(&path);
@@ -106,7 +106,10 @@ impl Maker<'_> {
     fn valued(&mut self, names: &[&str]) -> Option<(Word, String)> {
         let value = |word: &Word| {
             let lower = word.lower();
-            lower.split_once('=').filter(|it| names.contains(&it.0)).map(|it| it.1.to_owned())
+            lower
+                .split_once('=')
+                .filter(|option| names.contains(&option.0))
+                .map(|option| option.1.to_owned())
         };
         let word = self.options.extract_if(.., |word| value(word).is_some()).last()?;
         value(&word).map(|value| (word, value))
@@ -128,16 +131,16 @@ impl Maker<'_> {
         self.set("carriage", forms.carriage());
         if !forms.has_every_channel() {
             let text = "a skip to a channel with no hole ends at the top of a page, with a unit check only on a 3211";
-            self.note(Kind::Changed, text);
+            self.note(NoteKind::Changed, text);
         }
         // Whoever punches these holes wants their signals. A guest that has never met one may not.
         if forms.has_overflow() && given.is_some() {
             let text = "channels 9 and 12 signal the guest, as in Hercules 4; for Hercules 3, add `overflow = false`";
-            self.note(Kind::Check, text);
+            self.note(NoteKind::Check, text);
         } else if forms.has_overflow() {
             self.set("overflow", false);
             let text = "channels 9 and 12 of the default forms signal nothing, as in Hercules 3; for Hercules 4, take out `overflow = false`";
-            self.note(Kind::Check, text);
+            self.note(NoteKind::Check, text);
         }
         Ok(())
     }
@@ -161,7 +164,7 @@ impl Maker<'_> {
         }
         if readings.len() > 1 {
             let text = "is read as line:channel, as in Hercules 3; Hercules 4 has channel:line";
-            self.note(Kind::Check, format!("`{}` {text}", word.text));
+            self.note(NoteKind::Check, format!("`{}` {text}", word.text));
         }
         Ok(readings.swap_remove(0))
     }
@@ -172,7 +175,9 @@ impl Maker<'_> {
         match index.ok_or_else(|| self.statement.error(&word, "an index is from -31 to 31"))? {
             0 => {}
             index if self.statement.words[1].text == "3211" => self.set("index", index),
-            _ => self.note(Kind::LeftOut, format!("option `{}`: only a 3211 has one", word.text)),
+            _ => {
+                self.note(NoteKind::LeftOut, format!("option `{}`: only a 3211 has one", word.text))
+            }
         }
         Ok(())
     }
@@ -181,7 +186,7 @@ impl Maker<'_> {
     fn is_socket(&mut self, word: &Word) -> bool {
         let is_socket = self.flag(&["sockdev"]);
         if is_socket {
-            self.note(Kind::LeftOut, format!("the socket `{}`: no port is opened", word.text));
+            self.note(NoteKind::LeftOut, format!("the socket `{}`: no port is opened", word.text));
         }
         is_socket
     }
@@ -191,7 +196,7 @@ impl Maker<'_> {
         if word.text.starts_with('|') {
             let rest = self.options.drain(..).map(|word| word.text);
             let command = rest.fold(word.text, |all, word| all + " " + &word);
-            self.note(Kind::LeftOut, format!("the pipe `{command}`: no command is run"));
+            self.note(NoteKind::LeftOut, format!("the pipe `{command}`: no command is run"));
             return false;
         }
         let path = self.root.join(word.as_path());
@@ -207,7 +212,10 @@ impl Maker<'_> {
                 return true;
             }
         };
-        self.note(Kind::LeftOut, format!("`{}`: {why}; `--out DIR` keeps the output", word.text));
+        self.note(
+            NoteKind::LeftOut,
+            format!("`{}`: {why}; `--out DIR` keeps the output", word.text),
+        );
         false
     }
 }

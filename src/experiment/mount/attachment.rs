@@ -10,7 +10,7 @@ use crate::{
     arch::{DeviceAddress, ebcdic::CodePage},
     asm::{self, Assembly, SourceFormat},
     experiment::{
-        outputs::{Image, Keep, Keeping},
+        outputs::{MediumImage, OutputFile, OutputFormat},
         sources::SourceKeys,
     },
     machine::{Attachment, Device, DeviceClass, DeviceType, on_seven_tracks},
@@ -108,7 +108,7 @@ impl Attachment for FileAttachment<'_, '_> {
                 format!("its name does not say what kind of tape image to mount on {address}");
             refusal(cause, "name it .tap, .aws, .het or .p7b, or set `format` on the device")
         })?;
-        let tape = match self.medium(&path, Keeping::Tape(format), true)? {
+        let tape = match self.medium(&path, OutputFormat::Tape(format), true)? {
             Some(Contents::Tape(tape)) => tape,
             _ => Tape::scratch(),
         };
@@ -131,8 +131,8 @@ impl Attachment for FileAttachment<'_, '_> {
             return Ok((!self.table.is_empty()).then(|| Pack::blank(model)));
         };
         let named = self.format(&PackFormat::NAMES)?;
-        let keeping = Keeping::Pack(named.unwrap_or_else(|| PackFormat::of_path(&path)));
-        let pack = match self.medium(&path, keeping, named.is_some())? {
+        let output_format = OutputFormat::Pack(named.unwrap_or_else(|| PackFormat::of_path(&path)));
+        let pack = match self.medium(&path, output_format, named.is_some())? {
             Some(Contents::Pack(pack)) => pack,
             _ => Pack::blank(model),
         };
@@ -151,12 +151,12 @@ impl FileAttachment<'_, '_> {
     /// Notes that what `device` prints or punches goes to the file, if it has not taken that.
     pub(super) fn keep_output(&mut self, device: &dyn Device) -> Result<(), Diagnostic> {
         let (address, kind) = (self.address, self.row.name);
-        let keeping = match self.row.class {
-            DeviceClass::CardPunch => Keeping::Cards(
+        let output_format = match self.row.class {
+            DeviceClass::CardPunch => OutputFormat::Cards(
                 self.deck_format(self.path.as_deref().unwrap_or(Path::new("")))?,
                 self.code_page(),
             ),
-            _ => Keeping::Paper,
+            _ => OutputFormat::Paper,
         };
         let Some(path) = &self.path else { return Ok(()) };
         if device.output_length().is_none() || !self.row.keys().contains(&"file") {
@@ -168,7 +168,7 @@ impl FileAttachment<'_, '_> {
             let cause = format!("device {address} only writes, so it would replace this file");
             return Err(Diagnostic::error(cause).in_file(path).help("set `write = true` with the file, give it with `--write`, or name it with `save_to`"));
         }
-        self.mounter.keeps.push(Keep::output(address, path, keeping));
+        self.mounter.keeps.push(OutputFile::output(address, path, output_format));
         Ok(())
     }
 
@@ -201,25 +201,26 @@ impl FileAttachment<'_, '_> {
     }
 
     /// Reads the file of a tape or pack, and notes whether it is to be written. One that is need not
-    /// exist, and then there are no contents. `keeping` has the format for a new file, and with
+    /// exist, and then there are no contents. `output_format` has the format for a new file, and with
     /// `is_named` also for one that is there.
     fn medium(
         &mut self,
         path: &Path,
-        keeping: Keeping,
+        output_format: OutputFormat,
         is_named: bool,
     ) -> Result<Option<Contents>, Diagnostic> {
         let (device, is_written) = (self.address, self.table.is_written());
         if is_written && !path.exists() {
-            self.mounter.keeps.push(Keep::medium(device, path, keeping, None));
+            self.mounter.keeps.push(OutputFile::medium(device, path, output_format, None));
             return Ok(None);
         }
-        let format = if let Keeping::Tape(format) = keeping { Some(format) } else { None };
-        let (image, own) = Image::read(path, format, &mut self.mounter.warnings)?;
+        let format =
+            if let OutputFormat::Tape(format) = output_format { Some(format) } else { None };
+        let (image, own) = MediumImage::read(path, format, &mut self.mounter.warnings)?;
         let contents = image.contents.clone();
         if is_written {
-            let keeping = if is_named { keeping } else { own };
-            self.mounter.keeps.push(Keep::medium(device, path, keeping, Some(image)));
+            let output_format = if is_named { output_format } else { own };
+            self.mounter.keeps.push(OutputFile::medium(device, path, output_format, Some(image)));
         } else {
             self.mounter.inputs.push(path.to_owned());
         }

@@ -12,7 +12,7 @@ use toml::Spanned;
 
 use self::attachment::FileAttachment;
 pub(super) use self::table::DeviceTable;
-use super::{layers::Layers, operator::Drives, outputs::Keep};
+use super::{layers::Layers, operator::Drives, outputs::OutputFile};
 use crate::{
     arch::{Address, DeviceAddress},
     asm::{self, Symbols},
@@ -26,11 +26,11 @@ pub(super) struct Mounter<'a> {
     pub(super) ipl: Option<DeviceAddress>,
     pub(super) warnings: Vec<Diagnostic>,
     pub(super) inputs: Vec<PathBuf>,
-    pub(super) keeps: Vec<Keep>,
+    pub(super) keeps: Vec<OutputFile>,
     pub(super) assembler: asm::Options,
     /// The labels of the sources that were assembled.
     pub(super) labels: Symbols,
-    pub(super) sources: Vec<super::Source>,
+    pub(super) sources: Vec<super::PlacedSource>,
     /// END's operand, in the last loaded source that has one.
     pub(super) entry: Option<Address>,
 }
@@ -79,7 +79,7 @@ impl<'a> Mounter<'a> {
             Some((address, self.layers.path(table.medium.save_to.as_ref()?)))
         });
         for (address, path) in in_tables.chain(named.clone()).collect::<BTreeMap<_, _>>() {
-            self.keeps.push(Keep::copy(machine, address, &path, drives.code_page(address))?);
+            self.keeps.push(OutputFile::copy(machine, address, &path, drives.code_page(address))?);
         }
         Ok(())
     }

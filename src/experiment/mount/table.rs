@@ -74,7 +74,7 @@ impl<'a> DeviceTable<'a> {
     }
 
     /// The same, with leave to write its file or without.
-    pub(crate) fn with_leave(mut self, may_write: bool) -> Self {
+    pub(crate) fn with_permission(mut self, may_write: bool) -> Self {
         self.medium.write = may_write.then(|| Spanned::new(0..0, true));
         self
     }

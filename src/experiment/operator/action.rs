@@ -8,7 +8,7 @@ use crate::{
     analysis::{Fault, FaultSettings},
     arch::DeviceAddress,
     experiment::printouts,
-    machine::{DeviceClass, Handling},
+    machine::{DeviceClass, OperatorRequest},
     monitor::{Loaded, System},
     results::Diagnostic,
 };
@@ -35,24 +35,24 @@ pub(crate) enum Action {
     Press(Button),
     Ready(DeviceAddress),
     /// A medium is put on or taken off. One that is put on is part of the action.
-    Change(DeviceAddress, Handling),
+    Change(DeviceAddress, OperatorRequest),
     Ipl(DeviceAddress),
     /// What a printer or punch has made is taken away, so that the rest goes to another file.
     TearOff(DeviceAddress),
     Arm(Box<FaultSettings>),
     Quit,
-    Errand(Errand),
+    HostAction(HostAction),
 }
 
 /// Something that is done outside the run. A snapshot does not keep the task, so that opening one
 /// never writes a file that the user has not named.
 #[derive(Clone, Debug)]
-pub(crate) struct Errand {
-    pub(crate) task: Option<Task>,
+pub(crate) struct HostAction {
+    pub(crate) task: Option<OperatorTask>,
 }
 
 #[derive(Clone, Debug)]
-pub(crate) enum Task {
+pub(crate) enum OperatorTask {
     /// The findings so far of the programs of this name.
     Show(String),
     Snapshot(PathBuf),
@@ -89,9 +89,11 @@ impl Action {
                 settings.device.map(unit).transpose()?;
                 arm(settings, &mut system.clone())
             }
-            Self::Press(_) | Self::Change(..) | Self::TearOff(_) | Self::Quit | Self::Errand(_) => {
-                Ok(())
-            }
+            Self::Press(_)
+            | Self::Change(..)
+            | Self::TearOff(_)
+            | Self::Quit
+            | Self::HostAction(_) => Ok(()),
         }
     }
 }

@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use toml::Spanned;
 
-use super::{Action, Button, Errand, Task, media::Drives};
+use super::{Action, Button, HostAction, OperatorTask, media::Drives};
 use crate::{
     analysis::FaultSettings,
     arch::{DeviceAddress, Time},
@@ -16,7 +16,7 @@ use crate::{
 /// How far the guest must have come to rest before a step is taken.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub(crate) enum Repose {
+pub(crate) enum RunState {
     #[default]
     #[serde(skip)]
     None,
@@ -48,7 +48,7 @@ pub(crate) struct ActionKeys {
     pub(crate) protect: Option<Spanned<bool>>,
     pub(crate) write: Option<Spanned<bool>>,
     #[serde(default)]
-    pub(super) when: Repose,
+    pub(super) when: RunState,
     pub(super) after: Option<Phrase>,
     pub(super) on: Option<Phrase>,
     pub(super) at_ns: Option<Time>,
@@ -58,7 +58,7 @@ impl ActionKeys {
     /// Refuses a table, which is a `[[kind]]`, that says when by other keys than `cues`.
     pub(super) fn check_cues(&self, kind: &str, cues: &[&str]) -> Result<(), Diagnostic> {
         let given = [
-            ("when", self.when != Repose::None),
+            ("when", self.when != RunState::None),
             ("after", self.after.is_some()),
             ("on", self.on.is_some()),
             ("at_ns", self.at_ns.is_some()),
@@ -86,21 +86,26 @@ impl ActionKeys {
                 "`file`, `format`, `protect` and `write` go with `mount` or `load`",
             ));
         }
-        let errand = |task| Action::Errand(Errand { task: Some(task) });
+        let host_action = |task| Action::HostAction(HostAction { task: Some(task) });
         let machine = &system.machine;
         let actions = [
             self.line.clone().map(Action::Type),
             self.press.map(Action::Press),
             self.ready.map(Action::Ready),
-            self.mount.map(|it| drives.mount(it, self, mounter, machine)).transpose()?,
-            self.load.map(|it| drives.load(it, self, mounter, machine)).transpose()?,
-            self.unload.map(|it| Drives::unload(it, machine)).transpose()?,
+            self.mount.map(|device| drives.mount(device, self, mounter, machine)).transpose()?,
+            self.load.map(|device| drives.load(device, self, mounter, machine)).transpose()?,
+            self.unload.map(|device| Drives::unload(device, machine)).transpose()?,
             self.ipl.map(Action::Ipl),
             self.printout.map(Action::TearOff),
             self.fault.clone().map(Action::Arm),
-            self.show.clone().map(Task::Show).map(errand),
-            self.snapshot.as_ref().map(|it| errand(Task::Snapshot(mounter.layers.path(it)))),
-            self.save.map(|it| self.saving(it, mounter, machine)).transpose()?.map(errand),
+            self.show.clone().map(OperatorTask::Show).map(host_action),
+            self.snapshot
+                .as_ref()
+                .map(|name| host_action(OperatorTask::Snapshot(mounter.layers.path(name)))),
+            self.save
+                .map(|device| self.saving(device, mounter, machine))
+                .transpose()?
+                .map(host_action),
             self.quit.filter(|&quit| quit).map(|_| Action::Quit),
         ];
         let mut given = actions.into_iter().flatten();
@@ -118,7 +123,7 @@ impl ActionKeys {
         device: DeviceAddress,
         mounter: &Mounter<'_>,
         machine: &Machine,
-    ) -> Result<Task, Diagnostic> {
+    ) -> Result<OperatorTask, Diagnostic> {
         if !super::media::is_drive(device, machine) {
             let cause =
                 format!("`save` needs a tape or disk drive, and [device] has none at {device}");
@@ -126,6 +131,6 @@ impl ActionKeys {
         }
         let file =
             self.file.as_ref().ok_or_else(|| Diagnostic::error("the key `file` is missing"))?;
-        Ok(Task::Save(device, mounter.layers.path(file)))
+        Ok(OperatorTask::Save(device, mounter.layers.path(file)))
     }
 }

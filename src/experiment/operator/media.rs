@@ -11,11 +11,11 @@ use super::{Action, ActionKeys};
 use crate::{
     arch::{DeviceAddress, ebcdic::CodePage},
     experiment::{
-        Keep,
+        OutputFile,
         layers::Layers,
         mount::{DeviceTable, Mounter},
     },
-    machine::{Device, DeviceClass, Drive, Handling, Machine},
+    machine::{Device, DeviceClass, Drive, Machine, OperatorRequest},
     media::{file, library::Origin},
     results::Diagnostic,
 };
@@ -53,9 +53,9 @@ impl Drives {
         let path = keys.file.as_ref().map(|file| mounter.layers.path(file));
         let (table, count) = (self.table(address)?.with_medium(keys), mounter.keeps.len());
         // A file that is written already is the same medium, and is written once.
-        let keep = |path: &Path| mounter.keeps.iter().find(|it| file::is_same(&it.path, path));
-        let kept = path.as_deref().and_then(keep).and_then(Keep::origin).cloned();
-        let table = if kept.is_some() { table.with_leave(true) } else { table };
+        let keep = |path: &Path| mounter.keeps.iter().find(|keep| file::is_same(&keep.path, path));
+        let kept = path.as_deref().and_then(keep).and_then(OutputFile::origin).cloned();
+        let table = if kept.is_some() { table.with_permission(true) } else { table };
         let fresh = make(address, &table, mounter)?;
         if kept.is_some() {
             mounter.keeps.truncate(count);
@@ -67,7 +67,7 @@ impl Drives {
             let differs = fresh
                 .drive()
                 .and_then(Drive::contents)
-                .is_some_and(|it| !it.0.is_same(&medium.contents));
+                .is_some_and(|held| !held.0.is_same(&medium.contents));
             if kept.is_none() && medium.usage.is_changed && differs {
                 let noun = medium.contents.noun();
                 let cause = format!(
@@ -76,7 +76,7 @@ impl Drives {
                 mounter.warnings.push(Diagnostic::warning(cause).in_file(path));
             }
         }
-        Ok(Action::Change(address, Handling::Mount(fresh, origin)))
+        Ok(Action::Change(address, OperatorRequest::Mount(fresh, origin)))
     }
 
     pub(super) fn load(
@@ -94,12 +94,12 @@ impl Drives {
             return Err(Diagnostic::error("the key `file` is missing"));
         }
         let reader = make(address, &self.table(address)?.with_medium(keys), mounter)?;
-        Ok(Action::Change(address, Handling::Load(reader.deck().ok_or_else(unfit)?.clone())))
+        Ok(Action::Change(address, OperatorRequest::Load(reader.deck().ok_or_else(unfit)?.clone())))
     }
 
     pub(super) fn unload(address: DeviceAddress, machine: &Machine) -> Result<Action, Diagnostic> {
         (is_drive(address, machine) || is_reader(address, machine))
-            .then_some(Action::Change(address, Handling::Unload))
+            .then_some(Action::Change(address, OperatorRequest::Unload))
             .ok_or_else(|| unfit("unload", "a drive or a card reader", address))
     }
 

@@ -8,14 +8,14 @@ mod stored;
 use std::{collections::VecDeque, sync::Arc};
 
 pub(crate) use self::{
-    action::{Action, Button, Errand, Task},
-    keys::{ActionKeys, Repose},
+    action::{Action, Button, HostAction, OperatorTask},
+    keys::{ActionKeys, RunState},
     media::Drives,
 };
-use super::{ending::Ending, lookout::Lookout, mount::Mounter, schema::File};
+use super::{ending::RunEnding, matcher::ConsoleMatcher, mount::Mounter, schema::ExperimentFile};
 use crate::{
     arch::{DeviceAddress, Time},
-    machine::{Handling, Machine},
+    machine::{Machine, OperatorRequest},
     monitor::{Host, System},
     results::Diagnostic,
 };
@@ -23,13 +23,13 @@ use crate::{
 #[derive(Clone, Debug)]
 struct Step {
     after: Option<String>,
-    when: Repose,
+    when: RunState,
     action: Action,
 }
 
 /// A line that waits for the guest to read.
 #[derive(Clone, Debug)]
-struct Line {
+struct TypedLine {
     text: String,
     is_step: bool,
 }
@@ -39,14 +39,14 @@ pub(crate) struct Operator {
     steps: Arc<[Step]>,
     next_step: usize,
     /// The text for which the next step is still waiting.
-    cue: Option<Lookout>,
+    cue: Option<ConsoleMatcher>,
     /// The step before is a line that the guest has not read yet.
     is_typing: bool,
-    replies: Vec<(Lookout, Action)>,
+    replies: Vec<(ConsoleMatcher, Action)>,
     /// Actions by process time. All that a person does goes through here, and so can be replayed.
     inputs: Vec<(Time, Action)>,
     next_input: usize,
-    lines: VecDeque<Line>,
+    lines: VecDeque<TypedLine>,
     has_stopped: bool,
     has_quit: bool,
     /// How long each printout was when it was torn off.
@@ -57,7 +57,7 @@ pub(crate) struct Operator {
 impl Operator {
     pub(super) fn new(
         mounter: &mut Mounter<'_>,
-        file: &File,
+        file: &ExperimentFile,
         drives: Drives,
         system: &System,
     ) -> Result<Self, Diagnostic> {
@@ -86,7 +86,7 @@ impl Operator {
                 .on
                 .as_ref()
                 .ok_or_else(|| layers.error(table.span(), "the key `on` is missing"))?;
-            operator.replies.push((Lookout::new(&on.0, machine), action));
+            operator.replies.push((ConsoleMatcher::new(&on.0, machine), action));
         }
         for table in &file.input {
             let action = action(table, "input", &["at_ns"])?;
@@ -120,8 +120,10 @@ impl Operator {
     }
 
     /// How the operator has ended the run, if that is so.
-    pub(super) fn ending(&self) -> Option<Ending> {
-        self.has_stopped.then_some(Ending::Interrupted).or(self.has_quit.then_some(Ending::Quit))
+    pub(super) fn ending(&self) -> Option<RunEnding> {
+        self.has_stopped
+            .then_some(RunEnding::Interrupted)
+            .or(self.has_quit.then_some(RunEnding::Quit))
     }
 
     /// Whether every step has been taken, and its line read.
@@ -134,13 +136,15 @@ impl Operator {
     }
 
     /// What the steps, replies and inputs will ask to have done outside the run.
-    pub(crate) fn tasks(&self) -> impl Iterator<Item = &Task> {
+    pub(crate) fn tasks(&self) -> impl Iterator<Item = &OperatorTask> {
         let steps = self.steps.iter().map(|step| &step.action);
         let actions = steps.chain(self.replies.iter().map(|(_, action)| action));
-        actions.chain(self.inputs.iter().map(|(_, action)| action)).filter_map(|it| match it {
-            Action::Errand(errand) => errand.task.as_ref(),
-            _ => None,
-        })
+        actions.chain(self.inputs.iter().map(|(_, action)| action)).filter_map(
+            |action| match action {
+                Action::HostAction(host_action) => host_action.task.as_ref(),
+                _ => None,
+            },
+        )
     }
 
     /// The lengths at which the output of `device` was torn off.
@@ -155,7 +159,7 @@ impl Operator {
             .steps
             .get(index)
             .and_then(|step| step.after.as_ref())
-            .map(|text| Lookout::new(text, machine));
+            .map(|text| ConsoleMatcher::new(text, machine));
     }
 
     /// Does the next thing that is due, if any is, and returns what is left to do about it.
@@ -163,13 +167,13 @@ impl Operator {
         &mut self,
         system: &mut System,
         host: &mut Host<'_>,
-        repose: Repose,
-    ) -> Option<Errand> {
+        run_state: RunState,
+    ) -> Option<HostAction> {
         if self.ending().is_some() {
             return None;
         }
         // The clock of a machine that has stopped never reaches what a person does there.
-        let now = system.process_time() + Time::from_nanos((repose == Repose::Stopped).into());
+        let now = system.process_time() + Time::from_nanos((run_state == RunState::Stopped).into());
         if let Some(action) = self.due_input(now).or_else(|| self.due_reply(&system.machine)) {
             // A reply answers the question being asked now, so it goes before the steps' lines.
             let place = self.lines.partition_point(|line| !line.is_step);
@@ -183,13 +187,13 @@ impl Operator {
                 self.is_typing = false;
                 self.turn_to(self.next_step, &system.machine);
             }
-            return Some(Errand { task: None });
+            return Some(HostAction { task: None });
         }
-        let action = self.due_step(&system.machine, repose)?;
+        let action = self.due_step(&system.machine, run_state)?;
         self.is_typing = matches!(action, Action::Type(_));
-        let errand = self.act(action, system, self.lines.len(), true);
+        let host_action = self.act(action, system, self.lines.len(), true);
         self.turn_to(self.next_step + 1, &system.machine);
-        Some(errand)
+        Some(host_action)
     }
 
     fn due_input(&mut self, now: Time) -> Option<Action> {
@@ -206,44 +210,50 @@ impl Operator {
 
     /// A step waits until the line before it has been read, or the guest has gone idle without
     /// reading it. With an IPL to come, a guest that has stopped counts as idle.
-    fn due_step(&mut self, machine: &Machine, repose: Repose) -> Option<Action> {
+    fn due_step(&mut self, machine: &Machine, run_state: RunState) -> Option<Action> {
         let step = self.steps.get(self.next_step)?;
         self.cue.take_if(|cue| cue.has_seen(machine));
-        let is_idle =
-            repose == Repose::Idle || (repose == Repose::Stopped && self.has_ipl_to_come());
+        let is_idle = run_state == RunState::Idle
+            || (run_state == RunState::Stopped && self.has_ipl_to_come());
         let is_due = match step.when {
-            Repose::None => is_idle || !self.is_typing,
-            Repose::Idle => is_idle,
-            Repose::Stopped => repose == Repose::Stopped,
+            RunState::None => is_idle || !self.is_typing,
+            RunState::Idle => is_idle,
+            RunState::Stopped => run_state == RunState::Stopped,
         };
         (self.cue.is_none() && is_due).then(|| step.action.clone())
     }
 
-    fn act(&mut self, action: Action, system: &mut System, place: usize, is_step: bool) -> Errand {
+    fn act(
+        &mut self,
+        action: Action,
+        system: &mut System,
+        place: usize,
+        is_step: bool,
+    ) -> HostAction {
         let machine = &mut system.machine;
         match action {
-            Action::Type(text) => self.lines.insert(place, Line { text, is_step }),
+            Action::Type(text) => self.lines.insert(place, TypedLine { text, is_step }),
             Action::Press(Button::Request) => machine.press_request(),
             Action::Press(Button::Interrupt) => machine.press_interrupt(),
             Action::Press(Button::Restart) => machine.restart(),
             Action::Press(Button::Stop) => self.has_stopped = true,
-            Action::Ready(device) => machine.handle(device, Handling::Ready),
-            Action::Change(device, handling) => machine.handle(device, handling),
+            Action::Ready(device) => machine.handle(device, OperatorRequest::Ready),
+            Action::Change(device, request) => machine.handle(device, request),
             Action::Ipl(device) => {
                 // Lines that have not been read were meant for the system before.
                 (self.lines, self.is_typing) = Default::default();
                 machine.ipl(device);
             }
             Action::TearOff(device) => {
-                let length = machine.unit(device).and_then(|it| it.device.output_length());
+                let length = machine.unit(device).and_then(|unit| unit.device.output_length());
                 self.tears.extend(length.map(|length| (device, length)));
             }
             // It was tried on this system when it was read.
             Action::Arm(settings) => drop(action::arm(&settings, system)),
             Action::Quit => self.has_quit = true,
-            Action::Errand(errand) => return errand,
+            Action::HostAction(host_action) => return host_action,
         }
-        Errand { task: None }
+        HostAction { task: None }
     }
 
     /// The process time of the next recorded action, or never.

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::{Keep, Keeping, Role};
+use super::{OutputFile, OutputFormat, OutputRole};
 use crate::{
     arch::{DeviceAddress, ebcdic::CodePage},
     asm,
@@ -12,7 +12,7 @@ use crate::{
         file::{self, Stamp},
         foreign,
         pack::Pack,
-        tape::{BLOCK_LIMIT, Record, Tape, TapeFormat},
+        tape::{BLOCK_LIMIT, Tape, TapeFormat, TapeRecord},
     },
     results::Diagnostic,
 };
@@ -22,7 +22,7 @@ const START: usize = 2 * BLOCK_LIMIT;
 
 fn is_tape(start: &[u8], format: TapeFormat) -> bool {
     let parsed = Tape::parse(&start.to_vec().into(), format);
-    parsed.is_ok_and(|(tape, _)| tape.records.front() != Some(&Record::Unreadable))
+    parsed.is_ok_and(|(tape, _)| tape.records.front() != Some(&TapeRecord::Unreadable))
 }
 
 /// Text in UTF-8 or Latin-1, but no experiment file or source.
@@ -33,7 +33,7 @@ fn is_listing(path: &Path, start: &[u8]) -> bool {
         && !["toml", "rhai"].contains(&&*file::extension(path))
 }
 
-impl Keeping {
+impl OutputFormat {
     /// Whether a file at `path` is of this kind, or holds nothing.
     pub(crate) fn may_replace(self, path: &Path) -> Result<bool, Diagnostic> {
         let Some(Stamp { length: length @ 1.., .. }) = Stamp::of(path).filter(|_| path.is_file())
@@ -58,13 +58,13 @@ impl Keeping {
     }
 }
 
-impl Keep {
+impl OutputFile {
     /// Refuses to replace a file at `path` that holds another kind of thing.
     pub(in crate::experiment) fn check_kind(&self, path: &Path) -> Result<(), Diagnostic> {
-        let (device, noun) = (self.device, self.keeping.noun());
+        let (device, noun) = (self.device, self.output_format.noun());
         let cause = format!("is no {noun}, so the {noun} of device {device} will not replace it");
         let refusal = Diagnostic::error(cause).in_file(path).help("choose another name");
-        if self.keeping.may_replace(path)? { Ok(()) } else { Err(refusal) }
+        if self.output_format.may_replace(path)? { Ok(()) } else { Err(refusal) }
     }
 
     fn refusal(&self, cause: &str) -> Diagnostic {
@@ -85,8 +85,8 @@ impl Keep {
         }
         file::Replacement::begin(path).map_err(|error| file::unwritable(path, &error))?;
         // A pack that has been read is a pack.
-        match (&self.role, self.keeping) {
-            (Role::Medium { .. }, Keeping::Pack(_)) => Ok(()),
+        match (&self.role, self.output_format) {
+            (OutputRole::Medium { .. }, OutputFormat::Pack(_)) => Ok(()),
             _ => self.check_kind(path),
         }
     }
@@ -106,10 +106,11 @@ impl Experiment {
     }
 
     /// A file that a device writes must be that device's alone, and one that can be written. The
-    /// first `known` were found to be so before, and a trouble with them is the keeper's to tell.
+    /// first `known` were found to be so before, and the saver reports any problem with them.
     pub(in crate::experiment) fn check_keeps(&self, known: usize) -> Result<(), Diagnostic> {
         for (index, keep) in self.keeps.iter().enumerate() {
-            let mut used = self.inputs.iter().chain(self.keeps[..index].iter().map(|it| &it.path));
+            let mut used =
+                self.inputs.iter().chain(self.keeps[..index].iter().map(|keep| &keep.path));
             if used.any(|used| file::is_same(used, &keep.path)) {
                 return Err(keep.refusal("the experiment uses it elsewhere too"));
             }
@@ -126,9 +127,9 @@ impl Experiment {
         run: &Run,
         device: DeviceAddress,
         path: &Path,
-    ) -> Result<Keep, Diagnostic> {
+    ) -> Result<OutputFile, Diagnostic> {
         self.protect(path)?;
-        let keep = Keep::copy(&run.system.machine, device, path, CodePage::default())?;
+        let keep = OutputFile::copy(&run.system.machine, device, path, CodePage::default())?;
         keep.check_place().map(|()| keep)
     }
 }

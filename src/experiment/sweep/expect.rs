@@ -7,11 +7,11 @@ use toml::Spanned;
 
 use super::{
     List,
-    lists::{Choice, Many, Numbers, Stretch},
+    lists::{Choice, Many, NumberRange, Numbers},
     named,
 };
 use crate::{
-    analysis::{Cause, Commands},
+    analysis::{Commands, InterruptSource},
     arch::{Address, Command, DeviceAddress, Phase},
     experiment::layers::Layers,
     machine::DeviceError,
@@ -21,14 +21,14 @@ use crate::{
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct ExpectTable {
+pub(super) struct CaseExpectTable {
     device: List<Choice<DeviceAddress>>,
     command: List<Choice<Commands>>,
     error: List<Choice<DeviceError>>,
     phase: List<Choice<Phase>>,
-    nth: List<Stretch>,
-    times: List<Stretch>,
-    interruption: List<Cause>,
+    nth: List<NumberRange>,
+    times: List<NumberRange>,
+    interruption: List<InterruptSource>,
     from: Option<Spanned<String>>,
     to: Option<Spanned<String>>,
     verdict: Many<Verdict>,
@@ -48,31 +48,31 @@ pub(crate) enum CaseKeys {
     },
     Interruption {
         address: Address,
-        cause: Cause,
+        cause: InterruptSource,
         nth: u64,
     },
 }
 
 /// A table that has been checked. A key that it lacks selects every case.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Expectation {
+pub(crate) struct CaseExpectation {
     devices: Option<Vec<DeviceAddress>>,
     commands: Option<Vec<Commands>>,
     errors: Option<Vec<DeviceError>>,
     phases: Option<Vec<Phase>>,
     nth: Option<Numbers>,
     times: Option<Numbers>,
-    causes: Option<Vec<Cause>>,
+    causes: Option<Vec<InterruptSource>>,
     addresses: Option<RangeInclusive<Address>>,
     pub(crate) verdicts: Vec<Verdict>,
 }
 
-impl ExpectTable {
+impl CaseExpectTable {
     pub(super) fn read(
         &self,
         layers: &Layers,
         setup: &Setup<'_>,
-    ) -> Result<Expectation, Diagnostic> {
+    ) -> Result<CaseExpectation, Diagnostic> {
         let devices = named(&self.device);
         for (&device, list) in devices.iter().flatten().zip(self.device.iter().cycle()) {
             setup.device(device).map_err(|error| layers.locate(list.span(), error))?;
@@ -84,8 +84,8 @@ impl ExpectTable {
             text.as_ref().map(read).transpose()
         };
         let (from, to) = (address(&self.from)?, address(&self.to)?);
-        let numbers = |list: &List<Stretch>| list.as_ref()?.get_ref().numbers();
-        Ok(Expectation {
+        let numbers = |list: &List<NumberRange>| list.as_ref()?.get_ref().numbers();
+        Ok(CaseExpectation {
             devices,
             commands: named(&self.command),
             errors: named(&self.error),
@@ -104,13 +104,15 @@ fn admits<T: PartialEq>(list: &Option<Vec<T>>, value: Option<T>) -> bool {
     list.as_ref().is_none_or(|list| value.is_some_and(|value| list.contains(&value)))
 }
 
-impl Expectation {
+impl CaseExpectation {
     pub(crate) fn selects(&self, keys: &CaseKeys) -> bool {
-        let has = |numbers: &Option<Numbers>, number| numbers.iter().all(|it| it.contains(number));
+        let has =
+            |numbers: &Option<Numbers>, number| numbers.iter().all(|list| list.contains(number));
         match *keys {
             CaseKeys::Error { device, commands, code, error, phase, nth, times } => {
-                let covers =
-                    |it: &Commands| *it == commands || code.is_some_and(|code| it.matches(code));
+                let covers = |named: &Commands| {
+                    *named == commands || code.is_some_and(|code| named.matches(code))
+                };
                 admits(&self.devices, Some(device))
                     && self.commands.as_ref().is_none_or(|list| list.iter().any(covers))
                     && admits(&self.errors, Some(error))

@@ -6,7 +6,7 @@ use regex_lite::Regex;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    expect::{ExpectTable, Expectation},
+    expect::{CaseExpectTable, CaseExpectation},
     lists::Many,
 };
 use crate::{
@@ -28,7 +28,7 @@ pub(in crate::experiment) struct JudgeTable {
     checks: Option<bool>,
     budget: Option<NonZeroU64>,
     fail: Option<Vec<Verdict>>,
-    expect: Vec<ExpectTable>,
+    expect: Vec<CaseExpectTable>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -53,7 +53,7 @@ impl From<Pattern> for String {
 
 /// A `[judge]` that has been checked.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub(crate) struct Rules {
+pub(crate) struct JudgeRules {
     result: Vec<Pattern>,
     ignore: Vec<Pattern>,
     reported: Vec<Pattern>,
@@ -65,14 +65,14 @@ pub(crate) struct Rules {
     pub(crate) budget: u64,
     /// The verdicts that make the campaign fail.
     pub(crate) fail: Option<Vec<Verdict>>,
-    pub(crate) expectations: Vec<Expectation>,
+    pub(crate) expectations: Vec<CaseExpectation>,
 }
 
 fn matches(patterns: &[Pattern], line: &str) -> bool {
     patterns.iter().any(|pattern| pattern.0.is_match(line))
 }
 
-impl Rules {
+impl JudgeRules {
     pub(in crate::experiment) fn read(
         table: &JudgeTable,
         layers: &Layers,
@@ -96,7 +96,7 @@ impl Rules {
             expectations: table
                 .expect
                 .iter()
-                .map(|it| it.read(layers, setup))
+                .map(|table| table.read(layers, setup))
                 .collect::<Result<_, _>>()?,
         })
     }

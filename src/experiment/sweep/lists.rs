@@ -68,9 +68,9 @@ impl<T: Copy + PartialEq> Many<Choice<T>> {
 /// A number, a range such as `"1-20"`, or nothing for `"all"`.
 #[derive(Deserialize)]
 #[serde(try_from = "toml::Value")]
-pub(super) struct Stretch(Option<(u64, u64)>);
+pub(super) struct NumberRange(Option<(u64, u64)>);
 
-impl TryFrom<toml::Value> for Stretch {
+impl TryFrom<toml::Value> for NumberRange {
     type Error = String;
 
     fn try_from(value: toml::Value) -> Result<Self, String> {
@@ -88,7 +88,7 @@ impl TryFrom<toml::Value> for Stretch {
     }
 }
 
-impl Many<Stretch> {
+impl Many<NumberRange> {
     /// Nothing if `"all"` is among them.
     pub(super) fn numbers(&self) -> Option<Numbers> {
         let mut ranges = self.0.iter().map(|stretch| stretch.0).collect::<Option<Vec<_>>>()?;
@@ -171,7 +171,7 @@ mod tests {
 
     #[test]
     fn numbers_and_ranges_that_overlap_give_each_number_once_in_order() {
-        let table: BTreeMap<String, Many<Stretch>> =
+        let table: BTreeMap<String, Many<NumberRange>> =
             toml::from_str("nth = [9, '2-4', 3, '4 - 5', 1, 9]").unwrap();
         let numbers = table["nth"].numbers().unwrap();
         assert!((0..numbers.len()).map(|index| numbers.get(index)).eq([1, 2, 3, 4, 5, 9]));

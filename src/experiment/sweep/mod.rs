@@ -10,11 +10,11 @@ use serde::Deserialize;
 use toml::Spanned;
 
 pub(super) use self::judge::JudgeTable;
-use self::lists::{Choice, Many, Stretch};
-pub(crate) use self::{expect::CaseKeys, judge::Rules, lists::Numbers};
+use self::lists::{Choice, Many, NumberRange};
+pub(crate) use self::{expect::CaseKeys, judge::JudgeRules, lists::Numbers};
 use super::layers::Layers;
 use crate::{
-    analysis::{Cause, Commands, FaultSettings},
+    analysis::{Commands, FaultSettings, InterruptSource},
     arch::{Address, DeviceAddress, Phase},
     machine::DeviceError,
     monitor::Setup,
@@ -45,10 +45,10 @@ pub(super) struct SweepTable {
     command: List<Choice<Commands>>,
     error: List<Choice<DeviceError>>,
     phase: List<Choice<Phase>>,
-    nth: List<Stretch>,
-    times: List<Stretch>,
+    nth: List<NumberRange>,
+    times: List<NumberRange>,
     with: Option<Spanned<toml::Table>>,
-    interruption: List<Cause>,
+    interruption: List<InterruptSource>,
     from: Option<Spanned<String>>,
     to: Option<Spanned<String>>,
     design: Option<DesignName>,
@@ -74,7 +74,7 @@ pub(crate) enum Design {
 
 /// What is done to the guest.
 #[derive(Clone, Debug)]
-pub(crate) enum Subject {
+pub(crate) enum SweepKind {
     /// With no list of devices or commands, those of the fault-free run.
     Errors {
         devices: Option<Vec<DeviceAddress>>,
@@ -86,7 +86,7 @@ pub(crate) enum Subject {
         times: Numbers,
     },
     /// Before each instruction from `from` to `to`.
-    Interruptions { causes: Vec<Cause>, from: Address, to: Address },
+    Interruptions { causes: Vec<InterruptSource>, from: Address, to: Address },
 }
 
 /// Which of the commands, or visits, are tried. Only a list can name one of the IPL.
@@ -100,7 +100,7 @@ pub(crate) enum Positions {
 /// A `[sweep]` that has been checked.
 #[derive(Clone, Debug)]
 pub(crate) struct Sweep {
-    pub(crate) subject: Subject,
+    pub(crate) subject: SweepKind,
     pub(crate) nth: Positions,
     pub(crate) design: Design,
     /// Says where the table is, for what is found wrong with it later.
@@ -155,7 +155,7 @@ impl SweepTable {
         }
     }
 
-    fn errors(&self, layers: &Layers, setup: &Setup<'_>) -> Result<Subject, Diagnostic> {
+    fn errors(&self, layers: &Layers, setup: &Setup<'_>) -> Result<SweepKind, Diagnostic> {
         if let Some(span) = span(&self.from).or(span(&self.to)) {
             return Err(layers.error(span, "this is for a sweep that has an `interruption`"));
         }
@@ -170,7 +170,13 @@ impl SweepTable {
         })?;
         let errors = self.faults(layers)?;
         let named_errors = named(&self.error).unwrap_or_default();
-        Ok(Subject::Errors { devices, commands: named(&self.command), errors, named_errors, times })
+        Ok(SweepKind::Errors {
+            devices,
+            commands: named(&self.command),
+            errors,
+            named_errors,
+            times,
+        })
     }
 
     /// Each error at each of the phases at which it can come. One that is named must have some.
@@ -213,10 +219,10 @@ impl SweepTable {
 
     fn interruptions(
         &self,
-        list: &Spanned<Many<Cause>>,
+        list: &Spanned<Many<InterruptSource>>,
         layers: &Layers,
         setup: &Setup<'_>,
-    ) -> Result<Subject, Diagnostic> {
+    ) -> Result<SweepKind, Diagnostic> {
         let Self { device, command, error, phase, times, with, .. } = self;
         let others = [span(device), span(command), span(error), span(phase), span(times)];
         if let Some(span) = others.into_iter().flatten().next().or(span(with)) {
@@ -241,6 +247,6 @@ impl SweepTable {
             let cause = format!("`to` is {to}, and must be {from} or up to {most}K after it");
             return Err(layers.error(last.span(), cause));
         }
-        Ok(Subject::Interruptions { causes, from, to })
+        Ok(SweepKind::Interruptions { causes, from, to })
     }
 }

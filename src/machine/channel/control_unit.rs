@@ -4,7 +4,7 @@
 //! of a track. On the multiplexer, which does not keep its devices apart, it is also busy while
 //! another of them has a program.
 
-use super::{Channels, Unit, instructions::Answer};
+use super::{Channels, Unit, instructions::IoResult};
 use crate::{
     arch::{ChannelStatus, Csw, Opcode, Time, UnitStatus},
     machine::devices::ControlUnit,
@@ -22,11 +22,11 @@ impl Unit {
 }
 
 /// What SIO or TIO gets from a busy control unit.
-pub(super) fn busy(opcode: Opcode) -> Answer {
+pub(super) fn busy(opcode: Opcode) -> IoResult {
     let status = UnitStatus::BUSY | UnitStatus::STATUS_MODIFIER;
     match opcode {
-        Opcode::TIO => Answer::Csw(Csw::of_status(status)),
-        _ => Answer::Status(status, ChannelStatus::empty()),
+        Opcode::TIO => IoResult::Csw(Csw::of_status(status)),
+        _ => IoResult::Status(status, ChannelStatus::empty()),
     }
 }
 
@@ -45,7 +45,7 @@ impl Channels {
     }
 
     /// Answers busy, and remembers to say when that is over.
-    pub(super) fn turn_away(&mut self, index: usize, opcode: Opcode) -> Answer {
+    pub(super) fn turn_away(&mut self, index: usize, opcode: Opcode) -> IoResult {
         if let Some(shared) = self.units[index].device.control_unit_mut() {
             shared.owes_end = true;
         }

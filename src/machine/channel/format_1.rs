@@ -6,14 +6,14 @@
 use super::{Channels, Unit};
 use crate::{
     machine::devices::{
-        Device, Drive, StandIn,
-        format_1::{self, Former},
+        Device, Drive, StandInDevice,
+        format_1::{self, Format1Media},
     },
     media::library::{Medium, Origin},
-    snapshot::{Damage, Input},
+    snapshot::{Corruption, Input},
 };
 
-pub(super) fn channels(input: &mut Input) -> Result<Channels, Damage> {
+pub(super) fn channels(input: &mut Input) -> Result<Channels, Corruption> {
     let mut channels = Channels::new(Default::default());
     let mut dismounted = Vec::new();
     for _ in 0..input.take::<u16>()? {
@@ -26,10 +26,11 @@ pub(super) fn channels(input: &mut Input) -> Result<Channels, Damage> {
     }
     (channels.events, channels.last_activity, channels.console_stirred) = input.take()?;
     for (origin, drive) in input.take::<Vec<(Origin, Box<dyn Device>)>>()? {
-        let (contents, _) = drive.drive().and_then(Drive::contents).ok_or(Damage("Channels"))?;
-        let is_it = |it: &&mut Medium| it.id.is_none() && it.contents == contents;
-        let medium = dismounted.iter_mut().filter(|it| it.usage.is_changed).rfind(is_it);
-        medium.ok_or(Damage("Channels"))?.id = Some(channels.library.admit(Some(origin)));
+        let (contents, _) =
+            drive.drive().and_then(Drive::contents).ok_or(Corruption("Channels"))?;
+        let is_it = |medium: &&mut Medium| medium.id.is_none() && medium.contents == contents;
+        let medium = dismounted.iter_mut().filter(|medium| medium.usage.is_changed).rfind(is_it);
+        medium.ok_or(Corruption("Channels"))?.id = Some(channels.library.admit(Some(origin)));
     }
     for mut medium in dismounted {
         if medium.id.is_none() && medium.usage.is_changed {
@@ -40,12 +41,12 @@ pub(super) fn channels(input: &mut Input) -> Result<Channels, Damage> {
     Ok(channels)
 }
 
-fn unit(input: &mut Input) -> Result<(Unit, Option<Origin>, Former), Damage> {
-    let mut it = Unit::new(input.take()?, Box::new(StandIn));
+fn unit(input: &mut Input) -> Result<(Unit, Option<Origin>, Format1Media), Corruption> {
+    let mut it = Unit::new(input.take()?, Box::new(StandInDevice));
     (it.mask_bit, it.operation, it.is_working) = input.take()?;
     (it.pending, it.pending_channel, it.pending_since) = input.take()?;
     let (origin, former);
-    (it.readiness, it.handling, origin) = input.take()?;
+    (it.readiness, it.request, origin) = input.take()?;
     (it.reply, it.ccw, it.ccw_address) = input.take()?;
     (it.accepted, it.block, it.counts) = input.take()?;
     (it.errors, it.is_sensed, it.planted_sense) = input.take()?;

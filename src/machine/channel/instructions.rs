@@ -14,7 +14,7 @@ use crate::{
 
 /// The condition code of an I/O instruction, and what it stores.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Answer {
+pub(crate) enum IoResult {
     Zero,
     /// Code 1 from TCH, which stores nothing.
     Pending,
@@ -26,7 +26,7 @@ pub(crate) enum Answer {
     NotOperational,
 }
 
-impl Answer {
+impl IoResult {
     pub(crate) fn condition_code(self) -> u8 {
         match self {
             Self::Zero => 0,
@@ -55,30 +55,30 @@ impl Answer {
 impl Channels {
     /// The answer to an instruction that changes nothing in any channel or device, as when it finds
     /// one busy. Until the next event, asking again gets the same answer.
-    pub(crate) fn poll(&self, opcode: Opcode, address: DeviceAddress) -> Option<Answer> {
+    pub(crate) fn poll(&self, opcode: Opcode, address: DeviceAddress) -> Option<IoResult> {
         if opcode == Opcode::TCH {
             return Some(self.test_channel(address.channel()));
         }
         if let Some((user, operation)) = self.subchannel(address) {
             let has_ended = matches!(operation.stage, Stage::Ended(..));
             return match opcode {
-                Opcode::HIO => has_ended.then_some(Answer::Zero),
+                Opcode::HIO => has_ended.then_some(IoResult::Zero),
                 Opcode::TIO if has_ended && self.units[user].address == address => None,
-                _ => Some(Answer::Busy),
+                _ => Some(IoResult::Busy),
             };
         }
         let unit = self.unit(address).filter(|unit| unit.readiness != Readiness::NotOperational);
-        let Some(unit) = unit else { return Some(Answer::NotOperational) };
+        let Some(unit) = unit else { return Some(IoResult::NotOperational) };
         match opcode {
-            Opcode::HIO => Some(Answer::status(UnitStatus::empty())),
+            Opcode::HIO => Some(IoResult::status(UnitStatus::empty())),
             _ if self.is_control_unit_busy(unit) => {
                 unit.is_owed_control_unit_end().then(|| control_unit::busy(opcode))
             }
-            Opcode::SIO => unit.is_busy().then_some(Answer::status(UnitStatus::BUSY)),
-            _ if unit.is_busy() => Some(Answer::Csw(Csw::of_status(UnitStatus::BUSY))),
+            Opcode::SIO => unit.is_busy().then_some(IoResult::status(UnitStatus::BUSY)),
+            _ if unit.is_busy() => Some(IoResult::Csw(Csw::of_status(UnitStatus::BUSY))),
             _ if !unit.pending.is_empty() => None,
-            _ if unit.is_ready() => Some(Answer::Zero),
-            _ => Some(Answer::Csw(Csw::of_status(UnitStatus::UNIT_CHECK))),
+            _ if unit.is_ready() => Some(IoResult::Zero),
+            _ => Some(IoResult::Csw(Csw::of_status(UnitStatus::UNIT_CHECK))),
         }
     }
 
@@ -90,23 +90,23 @@ impl Channels {
         storage: &mut Storage,
         tap: &mut dyn Tap,
         now: Time,
-    ) -> Answer {
+    ) -> IoResult {
         let Some(index) =
             self.subchannel(address).map(|(user, _)| user).or_else(|| self.index_of(address))
         else {
-            return Answer::NotOperational;
+            return IoResult::NotOperational;
         };
         let answer = match opcode {
             _ if self.is_control_unit_busy(&self.units[index]) => self.turn_away(index, opcode),
             Opcode::SIO => self.start_io(index, storage, tap, now),
-            Opcode::TIO => Answer::Csw(self.take_status(index).0),
+            Opcode::TIO => IoResult::Csw(self.take_status(index).0),
             _ => {
                 self.sequencer(index, storage, tap, now).halt();
                 // On a selector channel it has ended a burst; on the multiplexer it signalled the device.
                 if address.channel() == 0 {
-                    Answer::status(UnitStatus::empty())
+                    IoResult::status(UnitStatus::empty())
                 } else {
-                    Answer::Busy
+                    IoResult::Busy
                 }
             }
         };
@@ -120,19 +120,19 @@ impl Channels {
         storage: &mut Storage,
         tap: &mut dyn Tap,
         now: Time,
-    ) -> Answer {
+    ) -> IoResult {
         let caw = u32::from_be_bytes(storage.read(low_storage::CAW));
         let mut operation = Operation::new(Key::new((caw >> 28) as u8), Address::new(caw));
         if caw & 0x0F00_0000 != 0 {
-            return Answer::Status(UnitStatus::empty(), ChannelStatus::PROGRAM_CHECK);
+            return IoResult::Status(UnitStatus::empty(), ChannelStatus::PROGRAM_CHECK);
         }
         if !operation.fetch(storage, Fetch::First, now) {
-            return Answer::Status(UnitStatus::empty(), operation.status);
+            return IoResult::Status(UnitStatus::empty(), operation.status);
         }
         let unit = &mut self.units[index];
         if !unit.pending.is_empty() {
             let csw = unit.take_pending();
-            return Answer::Status(csw.unit | UnitStatus::BUSY, csw.channel);
+            return IoResult::Status(csw.unit | UnitStatus::BUSY, csw.channel);
         }
         unit.begin(operation);
         let is_operational = self.sequencer(index, storage, tap, now).begin_command(Fetch::First);
@@ -140,27 +140,27 @@ impl Channels {
             Some(Operation { stage: Stage::Ended(..), .. }) => {
                 let (csw, _) = self.take_status(index);
                 if is_operational {
-                    Answer::Status(csw.unit, csw.channel)
+                    IoResult::Status(csw.unit, csw.channel)
                 } else {
-                    Answer::NotOperational
+                    IoResult::NotOperational
                 }
             }
-            _ => Answer::Zero,
+            _ => IoResult::Zero,
         }
     }
 
-    fn test_channel(&self, channel: usize) -> Answer {
+    fn test_channel(&self, channel: usize) -> IoResult {
         let mut units =
             self.units.iter().filter(|unit| unit.address.channel() == channel).peekable();
         if channel != 0 && units.peek().is_none() {
-            return Answer::NotOperational;
+            return IoResult::NotOperational;
         }
-        let mut answer = Answer::Zero;
+        let mut answer = IoResult::Zero;
         for operation in units.filter_map(|unit| unit.operation.as_ref()) {
             match operation.stage {
-                Stage::Ended(..) => answer = Answer::Pending,
-                _ if channel != 0 => answer = Answer::Busy,
-                _ if operation.pci_since.is_some() => answer = Answer::Pending,
+                Stage::Ended(..) => answer = IoResult::Pending,
+                _ if channel != 0 => answer = IoResult::Busy,
+                _ if operation.pci_since.is_some() => answer = IoResult::Pending,
                 _ => {}
             }
         }

@@ -7,8 +7,8 @@ mod control_unit;
 mod format_1;
 mod instructions;
 mod mounting;
-mod outside;
 mod program;
+mod requests;
 mod reset;
 mod stored;
 mod subchannel;
@@ -17,9 +17,9 @@ mod unit;
 
 use std::collections::BTreeMap;
 
-pub(crate) use self::{mounting::Media, outside::Handling, unit::Unit};
+pub(crate) use self::{mounting::Media, requests::OperatorRequest, unit::Unit};
 use self::{
-    program::{Sequencer, Step},
+    program::{ChannelStep, Sequencer},
     subchannel::{Operation, Stage},
     tap::Tap,
 };
@@ -36,7 +36,7 @@ use crate::{
 #[derive(Clone, Copy, Debug)]
 struct Scheduled {
     unit: usize,
-    step: Step,
+    step: ChannelStep,
 }
 
 #[derive(Clone, Debug)]
@@ -123,8 +123,8 @@ impl Channels {
         self.last_activity = self.last_activity.max(now);
         self.users = [None; 8];
         for index in 0..self.units.len() {
-            if !self.units[index].handling.is_empty() {
-                self.take_handling(index, now);
+            if !self.units[index].request.is_empty() {
+                self.take_request(index, now);
             }
             let unit = &self.units[index];
             if unit.operation.is_some() && unit.address.channel() != 0 {

@@ -1,6 +1,6 @@
 //! Moving reels and packs between the library and the drives.
 
-use super::{Channels, Handling, Unit};
+use super::{Channels, OperatorRequest, Unit};
 use crate::{
     arch::{DeviceAddress, Time},
     machine::devices::{Device, Drive},
@@ -37,9 +37,10 @@ impl Media<'_> {
 
     /// The drives for which a mount or an unload is waiting, since they are not free.
     pub(crate) fn awaiting_change(self) -> impl Iterator<Item = DeviceAddress> {
-        let is_change =
-            |request: &Handling| matches!(request, Handling::Mount(..) | Handling::Unload);
-        let units = self.0.units.iter().filter(move |unit| unit.handling.iter().any(is_change));
+        let is_change = |request: &OperatorRequest| {
+            matches!(request, OperatorRequest::Mount(..) | OperatorRequest::Unload)
+        };
+        let units = self.0.units.iter().filter(move |unit| unit.request.iter().any(is_change));
         units.map(|unit| unit.address)
     }
 
@@ -111,7 +112,7 @@ impl Channels {
         let known = origin.as_ref().and_then(|origin| self.media().of_file(origin));
         let id = match known.zip(origin.as_ref()) {
             Some((medium, origin)) if medium.usage.is_changed => {
-                let fits = self.unit(medium.drive).is_some_and(|it| it.device.is_like(&*fresh));
+                let fits = self.unit(medium.drive).is_some_and(|unit| unit.device.is_like(&*fresh));
                 let id = medium.id.filter(|_| fits);
                 if fits && let Some(drive) = fresh.drive_mut() {
                     drive.set_contents(medium.contents, medium.usage);
@@ -143,8 +144,8 @@ impl Channels {
                 unit.medium = None;
                 drive.give_up_medium();
             }
-            unit.handling.push_front(Handling::Unload);
-            self.take_handling(index, now);
+            unit.request.push_front(OperatorRequest::Unload);
+            self.take_request(index, now);
         }
     }
 }

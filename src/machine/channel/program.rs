@@ -4,15 +4,15 @@ use bytes::Bytes;
 
 use super::{
     Scheduled,
-    subchannel::{Fetch, Flow, Operation, Stage, Transfer},
+    subchannel::{Direction, Fetch, Operation, Stage, Transfer},
     tap::{Reply, Tap},
-    unit::{Passing, Unit},
+    unit::{TapFields, Unit},
 };
 use crate::{
     arch::{CcwFlags, ChannelStatus, EventQueue, Phase, Time, UnitStatus},
     machine::{
         Event,
-        devices::{Ending, Pace, Response},
+        devices::{Ending, Response, TransferRate},
         storage::Storage,
     },
 };
@@ -23,7 +23,7 @@ const COMMAND_CHAINING: Time = Time::from_micros(20);
 
 /// What a channel program waits for.
 #[derive(Clone, Copy, Debug)]
-pub(super) enum Step {
+pub(super) enum ChannelStep {
     /// The last byte under the current CCW moves.
     Piece,
     /// The rest of a record that the channel did not want has gone by.
@@ -56,28 +56,28 @@ pub(super) struct Sequencer<'a> {
 }
 
 impl Sequencer<'_> {
-    pub(super) fn take(&mut self, step: Step) {
+    pub(super) fn take(&mut self, step: ChannelStep) {
         match step {
-            Step::Piece => self.move_piece(),
-            Step::ChannelEnd(ending) => self.channel_end(ending),
-            Step::BothEnds(status) if self.unit.is_disconnected() => {
+            ChannelStep::Piece => self.move_piece(),
+            ChannelStep::ChannelEnd(ending) => self.channel_end(ending),
+            ChannelStep::BothEnds(status) if self.unit.is_disconnected() => {
                 self.hold_ending(status, false)
             }
-            Step::BothEnds(status) => self.conclude(status),
-            Step::DeviceEnd(status) => self.device_end(status),
-            Step::NextCommand if self.fetch(Fetch::Command) => {
+            ChannelStep::BothEnds(status) => self.conclude(status),
+            ChannelStep::DeviceEnd(status) => self.device_end(status),
+            ChannelStep::NextCommand if self.fetch(Fetch::Command) => {
                 self.begin_command(Fetch::Command);
             }
-            Step::NextCommand => self.end(UnitStatus::empty()),
-            Step::LateChannelEnd(ending) => self.present_channel_end(ending),
-            Step::LateDeviceEnd { status, channel_status, is_lost } => {
+            ChannelStep::NextCommand => self.end(UnitStatus::empty()),
+            ChannelStep::LateChannelEnd(ending) => self.present_channel_end(ending),
+            ChannelStep::LateDeviceEnd { status, channel_status, is_lost } => {
                 self.present_device_end(status, channel_status, is_lost)
             }
-            Step::OwnEvent => {
+            ChannelStep::OwnEvent => {
                 let status = self.unit.device.take_event();
                 self.hold_ending(status, self.unit.is_working);
             }
-            Step::Reply => {
+            ChannelStep::Reply => {
                 let reply = self.unit.reply.take();
                 if matches!(self.unit.operation, Some(Operation { stage: Stage::Awaiting, .. })) {
                     self.start(reply, Fetch::Command);
@@ -90,12 +90,12 @@ impl Sequencer<'_> {
         self.unit.operation.as_mut().expect("a step belongs to a channel program")
     }
 
-    fn schedule(&mut self, delay: Time, step: Step) {
+    fn schedule(&mut self, delay: Time, step: ChannelStep) {
         self.events.schedule(self.now + delay, Scheduled { unit: self.index, step });
     }
 
-    fn show(&mut self, phase: Phase, passing: Passing) -> Passing {
-        self.unit.show(self.tap, self.now, phase, passing, self.storage.bytes())
+    fn show(&mut self, phase: Phase, fields: TapFields) -> TapFields {
+        self.unit.show(self.tap, self.now, phase, fields, self.storage.bytes())
     }
 
     fn note_status(&mut self, unit: UnitStatus, channel: ChannelStatus) {
@@ -121,8 +121,10 @@ impl Sequencer<'_> {
         let (device, address) = (self.unit.address, next.minus(8));
         self.unit.select(ccw, address);
         self.storage.watch.note(|| Event::Command { device, ccw, address });
-        let Passing { status, channel_status, reply, .. } = self
-            .show(Phase::Start, Passing { is_chained: why != Fetch::First, ..Passing::default() });
+        let TapFields { status, channel_status, reply, .. } = self.show(
+            Phase::Start,
+            TapFields { is_chained: why != Fetch::First, ..TapFields::default() },
+        );
         self.operation().status |= channel_status;
         if status.is_empty() && channel_status.is_empty() {
             return self.start(reply, why);
@@ -149,20 +151,24 @@ impl Sequencer<'_> {
             Response::Refuse(status) => self.channel_end(Ending { status, device_end: None }),
             Response::Immediate(ending) => self.channel_end(ending),
             Response::Await => self.operation().stage = Stage::Awaiting,
-            Response::Input(data, pace) => {
-                let rest = self.show(Phase::Data, Passing { data, ..Passing::default() }).data;
+            Response::Input(data, rate) => {
+                let rest = self.show(Phase::Data, TapFields { data, ..TapFields::default() }).data;
                 self.begin_transfer(
-                    Flow::In { rest, backward: self.unit.ccw.command.is_read_backward() },
-                    pace,
+                    Direction::In { rest, backward: self.unit.ccw.command.is_read_backward() },
+                    rate,
                 );
             }
-            Response::Output(room, pace) => {
-                self.begin_transfer(Flow::Out { sent: Vec::new(), room }, pace)
+            Response::Output(length_rule, rate) => {
+                self.begin_transfer(Direction::Out { sent: Vec::new(), length_rule }, rate)
             }
         }
     }
 
-    fn begin_transfer(&mut self, flow: Flow, Pace { latency, per_byte }: Pace) {
+    fn begin_transfer(
+        &mut self,
+        flow: Direction,
+        TransferRate { latency, per_byte }: TransferRate,
+    ) {
         self.operation().stage =
             Stage::Transferring(Transfer { flow, per_byte, piece_began: Time::ZERO });
         self.schedule_piece(latency);
@@ -176,7 +182,7 @@ impl Sequencer<'_> {
         };
         transfer.piece_began = began;
         let duration = transfer.per_byte * transfer.flow.remaining().min(ccw.count.into()) as u64;
-        self.schedule(latency + duration, Step::Piece);
+        self.schedule(latency + duration, ChannelStep::Piece);
         let device = self.unit.address;
         if let Some(arrival) = self.operation().arrival(device) {
             self.storage.begin_arrival(arrival);
@@ -209,9 +215,10 @@ impl Sequencer<'_> {
         };
         operation.check_length(&flow);
         let (data, delay) = match flow {
-            Flow::In { rest, .. } => (Bytes::new(), latency + per_byte * rest.len() as u64),
-            Flow::Out { sent, .. } => (
-                self.show(Phase::Data, Passing { data: sent.into(), ..Passing::default() }).data,
+            Direction::In { rest, .. } => (Bytes::new(), latency + per_byte * rest.len() as u64),
+            Direction::Out { sent, .. } => (
+                self.show(Phase::Data, TapFields { data: sent.into(), ..TapFields::default() })
+                    .data,
                 Time::ZERO,
             ),
         };
@@ -222,7 +229,7 @@ impl Sequencer<'_> {
         if delay == Time::ZERO {
             self.channel_end(ending)
         } else {
-            self.schedule(delay, Step::ChannelEnd(ending))
+            self.schedule(delay, ChannelStep::ChannelEnd(ending))
         }
     }
 
@@ -230,15 +237,15 @@ impl Sequencer<'_> {
         let is_connected = !self.unit.is_disconnected();
         let operation = self.unit.operation.as_ref().filter(|_| is_connected);
         let (channel_status, residual) =
-            operation.map(|it| (it.status, it.ccw.count)).unwrap_or_default();
-        let passing = Passing {
+            operation.map(|operation| (operation.status, operation.ccw.count)).unwrap_or_default();
+        let fields = TapFields {
             status,
             channel_status,
             residual,
             device_end: device_end.map(|(delay, _)| delay),
-            ..Passing::default()
+            ..TapFields::default()
         };
-        let mut shown = self.show(Phase::ChannelEnd, passing);
+        let mut shown = self.show(Phase::ChannelEnd, fields);
         // After an error of its own, the device may have recorded nothing.
         if shown.spoils && !status.contains(UnitStatus::UNIT_CHECK) {
             self.unit.spoil();
@@ -265,18 +272,18 @@ impl Sequencer<'_> {
         if shown.delay == Time::ZERO {
             self.present_channel_end(ending)
         } else {
-            self.schedule(shown.delay, Step::LateChannelEnd(ending))
+            self.schedule(shown.delay, ChannelStep::LateChannelEnd(ending))
         }
     }
 
     fn present_channel_end(&mut self, Ending { status, device_end }: Ending) {
         match device_end {
             Some((delay, later)) if status.contains(UnitStatus::DEVICE_END) => {
-                return self.schedule(delay, Step::BothEnds(status | later));
+                return self.schedule(delay, ChannelStep::BothEnds(status | later));
             }
             Some((delay, later)) => {
                 self.unit.is_working = true;
-                self.schedule(delay, Step::DeviceEnd(later));
+                self.schedule(delay, ChannelStep::DeviceEnd(later));
             }
             None => {}
         }
@@ -297,12 +304,12 @@ impl Sequencer<'_> {
     }
 
     fn device_end(&mut self, status: UnitStatus) {
-        let Passing { status, channel_status, delay, is_lost, .. } =
-            self.show(Phase::DeviceEnd, Passing { status, ..Passing::default() });
+        let TapFields { status, channel_status, delay, is_lost, .. } =
+            self.show(Phase::DeviceEnd, TapFields { status, ..TapFields::default() });
         if delay == Time::ZERO {
             self.present_device_end(status, channel_status, is_lost)
         } else {
-            self.schedule(delay, Step::LateDeviceEnd { status, channel_status, is_lost })
+            self.schedule(delay, ChannelStep::LateDeviceEnd { status, channel_status, is_lost })
         }
     }
 
@@ -333,7 +340,7 @@ impl Sequencer<'_> {
                 operation.next = operation.next.plus(8);
             }
             operation.stage = Stage::Chaining;
-            self.schedule(COMMAND_CHAINING, Step::NextCommand);
+            self.schedule(COMMAND_CHAINING, ChannelStep::NextCommand);
         } else {
             operation.stage = Stage::AwaitingDeviceEnd;
         }
@@ -351,7 +358,7 @@ impl Sequencer<'_> {
             shared.busy_until = Time::ZERO;
         }
         if let Some(time) = self.unit.device.next_event_time().filter(|&time| time > self.now) {
-            self.schedule(time - self.now, Step::OwnEvent);
+            self.schedule(time - self.now, ChannelStep::OwnEvent);
         }
     }
 
@@ -361,7 +368,8 @@ impl Sequencer<'_> {
     pub(super) fn halt(&mut self) {
         let (index, now) = (self.index, self.now);
         self.events.cancel(|event| {
-            event.unit == index && matches!(event.step, Step::Piece | Step::NextCommand)
+            event.unit == index
+                && matches!(event.step, ChannelStep::Piece | ChannelStep::NextCommand)
         });
         let Some(operation) = &mut self.unit.operation else { return };
         operation.ccw.flags.remove(CcwFlags::CHAIN_COMMAND);

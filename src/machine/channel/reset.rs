@@ -16,7 +16,7 @@ impl Channels {
         self.events = EventQueue::default();
         loop {
             self.units.iter_mut().for_each(Unit::reset);
-            let is_done = self.units.iter().all(|unit| unit.handling.is_empty());
+            let is_done = self.units.iter().all(|unit| unit.request.is_empty());
             self.review(now);
             if is_done {
                 return;

@@ -5,16 +5,16 @@ use std::collections::{BTreeMap, VecDeque};
 use bytes::Bytes;
 
 use super::{
-    Channels, Handling, Scheduled, Unit, format_1,
-    program::Step,
-    subchannel::{Flow, Operation, Stage, Transfer},
+    Channels, OperatorRequest, Scheduled, Unit, format_1,
+    program::ChannelStep,
+    subchannel::{Direction, Operation, Stage, Transfer},
     tap::{Readiness, Reply},
 };
 use crate::{
     arch::{
         Address, Ccw, ChannelStatus, Command, DeviceAddress, EventQueue, Key, Time, UnitStatus,
     },
-    machine::devices::{Device, DeviceClass, Ending, Room, Sense},
+    machine::devices::{Device, DeviceClass, Ending, LengthRule, Sense},
     media::{
         deck::Deck,
         library::{Library, MediumId, Origin},
@@ -33,9 +33,9 @@ record! {
     }
     unsaved { users: [None; 8], requests: 0, watches_printers: false }
     before 2 format_1::channels;
-    check |it| it.units.is_sorted_by(|a, b| a.address < b.address)
-        && it.units.iter().filter_map(|unit| unit.medium).all(|id| it.library.has(id))
-        && it.has_steps_that_fit();
+    check |state| state.units.is_sorted_by(|a, b| a.address < b.address)
+        && state.units.iter().filter_map(|unit| unit.medium).all(|id| state.library.has(id))
+        && state.has_steps_that_fit();
     then |mut it| {
         it.review(it.last_activity);
         it
@@ -51,12 +51,15 @@ impl Channels {
         let all_fit = self.events.iter().all(|&Scheduled { unit, step }| {
             let Some(stage) = moving.get_mut(unit) else { return false };
             match step {
-                Step::DeviceEnd(_) | Step::LateDeviceEnd { .. } | Step::Reply | Step::OwnEvent => {
-                    true
-                }
-                Step::Piece => matches!(stage.take(), Some(Stage::Transferring(_))),
-                Step::NextCommand => matches!(stage.take(), Some(Stage::Chaining)),
-                Step::ChannelEnd(_) | Step::BothEnds(_) | Step::LateChannelEnd(_) => {
+                ChannelStep::DeviceEnd(_)
+                | ChannelStep::LateDeviceEnd { .. }
+                | ChannelStep::Reply
+                | ChannelStep::OwnEvent => true,
+                ChannelStep::Piece => matches!(stage.take(), Some(Stage::Transferring(_))),
+                ChannelStep::NextCommand => matches!(stage.take(), Some(Stage::Chaining)),
+                ChannelStep::ChannelEnd(_)
+                | ChannelStep::BothEnds(_)
+                | ChannelStep::LateChannelEnd(_) => {
                     matches!(stage.take(), Some(Stage::Ending)) || self.is_ending_alone(unit)
                 }
             }
@@ -69,16 +72,16 @@ impl Channels {
     /// Whether HALT I/O has let a device go, and one step is all that it waits for.
     fn is_ending_alone(&self, index: usize) -> bool {
         let is_its = |event: &&Scheduled| {
-            event.unit == index && !matches!(event.step, Step::Reply | Step::OwnEvent)
+            event.unit == index && !matches!(event.step, ChannelStep::Reply | ChannelStep::OwnEvent)
         };
         let unit = &self.units[index];
         unit.is_working && unit.is_disconnected() && self.events.iter().filter(is_its).count() == 1
     }
 }
 
-record! { Scheduled { unit: usize, step: Step } }
+record! { Scheduled { unit: usize, step: ChannelStep } }
 choice! {
-    Step {
+    ChannelStep {
         0 => Piece,
         1 => ChannelEnd(ending: Ending),
         2 => BothEnds(status: UnitStatus),
@@ -101,7 +104,7 @@ record! {
         pending_channel: ChannelStatus,
         pending_since: Time,
         readiness: Readiness,
-        handling: VecDeque<Handling>,
+        request: VecDeque<OperatorRequest>,
         medium: Option<MediumId>,
         reply: Option<Reply>,
         ccw: Ccw,
@@ -115,18 +118,18 @@ record! {
         device: Box<dyn Device>,
     }
     unsaved { written: 0, class: DeviceClass::Other, shares_control_unit: false }
-    check |it| it.mask_bit.count_ones() <= 1
-        && it.mask_bit != 1
-        && is_count(&it.counts.values().fold(0, |sum, &count| count.saturating_add(sum)));
-    then |it| Self {
-        class: it.device.class(),
-        shares_control_unit: it.device.control_unit().is_some(),
-        ..it
+    check |state| state.mask_bit.count_ones() <= 1
+        && state.mask_bit != 1
+        && is_count(&state.counts.values().fold(0, |sum, &count| count.saturating_add(sum)));
+    then |unit| Self {
+        class: unit.device.class(),
+        shares_control_unit: unit.device.control_unit().is_some(),
+        ..unit
     };
 }
 choice! { Readiness { 0 => Ready, 1 => NotReady, 2 => NotOperational } }
 choice! {
-    Handling {
+    OperatorRequest {
         0 => Ready,
         1 => Mount(drive: Box<dyn Device>, origin: Option<Origin>),
         2 => Load(deck: Deck),
@@ -167,14 +170,16 @@ choice! {
         6 => Hung,
     }
 }
-record! { Transfer { flow: Flow where has_room, per_byte: Time, piece_began: Time } }
-choice! { Flow { 0 => In { rest: Bytes, backward: bool }, 1 => Out { sent: Vec<u8>, room: Room } } }
+record! { Transfer { flow: Direction where has_room, per_byte: Time, piece_began: Time } }
+choice! { Direction { 0 => In { rest: Bytes, backward: bool }, 1 => Out { sent: Vec<u8>, length_rule: LengthRule } } }
 
-fn has_room(flow: &Flow) -> bool {
+fn has_room(flow: &Direction) -> bool {
     match flow {
-        Flow::In { .. } => true,
-        Flow::Out { sent, room: Room::Exactly(most) | Room::UpTo(most) | Room::Counted(most) } => {
-            (sent.len()..=BLOCK_LIMIT).contains(most)
-        }
+        Direction::In { .. } => true,
+        Direction::Out {
+            sent,
+            length_rule:
+                LengthRule::Exactly(most) | LengthRule::UpTo(most) | LengthRule::Counted(most),
+        } => (sent.len()..=BLOCK_LIMIT).contains(most),
     }
 }

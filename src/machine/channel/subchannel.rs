@@ -5,8 +5,8 @@ use bytes::Bytes;
 use crate::{
     arch::{Address, Ccw, CcwFlags, ChannelStatus, Csw, DeviceAddress, Key, Time, UnitStatus},
     machine::{
-        Writer,
-        devices::Room,
+        StoredBy,
+        devices::LengthRule,
         storage::{Access, Arrival, BLOCK, Storage, Violation},
     },
     media::pack,
@@ -49,14 +49,14 @@ pub(super) enum Stage {
 /// byte moves. Until then, a piece of input is an [`Arrival`] in storage.
 #[derive(Clone, Debug)]
 pub(super) struct Transfer {
-    pub(super) flow: Flow,
+    pub(super) flow: Direction,
     pub(super) per_byte: Time,
     /// When the first byte of the current piece begins to move.
     pub(super) piece_began: Time,
 }
 
 #[derive(Clone, Debug)]
-pub(super) enum Flow {
+pub(super) enum Direction {
     /// What the device still has to send.
     In {
         rest: Bytes,
@@ -64,17 +64,19 @@ pub(super) enum Flow {
     },
     Out {
         sent: Vec<u8>,
-        room: Room,
+        length_rule: LengthRule,
     },
 }
 
-impl Flow {
+impl Direction {
     /// How many more bytes the device will send or take.
     pub(super) fn remaining(&self) -> usize {
         match self {
             Self::In { rest, .. } => rest.len(),
-            Self::Out { sent, room: Room::Exactly(most) | Room::UpTo(most) } => most - sent.len(),
-            Self::Out { sent, room: Room::Counted(most) } => {
+            Self::Out { sent, length_rule: LengthRule::Exactly(most) | LengthRule::UpTo(most) } => {
+                most - sent.len()
+            }
+            Self::Out { sent, length_rule: LengthRule::Counted(most) } => {
                 pack::record_length(sent).min(*most).saturating_sub(sent.len())
             }
         }
@@ -159,7 +161,7 @@ impl Operation {
     /// What the current CCW is about to store, if it stores anything.
     pub(super) fn arrival(&self, device: DeviceAddress) -> Option<Arrival> {
         let Stage::Transferring(transfer) = &self.stage else { return None };
-        let &Flow::In { ref rest, backward } = &transfer.flow else { return None };
+        let &Direction::In { ref rest, backward } = &transfer.flow else { return None };
         let length = rest.len().min(self.ccw.count.into());
         if length == 0 || self.ccw.flags.contains(CcwFlags::SKIP) {
             return None;
@@ -188,10 +190,10 @@ impl Operation {
         let Stage::Transferring(Transfer { flow, .. }) = &mut self.stage else { return };
         let mut wanted = most.min(flow.remaining()).min(self.ccw.count.into());
         let (access, backward) = match flow {
-            Flow::In { backward, .. } => (Access::Store, *backward),
-            Flow::Out { .. } => (Access::Fetch, false),
+            Direction::In { backward, .. } => (Access::Store, *backward),
+            Direction::Out { .. } => (Access::Fetch, false),
         };
-        if let Flow::Out { sent, .. } = flow {
+        if let Direction::Out { sent, .. } = flow {
             // A tape keeps the block, so it should have no room to spare.
             sent.reserve(wanted);
         }
@@ -211,18 +213,18 @@ impl Operation {
                 arrived => arrived,
             };
             match flow {
-                Flow::In { rest, .. } => {
+                Direction::In { rest, .. } => {
                     let (piece, lowest) = if backward {
                         (rest.split_off(rest.len() - length), address.minus(length - 1))
                     } else {
                         (rest.split_to(length), address)
                     };
                     if !skips {
-                        let writer = Writer::Channel(device, self.next.minus(8));
+                        let writer = StoredBy::Channel(device, self.next.minus(8));
                         storage.write_as(writer, lowest, &piece);
                     }
                 }
-                Flow::Out { sent, .. } => {
+                Direction::Out { sent, .. } => {
                     sent.extend_from_slice(&storage.bytes()[address.index()..][..length])
                 }
             }
@@ -240,9 +242,9 @@ impl Operation {
     }
 
     /// Indicates incorrect length if the count and the record did not end together.
-    pub(super) fn check_length(&mut self, flow: &Flow) {
-        let device_wants_more =
-            flow.remaining() > 0 && !matches!(flow, Flow::Out { room: Room::UpTo(_), .. });
+    pub(super) fn check_length(&mut self, flow: &Direction) {
+        let device_wants_more = flow.remaining() > 0
+            && !matches!(flow, Direction::Out { length_rule: LengthRule::UpTo(_), .. });
         let is_suppressed = self.ccw.flags & (CcwFlags::SUPPRESS_LENGTH | CcwFlags::CHAIN_DATA)
             == CcwFlags::SUPPRESS_LENGTH;
         if (device_wants_more || self.ccw.count > 0) && !is_suppressed && self.status.is_empty() {

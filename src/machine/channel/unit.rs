@@ -5,18 +5,19 @@ use std::collections::{BTreeMap, VecDeque};
 use bytes::Bytes;
 
 use super::{
-    outside::Handling,
+    requests::OperatorRequest,
     subchannel::{Operation, Stage},
     tap::{DeviceEvent, Interest, Readiness, Reply, Tap},
 };
 use crate::{
     arch::{Address, Ccw, ChannelStatus, Command, Csw, DeviceAddress, Phase, Time, UnitStatus},
-    machine::devices::{Device, DeviceClass, Ending, Pace, Response, Room, Sense},
+    machine::devices::{Device, DeviceClass, Ending, LengthRule, Response, Sense, TransferRate},
     media::{library::MediumId, tape::BLOCK_LIMIT},
 };
 
 /// A control unit sends its sense bytes without moving anything (estimate).
-const SENSE_PACE: Pace = Pace { latency: Time::from_micros(20), per_byte: Time::from_micros(10) };
+const SENSE_RATE: TransferRate =
+    TransferRate { latency: Time::from_micros(20), per_byte: Time::from_micros(10) };
 
 #[derive(Clone, Debug)]
 pub(crate) struct Unit {
@@ -36,7 +37,7 @@ pub(crate) struct Unit {
     pub(super) pending_since: Time,
     pub(super) readiness: Readiness,
     /// What will be done to the device once it is free.
-    pub(super) handling: VecDeque<Handling>,
+    pub(super) request: VecDeque<OperatorRequest>,
     /// The reel or pack that is on it.
     pub(super) medium: Option<MediumId>,
     /// A program's answer to the command that is waiting, until the channel takes it up.
@@ -60,7 +61,7 @@ pub(crate) struct Unit {
 
 /// What a tap may change in passing, beside the sense bytes.
 #[derive(Default)]
-pub(super) struct Passing {
+pub(super) struct TapFields {
     pub(super) status: UnitStatus,
     pub(super) channel_status: ChannelStatus,
     pub(super) residual: u16,
@@ -87,7 +88,7 @@ impl Unit {
             pending_channel: ChannelStatus::empty(),
             pending_since: Time::ZERO,
             readiness: Readiness::Ready,
-            handling: VecDeque::new(),
+            request: VecDeque::new(),
             medium: None,
             reply: None,
             accepted: None,
@@ -158,11 +159,12 @@ impl Unit {
                 self.device.start(command, &mut self.errors)
             }
             Reply::Send { data, latency, per_byte } => {
-                Response::Input(data.into(), Pace { latency, per_byte })
+                Response::Input(data.into(), TransferRate { latency, per_byte })
             }
-            Reply::Receive { most, latency, per_byte } => {
-                Response::Output(Room::UpTo(most.min(BLOCK_LIMIT)), Pace { latency, per_byte })
-            }
+            Reply::Receive { most, latency, per_byte } => Response::Output(
+                LengthRule::UpTo(most.min(BLOCK_LIMIT)),
+                TransferRate { latency, per_byte },
+            ),
             Reply::Complete => Response::Immediate(Ending::CLEAN),
             Reply::Await | Reply::Hang => Response::Await,
         }
@@ -173,7 +175,7 @@ impl Unit {
         if self.device.after_sense() {
             (self.errors, self.planted_sense) = (Sense::default(), None);
         }
-        Response::Input(bytes.into(), SENSE_PACE)
+        Response::Input(bytes.into(), SENSE_RATE)
     }
 
     pub(super) fn finish(&mut self, data: Bytes, now: Time) -> Ending {
@@ -233,7 +235,7 @@ impl Unit {
         let Some(Operation { ccw, next, .. }) = self.operation else { return };
         let first = (self.ccw, self.ccw_address);
         (self.ccw, self.ccw_address) = (ccw, next.minus(8));
-        self.show(tap, now, Phase::DataChaining, Passing::default(), &[]);
+        self.show(tap, now, Phase::DataChaining, TapFields::default(), &[]);
         (self.ccw, self.ccw_address) = first;
     }
 
@@ -243,15 +245,15 @@ impl Unit {
         tap: &mut dyn Tap,
         now: Time,
         phase: Phase,
-        passing: Passing,
+        fields: TapFields,
         storage: &[u8],
-    ) -> Passing {
+    ) -> TapFields {
         let interest = tap.interest(self.address, phase);
         if interest == Interest::None {
-            return passing;
+            return fields;
         }
         let needs_sense =
-            interest == Interest::Changes || passing.status.contains(UnitStatus::UNIT_CHECK);
+            interest == Interest::Changes || fields.status.contains(UnitStatus::UNIT_CHECK);
         let sense = if needs_sense { self.sense() } else { Vec::new() };
         let area = storage.get(self.ccw.address.index()..).unwrap_or_default();
         let mut event = DeviceEvent {
@@ -261,17 +263,17 @@ impl Unit {
             ccw: self.ccw,
             ccw_address: self.ccw_address,
             block: self.block,
-            reply: passing.reply,
-            device_end: passing.device_end,
-            delay: passing.delay,
-            is_lost: passing.is_lost,
-            status: passing.status,
-            channel_status: passing.channel_status,
-            residual: passing.residual,
+            reply: fields.reply,
+            device_end: fields.device_end,
+            delay: fields.delay,
+            is_lost: fields.is_lost,
+            status: fields.status,
+            channel_status: fields.channel_status,
+            residual: fields.residual,
             sense: sense.clone(),
-            data: passing.data.to_vec(),
+            data: fields.data.to_vec(),
             spoils: false,
-            is_chained: passing.is_chained,
+            is_chained: fields.is_chained,
             area: &area[..area.len().min(self.ccw.count.into())],
             state: &*self.device,
             class: self.class,
@@ -279,10 +281,10 @@ impl Unit {
         };
         tap.see(now, &mut event);
         if interest == Interest::Looks {
-            return Passing { reply: event.reply, ..passing };
+            return TapFields { reply: event.reply, ..fields };
         }
         let planted = Some(event.sense).filter(|bytes| *bytes != sense);
-        let passing = Passing {
+        let fields = TapFields {
             status: event.status,
             channel_status: event.channel_status,
             residual: event.residual,
@@ -292,9 +294,9 @@ impl Unit {
             delay: event.delay,
             is_lost: event.is_lost,
             spoils: event.spoils,
-            ..passing
+            ..fields
         };
         self.planted_sense = planted.or(self.planted_sense.take());
-        passing
+        fields
     }
 }

@@ -7,7 +7,7 @@
 
 use std::ops::Range;
 
-use super::{Cpu, Flow, Stop, operands::Fields};
+use super::{Cpu, Flow, Stop, operands::SsOperands};
 use crate::{
     arch::{Address, InstructionText, ProgramException, Time, low_storage::TIMER},
     machine::storage::{ABOVE_TIMER, Access},
@@ -15,7 +15,7 @@ use crate::{
 
 /// Instructions can be tried out without effect on storage, to see whether a loop changes anything.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(super) enum Rehearsal {
+pub(super) enum DryRun {
     #[default]
     Off,
     /// So far no store would have changed a byte.
@@ -68,7 +68,7 @@ impl Cpu {
         let guarded = self.psw.key.get() != 0 && self.storage.has_fetch_protection();
         #[cfg(test)]
         let guarded = guarded || !self.scratch.absent.is_empty();
-        self.scratch.floor = if guarded || self.scratch.rehearsal != Rehearsal::Off {
+        self.scratch.floor = if guarded || self.scratch.dry_run != DryRun::Off {
             u32::MAX
         } else {
             ABOVE_TIMER.max(self.storage.arrivals.end)
@@ -117,7 +117,7 @@ impl Cpu {
 
     /// All of storage, if the first field is plain for storing and the second is plain.
     #[inline(always)]
-    pub(super) fn open_fields(&mut self, fields: Fields) -> Option<&mut [u8]> {
+    pub(super) fn open_fields(&mut self, fields: SsOperands) -> Option<&mut [u8]> {
         self.plain(fields.second, fields.n2)?;
         self.open_for_store(fields.first, fields.n1)
     }
@@ -181,14 +181,14 @@ impl Cpu {
         if let Some(modification) = &mut self.scratch.modification {
             modification.note_store(address);
         }
-        if self.scratch.rehearsal == Rehearsal::Off {
+        if self.scratch.dry_run == DryRun::Off {
             self.log_for_undo::<N>(address);
             self.storage.write(address, &data);
             if !self.storage.watch.events.is_empty() {
                 self.scratch.deadline = Time::ZERO;
             }
         } else if self.storage.would_notice(address, &data) {
-            self.scratch.rehearsal = Rehearsal::Disturbed;
+            self.scratch.dry_run = DryRun::Disturbed;
         }
         Ok(())
     }
@@ -205,14 +205,14 @@ impl Cpu {
         }
         self.storage.check(address, self.psw.key, access)?;
         if (TIMER.get()..ABOVE_TIMER).contains(&address.get()) {
-            self.forbid_rehearsal()?;
+            self.forbid_dry_run()?;
             self.storage.settle_timer(self.now);
             if access == Access::Store {
                 // The moment at which the timer turns negative has moved.
                 self.scratch.deadline = Time::ZERO;
             }
         } else if self.storage.arrivals.awaits(span(address, size)) {
-            self.forbid_rehearsal()?;
+            self.forbid_dry_run()?;
             self.storage.settle_arrivals(self.now);
         }
         Ok(())
@@ -270,25 +270,25 @@ impl Cpu {
     }
 
     /// Calls `trial`, in which the CPU cannot change storage, and then puts the CPU back as it was.
-    pub(crate) fn rehearse<T>(&mut self, trial: impl FnOnce(&mut Self) -> T) -> T {
+    pub(crate) fn dry_run_loop<T>(&mut self, trial: impl FnOnce(&mut Self) -> T) -> T {
         let saved = (self.gpr, self.fpr, self.psw, self.now, self.instructions);
-        self.scratch.rehearsal = Rehearsal::Steady;
-        self.tally.iter_mut().for_each(|tally| tally.begin_rehearsal());
+        self.scratch.dry_run = DryRun::Steady;
+        self.tally.iter_mut().for_each(|tally| tally.begin_dry_run());
         let found = trial(self);
-        self.scratch.rehearsal = Rehearsal::Off;
+        self.scratch.dry_run = DryRun::Off;
         (self.gpr, self.fpr, self.psw, self.now, self.instructions) = saved;
         found
     }
 
-    /// Whether a rehearsal has met something that would make the next round of a loop differ.
+    /// Whether a dry run has met something that would make the next round of a loop differ.
     pub(crate) fn is_disturbed(&self) -> bool {
-        self.scratch.rehearsal == Rehearsal::Disturbed
+        self.scratch.dry_run == DryRun::Disturbed
     }
 
-    /// Gives the instruction up if this is a rehearsal. It is about to use a byte that changes by
-    /// itself, or to do what a rehearsal could not take back.
-    pub(super) fn forbid_rehearsal(&mut self) -> Flow {
-        if self.scratch.rehearsal == Rehearsal::Off {
+    /// Gives the instruction up if this is a dry run. It is about to use a byte that changes by
+    /// itself, or to do what a dry run could not take back.
+    pub(super) fn forbid_dry_run(&mut self) -> Flow {
+        if self.scratch.dry_run == DryRun::Off {
             return Ok(());
         }
         Err(Stop::Nullified)

@@ -1,9 +1,9 @@
 //! Branching. The target is formed before any register changes, and checked only when fetched.
 
-use super::{Cpu, Flow, Stop, operands::Target, timing::Cost};
+use super::{Cpu, Flow, Stop, operands::BranchOperand, timing::Cost};
 use crate::arch::{InstructionText, Opcode, ProgramException, instruction::Format};
 
-impl Target {
+impl BranchOperand {
     #[inline(always)]
     fn branch_if(&self, cpu: &mut Cpu, condition: bool) -> Flow {
         if let Some(address) = self.address
@@ -18,13 +18,13 @@ impl Target {
 
 /// BRANCH ON CONDITION.
 #[inline(always)]
-pub(super) fn on_condition(cpu: &mut Cpu, target: Target) -> Flow {
+pub(super) fn on_condition(cpu: &mut Cpu, target: BranchOperand) -> Flow {
     target.branch_if(cpu, target.r1 << (cpu.psw.condition_code & 3) & 8 != 0)
 }
 
 /// BRANCH AND LINK. The link is the right half of the PSW.
 #[inline(always)]
-pub(super) fn and_link(cpu: &mut Cpu, target: Target) -> Flow {
+pub(super) fn and_link(cpu: &mut Cpu, target: BranchOperand) -> Flow {
     let psw = &cpu.psw;
     cpu.gpr[target.r1] = target.length_code << 30
         | u32::from(psw.condition_code) << 28
@@ -35,7 +35,7 @@ pub(super) fn and_link(cpu: &mut Cpu, target: Target) -> Flow {
 
 /// BRANCH ON COUNT.
 #[inline(always)]
-pub(super) fn on_count(cpu: &mut Cpu, target: Target) -> Flow {
+pub(super) fn on_count(cpu: &mut Cpu, target: BranchOperand) -> Flow {
     let count = cpu.gpr[target.r1].wrapping_sub(1);
     cpu.gpr[target.r1] = count;
     target.branch_if(cpu, count != 0)
@@ -51,14 +51,14 @@ fn index_is_high(cpu: &mut Cpu, r1: usize, r3: usize) -> bool {
 
 /// BRANCH ON INDEX HIGH.
 #[inline(always)]
-pub(super) fn on_index_high(cpu: &mut Cpu, (target, r3): (Target, usize)) -> Flow {
+pub(super) fn on_index_high(cpu: &mut Cpu, (target, r3): (BranchOperand, usize)) -> Flow {
     let high = index_is_high(cpu, target.r1, r3);
     target.branch_if(cpu, high)
 }
 
 /// BRANCH ON INDEX LOW OR EQUAL.
 #[inline(always)]
-pub(super) fn on_index_low_or_equal(cpu: &mut Cpu, (target, r3): (Target, usize)) -> Flow {
+pub(super) fn on_index_low_or_equal(cpu: &mut Cpu, (target, r3): (BranchOperand, usize)) -> Flow {
     let high = index_is_high(cpu, target.r1, r3);
     target.branch_if(cpu, !high)
 }

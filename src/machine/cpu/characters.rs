@@ -3,14 +3,14 @@
 
 use std::cell::Cell;
 
-use super::{Cpu, Flow, access::span, operands::Fields, timing::Cost};
+use super::{Cpu, Flow, access::span, operands::SsOperands, timing::Cost};
 use crate::arch::{Address, Opcode};
 
 /// Replaces each byte of the first field by `connective` of it and the second field's byte.
 /// Returns the OR of the results.
 #[inline(always)]
-fn combine(cpu: &mut Cpu, fields: Fields, connective: impl Fn(u8, u8) -> u8) -> Flow<u8> {
-    let (Fields { first, second, n1, .. }, mut any) = (fields, 0);
+fn combine(cpu: &mut Cpu, fields: SsOperands, connective: impl Fn(u8, u8) -> u8) -> Flow<u8> {
+    let (SsOperands { first, second, n1, .. }, mut any) = (fields, 0);
     if let Some(bytes) = cpu.open_fields(fields) {
         // Fields that are known to lie apart are done many bytes at a time.
         if let Ok([field, source]) = bytes.get_disjoint_mut([span(first, n1), span(second, n1)]) {
@@ -36,8 +36,8 @@ fn combine(cpu: &mut Cpu, fields: Fields, connective: impl Fn(u8, u8) -> u8) -> 
 }
 
 /// MOVE (characters). Where the first field starts inside the second, bytes propagate.
-pub(super) fn move_characters(cpu: &mut Cpu, fields: Fields) -> Flow {
-    let Fields { first, second, n1, .. } = fields;
+pub(super) fn move_characters(cpu: &mut Cpu, fields: SsOperands) -> Flow {
+    let SsOperands { first, second, n1, .. } = fields;
     let Some(bytes) = cpu.open_fields(fields) else {
         return combine(cpu, fields, |_, source| source).map(drop);
     };
@@ -61,29 +61,29 @@ pub(super) fn move_characters(cpu: &mut Cpu, fields: Fields) -> Flow {
 }
 
 /// MOVE NUMERICS.
-pub(super) fn move_numerics(cpu: &mut Cpu, fields: Fields) -> Flow {
+pub(super) fn move_numerics(cpu: &mut Cpu, fields: SsOperands) -> Flow {
     combine(cpu, fields, |old, source| old & 0xF0 | source & 0x0F).map(drop)
 }
 
 /// MOVE ZONES.
-pub(super) fn move_zones(cpu: &mut Cpu, fields: Fields) -> Flow {
+pub(super) fn move_zones(cpu: &mut Cpu, fields: SsOperands) -> Flow {
     combine(cpu, fields, |old, source| old & 0x0F | source & 0xF0).map(drop)
 }
 
 /// AND (characters). Condition code: 0 all zero, 1 not.
-pub(super) fn and(cpu: &mut Cpu, fields: Fields) -> Flow {
+pub(super) fn and(cpu: &mut Cpu, fields: SsOperands) -> Flow {
     cpu.psw.condition_code = u8::from(combine(cpu, fields, |a, b| a & b)? != 0);
     Ok(())
 }
 
 /// OR (characters).
-pub(super) fn or(cpu: &mut Cpu, fields: Fields) -> Flow {
+pub(super) fn or(cpu: &mut Cpu, fields: SsOperands) -> Flow {
     cpu.psw.condition_code = u8::from(combine(cpu, fields, |a, b| a | b)? != 0);
     Ok(())
 }
 
 /// EXCLUSIVE OR (characters).
-pub(super) fn exclusive_or(cpu: &mut Cpu, fields: Fields) -> Flow {
+pub(super) fn exclusive_or(cpu: &mut Cpu, fields: SsOperands) -> Flow {
     let any = match cpu.open_for_store(fields.first, fields.n1) {
         Some(bytes) if fields.first == fields.second => {
             bytes[span(fields.first, fields.n1)].fill(0);
@@ -108,7 +108,7 @@ fn equal_items<T: PartialEq>(left: &[T], right: &[T]) -> usize {
 }
 
 /// COMPARE LOGICAL (characters). Condition code: 0 equal, 1 low, 2 high.
-pub(super) fn compare(cpu: &mut Cpu, Fields { first, second, n1, .. }: Fields) -> Flow {
+pub(super) fn compare(cpu: &mut Cpu, SsOperands { first, second, n1, .. }: SsOperands) -> Flow {
     let equal_bytes = match (cpu.plain(first, n1), cpu.plain(second, n1)) {
         (Some(left), Some(right)) => {
             let words = 8 * equal_items::<[u8; 8]>(left.as_chunks().0, right.as_chunks().0);
@@ -129,9 +129,9 @@ pub(super) fn compare(cpu: &mut Cpu, Fields { first, second, n1, .. }: Fields) -
 }
 
 /// TRANSLATE.
-pub(super) fn translate(cpu: &mut Cpu, fields: Fields) -> Flow {
-    let Fields { first, second: table, n1, .. } = fields;
-    if let Some(bytes) = cpu.open_fields(Fields { n2: 256, ..fields }) {
+pub(super) fn translate(cpu: &mut Cpu, fields: SsOperands) -> Flow {
+    let SsOperands { first, second: table, n1, .. } = fields;
+    if let Some(bytes) = cpu.open_fields(SsOperands { n2: 256, ..fields }) {
         // The table's place may well take in the field, when only a part of it is used.
         let cells = Cell::from_mut(bytes).as_slice_of_cells();
         let table = &cells[table.index()..][..256];
@@ -151,7 +151,7 @@ pub(super) fn translate(cpu: &mut Cpu, fields: Fields) -> Flow {
 /// TRANSLATE AND TEST. Condition code: 0 no function byte, 1 one before the end, 2 one at the end.
 pub(super) fn translate_and_test(
     cpu: &mut Cpu,
-    Fields { first, second: table, n1, .. }: Fields,
+    SsOperands { first, second: table, n1, .. }: SsOperands,
 ) -> Flow {
     let passed_bytes = match (cpu.plain(first, n1), cpu.plain(table, 256)) {
         (Some(arguments), Some(table)) => {

@@ -3,14 +3,14 @@
 
 use super::{
     Cpu, Flow, mask,
-    operands::Fields,
+    operands::SsOperands,
     packed::{self, Packed},
     timing::Cost,
 };
 use crate::arch::{Address, Opcode, ProgramException};
 
 #[inline(always)]
-fn fetch_both(cpu: &mut Cpu, fields: Fields) -> Flow<(Packed, Packed)> {
+fn fetch_both(cpu: &mut Cpu, fields: SsOperands) -> Flow<(Packed, Packed)> {
     let first = cpu.fetch_field(fields.first, fields.n1)?;
     let second = cpu.fetch_field(fields.second, fields.n2)?;
     Ok((Packed::decode(first)?, Packed::decode(second)?))
@@ -18,7 +18,7 @@ fn fetch_both(cpu: &mut Cpu, fields: Fields) -> Flow<(Packed, Packed)> {
 
 /// A zero sum is positive. One that is zero only because digits were lost keeps its sign.
 #[inline(always)]
-fn store_sum(cpu: &mut Cpu, fields: Fields, mut sum: Packed) -> Flow {
+fn store_sum(cpu: &mut Cpu, fields: SsOperands, mut sum: Packed) -> Flow {
     sum.is_negative &= sum.digits != 0;
     cpu.store_field(fields.first, fields.n1, sum.encode(cpu.psw.ascii))?;
     if !sum.fits(fields.n1) {
@@ -32,7 +32,7 @@ fn store_sum(cpu: &mut Cpu, fields: Fields, mut sum: Packed) -> Flow {
 fn accumulate(
     cpu: &mut Cpu,
     opcode: Opcode,
-    fields: Fields,
+    fields: SsOperands,
     first: Packed,
     second: Packed,
 ) -> Flow {
@@ -44,25 +44,25 @@ fn accumulate(
 }
 
 /// ADD DECIMAL.
-pub(super) fn add(cpu: &mut Cpu, fields: Fields) -> Flow {
+pub(super) fn add(cpu: &mut Cpu, fields: SsOperands) -> Flow {
     let (first, second) = fetch_both(cpu, fields)?;
     accumulate(cpu, Opcode::AP, fields, first, second)
 }
 
 /// SUBTRACT DECIMAL.
-pub(super) fn subtract(cpu: &mut Cpu, fields: Fields) -> Flow {
+pub(super) fn subtract(cpu: &mut Cpu, fields: SsOperands) -> Flow {
     let (first, second) = fetch_both(cpu, fields)?;
     accumulate(cpu, Opcode::SP, fields, first, second.negated())
 }
 
 /// ZERO AND ADD. Only the second operand is checked.
-pub(super) fn zero_and_add(cpu: &mut Cpu, fields: Fields) -> Flow {
+pub(super) fn zero_and_add(cpu: &mut Cpu, fields: SsOperands) -> Flow {
     let second = Packed::decode(cpu.fetch_field(fields.second, fields.n2)?)?;
     store_sum(cpu, fields, second)
 }
 
 /// COMPARE DECIMAL. Condition code: 0 equal, 1 low, 2 high.
-pub(super) fn compare(cpu: &mut Cpu, fields: Fields) -> Flow {
+pub(super) fn compare(cpu: &mut Cpu, fields: SsOperands) -> Flow {
     let (first, second) = fetch_both(cpu, fields)?;
     cpu.set_ordering(first.plus(second.negated()).0.signum());
     Ok(())
@@ -70,7 +70,7 @@ pub(super) fn compare(cpu: &mut Cpu, fields: Fields) -> Flow {
 
 /// A multiplier or divisor has at most 15 digits, and is shorter than the first operand.
 #[inline(always)]
-fn fetch_factors(cpu: &mut Cpu, fields: Fields) -> Flow<(Packed, Packed)> {
+fn fetch_factors(cpu: &mut Cpu, fields: SsOperands) -> Flow<(Packed, Packed)> {
     if fields.n2 > 8 || fields.n2 >= fields.n1 {
         return Err(ProgramException::Specification.into());
     }
@@ -78,7 +78,7 @@ fn fetch_factors(cpu: &mut Cpu, fields: Fields) -> Flow<(Packed, Packed)> {
 }
 
 /// MULTIPLY DECIMAL. The multiplicand must leave room: a zero byte for each byte of the multiplier.
-pub(super) fn multiply(cpu: &mut Cpu, fields: Fields) -> Flow {
+pub(super) fn multiply(cpu: &mut Cpu, fields: SsOperands) -> Flow {
     let (first, second) = fetch_factors(cpu, fields)?;
     if !first.fits(fields.n1 - fields.n2) {
         return Err(ProgramException::Data.into());
@@ -93,7 +93,7 @@ pub(super) fn multiply(cpu: &mut Cpu, fields: Fields) -> Flow {
 }
 
 /// DIVIDE DECIMAL. The quotient stands left of a remainder as long as the divisor.
-pub(super) fn divide(cpu: &mut Cpu, fields: Fields) -> Flow {
+pub(super) fn divide(cpu: &mut Cpu, fields: SsOperands) -> Flow {
     let (first, second) = fetch_factors(cpu, fields)?;
     // The trial subtraction: the dividend's digits left of the quotient's must be below the divisor.
     if first.digits >> (8 * (fields.n1 - fields.n2) - 4) >= second.digits {
@@ -118,7 +118,7 @@ struct Leftward {
 }
 
 impl Leftward {
-    fn both(fields: Fields) -> (Self, Self) {
+    fn both(fields: SsOperands) -> (Self, Self) {
         (
             Self { start: fields.first, remaining: fields.n1 },
             Self { start: fields.second, remaining: fields.n2 },
@@ -147,7 +147,7 @@ impl Leftward {
 }
 
 /// PACK. Nothing is checked.
-pub(super) fn pack(cpu: &mut Cpu, fields: Fields) -> Flow {
+pub(super) fn pack(cpu: &mut Cpu, fields: SsOperands) -> Flow {
     let (mut result, mut source) = Leftward::both(fields);
     let last = source.fetch(cpu)?;
     result.store(cpu, last.rotate_left(4))?;
@@ -159,7 +159,7 @@ pub(super) fn pack(cpu: &mut Cpu, fields: Fields) -> Flow {
 }
 
 /// UNPACK. Nothing is checked.
-pub(super) fn unpack(cpu: &mut Cpu, fields: Fields) -> Flow {
+pub(super) fn unpack(cpu: &mut Cpu, fields: SsOperands) -> Flow {
     let zone = packed::zone(cpu.psw.ascii);
     let (mut result, mut source) = Leftward::both(fields);
     let last = source.fetch(cpu)?;
@@ -173,7 +173,7 @@ pub(super) fn unpack(cpu: &mut Cpu, fields: Fields) -> Flow {
 }
 
 /// MOVE WITH OFFSET. The first operand keeps its last four bits.
-pub(super) fn move_with_offset(cpu: &mut Cpu, fields: Fields) -> Flow {
+pub(super) fn move_with_offset(cpu: &mut Cpu, fields: SsOperands) -> Flow {
     let (mut result, mut source) = Leftward::both(fields);
     let mut carried = cpu.fetch_byte(fields.first.plus(fields.n1 - 1))? & 0xF;
     while result.remaining > 0 {

@@ -1,6 +1,6 @@
 //! EDIT and EDIT AND MARK.
 
-use super::{Cpu, Flow, Stop, access::ByteAccess, operands::Fields, packed};
+use super::{Cpu, Flow, Stop, access::ByteAccess, operands::SsOperands, packed};
 use crate::arch::{Address, ProgramException};
 
 const DIGIT_SELECTOR: u8 = 0x20;
@@ -8,12 +8,12 @@ const SIGNIFICANCE_STARTER: u8 = 0x21;
 const FIELD_SEPARATOR: u8 = 0x22;
 
 /// EDIT. Condition code, for the last field: 0 zero, 1 negative, 2 positive.
-pub(super) fn edit(cpu: &mut Cpu, fields: Fields) -> Flow {
+pub(super) fn edit(cpu: &mut Cpu, fields: SsOperands) -> Flow {
     edit_marking(cpu, fields, |_| {})
 }
 
 /// EDIT AND MARK. Register 1 gets the address of each digit that starts significance.
-pub(super) fn edit_and_mark(cpu: &mut Cpu, fields: Fields) -> Flow {
+pub(super) fn edit_and_mark(cpu: &mut Cpu, fields: SsOperands) -> Flow {
     let mut marked = None;
     let flow = edit_marking(cpu, fields, |place| marked = Some(place));
     if let Some(place) = marked.filter(|_| flow != Err(Stop::Nullified)) {
@@ -23,7 +23,7 @@ pub(super) fn edit_and_mark(cpu: &mut Cpu, fields: Fields) -> Flow {
 }
 
 #[inline(always)]
-fn edit_marking(cpu: &mut Cpu, fields: Fields, mark: impl FnMut(Address)) -> Flow {
+fn edit_marking(cpu: &mut Cpu, fields: SsOperands, mark: impl FnMut(Address)) -> Flow {
     let zone = packed::zone(cpu.psw.ascii);
     // The source has no more bytes than the pattern.
     cpu.psw.condition_code = match cpu.open_fields(fields) {
@@ -37,7 +37,7 @@ fn edit_marking(cpu: &mut Cpu, fields: Fields, mark: impl FnMut(Address)) -> Flo
 #[inline(always)]
 fn edit_pattern(
     bytes: &mut (impl ByteAccess + ?Sized),
-    Fields { first, second: mut source, n1, .. }: Fields,
+    SsOperands { first, second: mut source, n1, .. }: SsOperands,
     zone: u8,
     mut mark: impl FnMut(Address),
 ) -> Flow<u8> {

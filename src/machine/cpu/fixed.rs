@@ -5,7 +5,7 @@ use super::{
     Cpu, Flow, Stop,
     access::span,
     mask,
-    operands::{Multiple, Place, Shift, Value},
+    operands::{AddressOperand, Multiple, ShiftOperand, WordOperand},
     packed::Packed,
     timing::Cost,
 };
@@ -55,32 +55,32 @@ impl Cpu {
 
 /// LOAD, LOAD HALFWORD.
 #[inline(always)]
-pub(super) fn load(cpu: &mut Cpu, (r1, operand): Value) -> Flow {
+pub(super) fn load(cpu: &mut Cpu, (r1, operand): WordOperand) -> Flow {
     cpu.gpr[r1] = operand;
     Ok(())
 }
 
 /// LOAD AND TEST.
 #[inline(always)]
-pub(super) fn load_and_test(cpu: &mut Cpu, (r1, operand): Value) -> Flow {
+pub(super) fn load_and_test(cpu: &mut Cpu, (r1, operand): WordOperand) -> Flow {
     cpu.set_result(r1, (operand as i32, false))
 }
 
 /// LOAD COMPLEMENT.
 #[inline(always)]
-pub(super) fn load_complement(cpu: &mut Cpu, (r1, operand): Value) -> Flow {
+pub(super) fn load_complement(cpu: &mut Cpu, (r1, operand): WordOperand) -> Flow {
     cpu.set_result(r1, (operand as i32).overflowing_neg())
 }
 
 /// LOAD POSITIVE.
 #[inline(always)]
-pub(super) fn load_positive(cpu: &mut Cpu, (r1, operand): Value) -> Flow {
+pub(super) fn load_positive(cpu: &mut Cpu, (r1, operand): WordOperand) -> Flow {
     cpu.set_result(r1, (operand as i32).overflowing_abs())
 }
 
 /// LOAD NEGATIVE.
 #[inline(always)]
-pub(super) fn load_negative(cpu: &mut Cpu, (r1, operand): Value) -> Flow {
+pub(super) fn load_negative(cpu: &mut Cpu, (r1, operand): WordOperand) -> Flow {
     cpu.set_result(r1, ((operand as i32).wrapping_abs().wrapping_neg(), false))
 }
 
@@ -107,54 +107,54 @@ pub(super) fn load_multiple(cpu: &mut Cpu, Multiple { first, count, address }: M
 
 /// ADD, ADD HALFWORD.
 #[inline(always)]
-pub(super) fn add(cpu: &mut Cpu, (r1, operand): Value) -> Flow {
+pub(super) fn add(cpu: &mut Cpu, (r1, operand): WordOperand) -> Flow {
     cpu.set_result(r1, cpu.signed(r1).overflowing_add(operand as i32))
 }
 
 /// ADD LOGICAL.
 #[inline(always)]
-pub(super) fn add_logical(cpu: &mut Cpu, (r1, operand): Value) -> Flow {
+pub(super) fn add_logical(cpu: &mut Cpu, (r1, operand): WordOperand) -> Flow {
     let (sum, carry) = cpu.gpr[r1].overflowing_add(operand);
     cpu.set_logical_sum(r1, sum, carry)
 }
 
 /// SUBTRACT, SUBTRACT HALFWORD.
 #[inline(always)]
-pub(super) fn subtract(cpu: &mut Cpu, (r1, operand): Value) -> Flow {
+pub(super) fn subtract(cpu: &mut Cpu, (r1, operand): WordOperand) -> Flow {
     cpu.set_result(r1, cpu.signed(r1).overflowing_sub(operand as i32))
 }
 
 /// SUBTRACT LOGICAL. It adds the complement, so a carry means that nothing was borrowed.
 #[inline(always)]
-pub(super) fn subtract_logical(cpu: &mut Cpu, (r1, operand): Value) -> Flow {
+pub(super) fn subtract_logical(cpu: &mut Cpu, (r1, operand): WordOperand) -> Flow {
     let (difference, borrow) = cpu.gpr[r1].overflowing_sub(operand);
     cpu.set_logical_sum(r1, difference, !borrow)
 }
 
 /// COMPARE, COMPARE HALFWORD. Condition code: 0 equal, 1 low, 2 high.
 #[inline(always)]
-pub(super) fn compare(cpu: &mut Cpu, (r1, operand): Value) -> Flow {
+pub(super) fn compare(cpu: &mut Cpu, (r1, operand): WordOperand) -> Flow {
     cpu.set_ordering(cpu.signed(r1).cmp(&(operand as i32)));
     Ok(())
 }
 
 /// MULTIPLY.
 #[inline(always)]
-pub(super) fn multiply(cpu: &mut Cpu, (r1, operand): Value) -> Flow {
+pub(super) fn multiply(cpu: &mut Cpu, (r1, operand): WordOperand) -> Flow {
     cpu.set_pair(r1, (i64::from(cpu.signed(r1 | 1)) * i64::from(operand as i32)) as u64);
     Ok(())
 }
 
 /// MULTIPLY HALFWORD. Bits that do not fit are lost without notice.
 #[inline(always)]
-pub(super) fn multiply_halfword(cpu: &mut Cpu, (r1, operand): Value) -> Flow {
+pub(super) fn multiply_halfword(cpu: &mut Cpu, (r1, operand): WordOperand) -> Flow {
     cpu.gpr[r1] = cpu.gpr[r1].wrapping_mul(operand);
     Ok(())
 }
 
 /// DIVIDE. The remainder goes to the even register and the quotient to the odd one.
 #[inline(always)]
-pub(super) fn divide(cpu: &mut Cpu, (r1, operand): Value) -> Flow {
+pub(super) fn divide(cpu: &mut Cpu, (r1, operand): WordOperand) -> Flow {
     let (dividend, divisor) = (cpu.pair(r1) as i64, i64::from(operand as i32));
     let quotient = dividend
         .checked_div(divisor)
@@ -175,7 +175,7 @@ pub(super) fn convert_to_binary(cpu: &mut Cpu, (r1, field): (usize, u64)) -> Flo
 }
 
 /// CONVERT TO DECIMAL.
-pub(super) fn convert_to_decimal(cpu: &mut Cpu, (r1, address): Place) -> Flow {
+pub(super) fn convert_to_decimal(cpu: &mut Cpu, (r1, address): AddressOperand) -> Flow {
     let value = cpu.signed(r1);
     let zeros = value.unsigned_abs().leading_zeros().saturating_sub(2);
     cpu.charge(cpu.timing.of(Opcode::CVD).per_zero * zeros as Cost);
@@ -186,13 +186,13 @@ pub(super) fn convert_to_decimal(cpu: &mut Cpu, (r1, address): Place) -> Flow {
 
 /// STORE.
 #[inline(always)]
-pub(super) fn store(cpu: &mut Cpu, (r1, address): Place) -> Flow {
+pub(super) fn store(cpu: &mut Cpu, (r1, address): AddressOperand) -> Flow {
     cpu.store(address, cpu.gpr[r1].to_be_bytes())
 }
 
 /// STORE HALFWORD.
 #[inline(always)]
-pub(super) fn store_halfword(cpu: &mut Cpu, (r1, address): Place) -> Flow {
+pub(super) fn store_halfword(cpu: &mut Cpu, (r1, address): AddressOperand) -> Flow {
     cpu.store(address, (cpu.gpr[r1] as u16).to_be_bytes())
 }
 
@@ -222,20 +222,20 @@ fn shift_left(value: i64, amount: u32) -> (i64, bool) {
 
 /// SHIFT LEFT SINGLE.
 #[inline(always)]
-pub(super) fn shift_left_single(cpu: &mut Cpu, (r1, amount): Shift) -> Flow {
+pub(super) fn shift_left_single(cpu: &mut Cpu, (r1, amount): ShiftOperand) -> Flow {
     let (shifted, overflowed) = shift_left(i64::from(cpu.signed(r1)) << 32, amount);
     cpu.set_result(r1, ((shifted >> 32) as i32, overflowed))
 }
 
 /// SHIFT RIGHT SINGLE.
 #[inline(always)]
-pub(super) fn shift_right_single(cpu: &mut Cpu, (r1, amount): Shift) -> Flow {
+pub(super) fn shift_right_single(cpu: &mut Cpu, (r1, amount): ShiftOperand) -> Flow {
     cpu.set_result(r1, (cpu.signed(r1) >> amount.min(31), false))
 }
 
 /// SHIFT LEFT DOUBLE.
 #[inline(always)]
-pub(super) fn shift_left_double(cpu: &mut Cpu, (r1, amount): Shift) -> Flow {
+pub(super) fn shift_left_double(cpu: &mut Cpu, (r1, amount): ShiftOperand) -> Flow {
     let (shifted, overflowed) = shift_left(cpu.pair(r1) as i64, amount);
     cpu.set_pair(r1, shifted as u64);
     cpu.set_arithmetic_cc(shifted, overflowed)
@@ -243,7 +243,7 @@ pub(super) fn shift_left_double(cpu: &mut Cpu, (r1, amount): Shift) -> Flow {
 
 /// SHIFT RIGHT DOUBLE.
 #[inline(always)]
-pub(super) fn shift_right_double(cpu: &mut Cpu, (r1, amount): Shift) -> Flow {
+pub(super) fn shift_right_double(cpu: &mut Cpu, (r1, amount): ShiftOperand) -> Flow {
     let shifted = cpu.pair(r1) as i64 >> amount;
     cpu.set_pair(r1, shifted as u64);
     cpu.set_arithmetic_cc(shifted, false)

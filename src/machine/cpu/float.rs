@@ -6,7 +6,7 @@
 
 use super::{
     Cpu, Flow, mask,
-    operands::{self, Floats, Place, SHORT},
+    operands::{self, AddressOperand, Floats, SHORT},
 };
 use crate::arch::ProgramException;
 
@@ -254,12 +254,12 @@ pub(super) fn divide(cpu: &mut Cpu, operands: Floats) -> Flow {
 
 /// STORE (short).
 #[inline(always)]
-pub(super) fn store_short(cpu: &mut Cpu, (r1, address): Place) -> Flow {
+pub(super) fn store_short(cpu: &mut Cpu, (r1, address): AddressOperand) -> Flow {
     cpu.store(address, ((cpu.fpr[operands::floating(r1)] >> 32) as u32).to_be_bytes())
 }
 
 /// STORE (long).
 #[inline(always)]
-pub(super) fn store_long(cpu: &mut Cpu, (r1, address): Place) -> Flow {
+pub(super) fn store_long(cpu: &mut Cpu, (r1, address): AddressOperand) -> Flow {
     cpu.store(address, cpu.fpr[operands::floating(r1)].to_be_bytes())
 }

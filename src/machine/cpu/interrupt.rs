@@ -5,7 +5,7 @@ use bitflags::bitflags;
 use super::Cpu;
 use crate::{
     arch::{Address, Interruption, Psw, low_storage},
-    machine::{Event, Writer},
+    machine::{Event, StoredBy},
 };
 
 bitflags! {
@@ -43,7 +43,7 @@ impl Cpu {
     /// Takes `interruption` by way of low storage, and returns the old PSW.
     #[inline(always)]
     pub(crate) fn interrupt(&mut self, interruption: &Interruption) -> u64 {
-        let (class, writer) = (interruption.class, Writer::Interruption(interruption.class));
+        let (class, writer) = (interruption.class, StoredBy::Interruption(interruption.class));
         let old =
             self.swap_psw(interruption, u64::from_be_bytes(self.storage.read(class.new_psw())));
         self.storage.watch.note(|| Event::Interruption(*interruption, Psw::from_bits(old)));

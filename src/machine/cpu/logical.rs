@@ -3,7 +3,7 @@
 
 use super::{
     Cpu, Flow,
-    operands::{Immediate, Place, Shift, Value},
+    operands::{AddressOperand, Immediate, ShiftOperand, WordOperand},
 };
 
 /// MOVE (immediate).
@@ -14,7 +14,7 @@ pub(super) fn move_immediate(cpu: &mut Cpu, (address, byte): Immediate) -> Flow 
 
 /// COMPARE LOGICAL. Condition code: 0 equal, 1 low, 2 high.
 #[inline(always)]
-pub(super) fn compare(cpu: &mut Cpu, (r1, operand): Value) -> Flow {
+pub(super) fn compare(cpu: &mut Cpu, (r1, operand): WordOperand) -> Flow {
     cpu.set_ordering(cpu.gpr[r1].cmp(&operand));
     Ok(())
 }
@@ -48,7 +48,7 @@ fn combine_byte(
 
 /// AND.
 #[inline(always)]
-pub(super) fn and(cpu: &mut Cpu, (r1, operand): Value) -> Flow {
+pub(super) fn and(cpu: &mut Cpu, (r1, operand): WordOperand) -> Flow {
     set_bits(cpu, r1, cpu.gpr[r1] & operand)
 }
 
@@ -60,7 +60,7 @@ pub(super) fn and_immediate(cpu: &mut Cpu, operands: Immediate) -> Flow {
 
 /// OR.
 #[inline(always)]
-pub(super) fn or(cpu: &mut Cpu, (r1, operand): Value) -> Flow {
+pub(super) fn or(cpu: &mut Cpu, (r1, operand): WordOperand) -> Flow {
     set_bits(cpu, r1, cpu.gpr[r1] | operand)
 }
 
@@ -72,7 +72,7 @@ pub(super) fn or_immediate(cpu: &mut Cpu, operands: Immediate) -> Flow {
 
 /// EXCLUSIVE OR.
 #[inline(always)]
-pub(super) fn exclusive_or(cpu: &mut Cpu, (r1, operand): Value) -> Flow {
+pub(super) fn exclusive_or(cpu: &mut Cpu, (r1, operand): WordOperand) -> Flow {
     set_bits(cpu, r1, cpu.gpr[r1] ^ operand)
 }
 
@@ -92,48 +92,48 @@ pub(super) fn test_under_mask(cpu: &mut Cpu, (address, mask): Immediate) -> Flow
 
 /// INSERT CHARACTER.
 #[inline(always)]
-pub(super) fn insert_character(cpu: &mut Cpu, (r1, address): Place) -> Flow {
+pub(super) fn insert_character(cpu: &mut Cpu, (r1, address): AddressOperand) -> Flow {
     cpu.gpr[r1] = cpu.gpr[r1] & !0xFF | u32::from(cpu.fetch_byte(address)?);
     Ok(())
 }
 
 /// STORE CHARACTER.
 #[inline(always)]
-pub(super) fn store_character(cpu: &mut Cpu, (r1, address): Place) -> Flow {
+pub(super) fn store_character(cpu: &mut Cpu, (r1, address): AddressOperand) -> Flow {
     cpu.store_byte(address, cpu.gpr[r1] as u8)
 }
 
 /// LOAD ADDRESS.
 #[inline(always)]
-pub(super) fn load_address(cpu: &mut Cpu, (r1, address): Place) -> Flow {
+pub(super) fn load_address(cpu: &mut Cpu, (r1, address): AddressOperand) -> Flow {
     cpu.gpr[r1] = address.get();
     Ok(())
 }
 
 /// SHIFT LEFT SINGLE LOGICAL.
 #[inline(always)]
-pub(super) fn shift_left_single(cpu: &mut Cpu, (r1, amount): Shift) -> Flow {
+pub(super) fn shift_left_single(cpu: &mut Cpu, (r1, amount): ShiftOperand) -> Flow {
     cpu.gpr[r1] = cpu.gpr[r1].unbounded_shl(amount);
     Ok(())
 }
 
 /// SHIFT RIGHT SINGLE LOGICAL.
 #[inline(always)]
-pub(super) fn shift_right_single(cpu: &mut Cpu, (r1, amount): Shift) -> Flow {
+pub(super) fn shift_right_single(cpu: &mut Cpu, (r1, amount): ShiftOperand) -> Flow {
     cpu.gpr[r1] = cpu.gpr[r1].unbounded_shr(amount);
     Ok(())
 }
 
 /// SHIFT LEFT DOUBLE LOGICAL.
 #[inline(always)]
-pub(super) fn shift_left_double(cpu: &mut Cpu, (r1, amount): Shift) -> Flow {
+pub(super) fn shift_left_double(cpu: &mut Cpu, (r1, amount): ShiftOperand) -> Flow {
     cpu.set_pair(r1, cpu.pair(r1) << amount);
     Ok(())
 }
 
 /// SHIFT RIGHT DOUBLE LOGICAL.
 #[inline(always)]
-pub(super) fn shift_right_double(cpu: &mut Cpu, (r1, amount): Shift) -> Flow {
+pub(super) fn shift_right_double(cpu: &mut Cpu, (r1, amount): ShiftOperand) -> Flow {
     cpu.set_pair(r1, cpu.pair(r1) >> amount);
     Ok(())
 }

@@ -115,7 +115,7 @@ struct Scratch {
     /// The instruction that caused the stop, and the privileged instruction behind it.
     fetched: u64,
     privileged: u64,
-    rehearsal: access::Rehearsal,
+    dry_run: access::DryRun,
     undo: nullify::UndoLog,
     /// Bytes that nullify any instruction which touches them, as a missing page would.
     #[cfg(test)]
@@ -125,7 +125,7 @@ struct Scratch {
     /// The monitor's storage and the timing unit, while the resident monitor runs.
     modification: Option<Box<modified::Modification>>,
     #[cfg(translator)]
-    link: translated::Link,
+    link: translated::JitContext,
 }
 
 /// The bits of the program mask.

@@ -5,13 +5,13 @@ use super::{Cpu, Flow, timing::Cost};
 use crate::arch::{Address, InstructionText, Opcode};
 
 /// R1 and a 32-bit second operand.
-pub(super) type Value = (usize, u32);
+pub(super) type WordOperand = (usize, u32);
 
 /// R1 and the address of the second operand.
-pub(super) type Place = (usize, Address);
+pub(super) type AddressOperand = (usize, Address);
 
 /// R1 and a shift amount.
-pub(super) type Shift = (usize, u32);
+pub(super) type ShiftOperand = (usize, u32);
 
 /// The first operand's address, and the immediate byte.
 pub(super) type Immediate = (Address, u8);
@@ -24,7 +24,7 @@ pub(super) struct Multiple {
 }
 
 /// R1 (or a mask), and where a branch goes.
-pub(super) struct Target {
+pub(super) struct BranchOperand {
     pub(super) r1: usize,
     /// None where R2 is 0, which never branches.
     pub(super) address: Option<Address>,
@@ -34,7 +34,7 @@ pub(super) struct Target {
 
 /// The two fields of a storage-to-storage instruction, with their lengths in bytes.
 #[derive(Clone, Copy)]
-pub(super) struct Fields {
+pub(super) struct SsOperands {
     pub(super) first: Address,
     pub(super) n1: usize,
     pub(super) second: Address,
@@ -73,17 +73,17 @@ pub(super) fn text(_: &mut Cpu, _: Opcode, text: InstructionText) -> Flow<Instru
 }
 
 #[inline(always)]
-pub(super) fn register(cpu: &mut Cpu, _: Opcode, text: InstructionText) -> Flow<Value> {
+pub(super) fn register(cpu: &mut Cpu, _: Opcode, text: InstructionText) -> Flow<WordOperand> {
     Ok((text.r1(), cpu.gpr[text.r2()]))
 }
 
 #[inline(always)]
-pub(super) fn halfword(cpu: &mut Cpu, _: Opcode, text: InstructionText) -> Flow<Value> {
+pub(super) fn halfword(cpu: &mut Cpu, _: Opcode, text: InstructionText) -> Flow<WordOperand> {
     Ok((text.r1(), i16::from_be_bytes(cpu.fetch(cpu.indexed_address(text))?) as u32))
 }
 
 #[inline(always)]
-pub(super) fn word(cpu: &mut Cpu, _: Opcode, text: InstructionText) -> Flow<Value> {
+pub(super) fn word(cpu: &mut Cpu, _: Opcode, text: InstructionText) -> Flow<WordOperand> {
     Ok((text.r1(), u32::from_be_bytes(cpu.fetch(cpu.indexed_address(text))?)))
 }
 
@@ -93,7 +93,7 @@ pub(super) fn doubleword(cpu: &mut Cpu, _: Opcode, text: InstructionText) -> Flo
 }
 
 #[inline(always)]
-pub(super) fn indexed(cpu: &mut Cpu, _: Opcode, text: InstructionText) -> Flow<Place> {
+pub(super) fn indexed(cpu: &mut Cpu, _: Opcode, text: InstructionText) -> Flow<AddressOperand> {
     Ok((text.r1(), cpu.indexed_address(text)))
 }
 
@@ -108,7 +108,7 @@ pub(super) fn immediate(cpu: &mut Cpu, _: Opcode, text: InstructionText) -> Flow
 }
 
 #[inline(always)]
-pub(super) fn shift(cpu: &mut Cpu, opcode: Opcode, text: InstructionText) -> Flow<Shift> {
+pub(super) fn shift(cpu: &mut Cpu, opcode: Opcode, text: InstructionText) -> Flow<ShiftOperand> {
     let amount = cpu.address_of(text.first_address()).get() & 63;
     cpu.charge(cpu.timing.shift(opcode, amount));
     Ok((text.r1(), amount))
@@ -122,9 +122,14 @@ pub(super) fn multiple(cpu: &mut Cpu, opcode: Opcode, text: InstructionText) -> 
 }
 
 #[inline(always)]
-fn target(cpu: &Cpu, opcode: Opcode, text: InstructionText, address: Option<Address>) -> Target {
+fn target(
+    cpu: &Cpu,
+    opcode: Opcode,
+    text: InstructionText,
+    address: Option<Address>,
+) -> BranchOperand {
     let length_code = if cpu.scratch.under_execute { 2 } else { opcode.length() as u32 / 2 };
-    Target { r1: text.r1(), address, taken: cpu.timing.of(opcode).taken, length_code }
+    BranchOperand { r1: text.r1(), address, taken: cpu.timing.of(opcode).taken, length_code }
 }
 
 #[inline(always)]
@@ -132,24 +137,32 @@ pub(super) fn register_target(
     cpu: &mut Cpu,
     opcode: Opcode,
     text: InstructionText,
-) -> Flow<Target> {
+) -> Flow<BranchOperand> {
     Ok(target(cpu, opcode, text, (text.r2() != 0).then(|| Address::new(cpu.gpr[text.r2()]))))
 }
 
 #[inline(always)]
-pub(super) fn indexed_target(cpu: &mut Cpu, opcode: Opcode, text: InstructionText) -> Flow<Target> {
+pub(super) fn indexed_target(
+    cpu: &mut Cpu,
+    opcode: Opcode,
+    text: InstructionText,
+) -> Flow<BranchOperand> {
     Ok(target(cpu, opcode, text, Some(cpu.indexed_address(text))))
 }
 
 /// The target and R3 of BXH or BXLE.
 #[inline(always)]
-pub(super) fn three(cpu: &mut Cpu, opcode: Opcode, text: InstructionText) -> Flow<(Target, usize)> {
+pub(super) fn three(
+    cpu: &mut Cpu,
+    opcode: Opcode,
+    text: InstructionText,
+) -> Flow<(BranchOperand, usize)> {
     Ok((target(cpu, opcode, text, Some(cpu.address_of(text.first_address()))), text.r2()))
 }
 
 #[inline(always)]
-fn fields(cpu: &Cpu, text: InstructionText, n1: usize, n2: usize) -> Fields {
-    Fields {
+fn fields(cpu: &Cpu, text: InstructionText, n1: usize, n2: usize) -> SsOperands {
+    SsOperands {
         first: cpu.address_of(text.first_address()),
         n1,
         second: cpu.address_of(text.second_address()),
@@ -158,14 +171,18 @@ fn fields(cpu: &Cpu, text: InstructionText, n1: usize, n2: usize) -> Fields {
 }
 
 #[inline(always)]
-pub(super) fn one_length(cpu: &mut Cpu, opcode: Opcode, text: InstructionText) -> Flow<Fields> {
+pub(super) fn one_length(cpu: &mut Cpu, opcode: Opcode, text: InstructionText) -> Flow<SsOperands> {
     let length = usize::from(text.second_byte()) + 1;
     cpu.charge(cpu.timing.of(opcode).n1 * length as Cost);
     Ok(fields(cpu, text, length, length))
 }
 
 #[inline(always)]
-pub(super) fn two_lengths(cpu: &mut Cpu, opcode: Opcode, text: InstructionText) -> Flow<Fields> {
+pub(super) fn two_lengths(
+    cpu: &mut Cpu,
+    opcode: Opcode,
+    text: InstructionText,
+) -> Flow<SsOperands> {
     let (n1, n2) = (text.r1() + 1, text.r2() + 1);
     cpu.charge(cpu.timing.of(opcode).lengths(n1, n2));
     Ok(fields(cpu, text, n1, n2))

@@ -1,6 +1,6 @@
 //! Status switching, and the CPU's part in the I/O instructions.
 
-use super::{Cpu, Flow, Stop, operands::Value};
+use super::{Cpu, Flow, Stop, operands::WordOperand};
 use crate::arch::{Address, DeviceAddress, InstructionText, Opcode, ProgramException, Psw};
 
 /// LOAD PSW.
@@ -16,7 +16,7 @@ pub(super) fn load_psw(cpu: &mut Cpu, address: Address) -> Flow {
 }
 
 /// SET PROGRAM MASK, which sets the condition code too.
-pub(super) fn set_program_mask(cpu: &mut Cpu, (r1, _): Value) -> Flow {
+pub(super) fn set_program_mask(cpu: &mut Cpu, (r1, _): WordOperand) -> Flow {
     let byte = (cpu.gpr[r1] >> 24) as u8;
     (cpu.psw.condition_code, cpu.psw.program_mask) = (byte >> 4 & 3, byte & 0xF);
     Ok(())
@@ -43,8 +43,8 @@ fn block(operand: u32) -> Flow<Address> {
 }
 
 /// SET STORAGE KEY.
-pub(super) fn set_storage_key(cpu: &mut Cpu, (r1, operand): Value) -> Flow {
-    cpu.forbid_rehearsal()?;
+pub(super) fn set_storage_key(cpu: &mut Cpu, (r1, operand): WordOperand) -> Flow {
+    cpu.forbid_dry_run()?;
     // The bytes that have arrived so far came under the old key.
     cpu.storage.settle_arrivals(cpu.now);
     cpu.storage.set_key(block(operand)?, cpu.gpr[r1] as u8)?;
@@ -53,8 +53,8 @@ pub(super) fn set_storage_key(cpu: &mut Cpu, (r1, operand): Value) -> Flow {
 }
 
 /// INSERT STORAGE KEY.
-pub(super) fn insert_storage_key(cpu: &mut Cpu, (r1, operand): Value) -> Flow {
-    cpu.forbid_rehearsal()?;
+pub(super) fn insert_storage_key(cpu: &mut Cpu, (r1, operand): WordOperand) -> Flow {
+    cpu.forbid_dry_run()?;
     cpu.gpr[r1] = cpu.gpr[r1] & !0xFF | u32::from(cpu.storage.key(block(operand)?)?);
     Ok(())
 }

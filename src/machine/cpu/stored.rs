@@ -24,6 +24,6 @@ record! {
 }
 
 choice! { Model { 30 => M30, 50 => M50 } }
-stored_as!(Timing as (Model, Time), |it| (it.model(), it.cycle()), |(model, cycle)| {
+stored_as!(Timing as (Model, Time), |timing| (timing.model(), timing.cycle()), |(model, cycle)| {
     Self::CYCLES.contains(&cycle.nanos()).then(|| Self::new(model, cycle))
 });

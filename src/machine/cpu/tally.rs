@@ -9,7 +9,7 @@ use std::{hint::cold_path, ops::Range, sync::Arc};
 
 use rustc_hash::FxHashMap;
 
-use super::{Cpu, access::Rehearsal};
+use super::{Cpu, access::DryRun};
 use crate::arch::Address;
 
 /// The most different sequences that are counted.
@@ -26,7 +26,7 @@ pub(crate) const NO_JUMP: u32 = u32::MAX;
 
 /// The instructions from `start` up to `end`, of which the last jumps to `target`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Key {
+pub(crate) struct SequenceKey {
     pub(crate) start: u32,
     pub(crate) end: u32,
     pub(crate) target: u32,
@@ -36,7 +36,7 @@ pub(crate) struct Key {
 
 #[derive(Clone, Debug)]
 pub(crate) struct Count {
-    pub(crate) key: Key,
+    pub(crate) key: SequenceKey,
     pub(crate) times: u64,
     /// Its first bytes, as they were when it first ran.
     pub(crate) sample: Arc<[u8]>,
@@ -44,7 +44,7 @@ pub(crate) struct Count {
 
 /// A transfer of control by the instruction that ends at the first address, to the second.
 #[derive(Clone, Copy, Debug)]
-enum Transfer {
+enum JumpKey {
     Jump(Address, Address),
     PswLoad(Address, Address),
 }
@@ -56,23 +56,23 @@ pub(crate) struct Tally {
     span: Range<u32>,
     pub(crate) counts: Vec<Count>,
     /// The place of each sequence in `counts`, and a guess at it by a cheap hash.
-    places: FxHashMap<Key, usize>,
+    places: FxHashMap<SequenceKey, usize>,
     recent: [u32; RECENT],
     /// The places of the pieces that interruptions have cut off: the latest, and the others by the
     /// address at which each would go on.
     latest: Option<usize>,
     cut_off: FxHashMap<u32, usize>,
-    /// The transfers of the last rehearsal.
-    rehearsed: Vec<Transfer>,
+    /// The transfers of the last dry run.
+    dry_stores: Vec<JumpKey>,
 }
 
 impl Tally {
-    pub(super) fn begin_rehearsal(&mut self) {
-        self.rehearsed.clear();
+    pub(super) fn begin_dry_run(&mut self) {
+        self.dry_stores.clear();
     }
 
     /// Counts more runs of a sequence that the CPU has counted once.
-    pub(crate) fn repeat(&mut self, key: Key, times: u64) {
+    pub(crate) fn repeat(&mut self, key: SequenceKey, times: u64) {
         if let Some(&place) = self.places.get(&key) {
             self.counts[place].times += times;
         }
@@ -84,7 +84,11 @@ impl Tally {
         let tail = u16::from_be_bytes(*code.get(start as usize..end as usize)?.last_chunk()?);
         let slot = (start ^ end << 3 ^ target << 5) as usize / 2 % RECENT;
         let mut place = self.recent[slot] as usize;
-        if self.counts.get(place).is_none_or(|it| it.key != Key { start, end, target, tail }) {
+        if self
+            .counts
+            .get(place)
+            .is_none_or(|count| count.key != SequenceKey { start, end, target, tail })
+        {
             place = self.find(code, start, end, target, tail)?;
             self.recent[slot] = place as u32;
         }
@@ -98,7 +102,7 @@ impl Tally {
         if !self.span.contains(&start) || self.counts.len() == SEQUENCE_LIMIT {
             return None;
         }
-        let key = Key { start, end, target, tail };
+        let key = SequenceKey { start, end, target, tail };
         Some(*self.places.entry(key).or_insert_with(|| {
             let sample = code[start as usize..][..SAMPLE.min((end - start) as usize)].into();
             self.counts.push(Count { key, times: 0, sample });
@@ -119,10 +123,10 @@ impl Tally {
 impl Cpu {
     /// Counts, from here on, the sequences that start in `span`.
     pub(crate) fn begin_tally(&mut self, span: Range<u32>) {
-        let (counts, places, latest, cut_off, rehearsed) = Default::default();
+        let (counts, places, latest, cut_off, dry_stores) = Default::default();
         let recent = [0; RECENT];
         self.tally =
-            Some(Box::new(Tally { span, counts, places, recent, latest, cut_off, rehearsed }));
+            Some(Box::new(Tally { span, counts, places, recent, latest, cut_off, dry_stores }));
         self.scratch.sequence_start = self.psw.address.get();
         self.storage.watch.translator = 0;
     }
@@ -138,39 +142,39 @@ impl Cpu {
     #[inline(never)]
     pub(super) fn count_jump(&mut self, end: Address, target: Address) {
         if target != end {
-            self.count(Transfer::Jump(end, target), 1);
+            self.count(JumpKey::Jump(end, target), 1);
         }
     }
 
     /// The instruction that ends at `end` loads a PSW for `target`.
     #[inline(never)]
     pub(crate) fn count_psw_load(&mut self, end: Address, target: Address) {
-        self.count(Transfer::PswLoad(end, target), 1);
+        self.count(JumpKey::PswLoad(end, target), 1);
     }
 
     #[inline(always)]
-    fn count(&mut self, transfer: Transfer, times: u64) {
+    fn count(&mut self, transfer: JumpKey, times: u64) {
         let Some(tally) = &mut self.tally else { return };
-        if self.scratch.rehearsal != Rehearsal::Off {
-            return tally.rehearsed.push(transfer);
+        if self.scratch.dry_run != DryRun::Off {
+            return tally.dry_stores.push(transfer);
         }
         let (code, start) = (self.storage.bytes(), &mut self.scratch.sequence_start);
         *start = match transfer {
-            Transfer::Jump(end, target) => {
+            JumpKey::Jump(end, target) => {
                 tally.add(code, [*start, end.get(), target.get()], times);
                 target.get()
             }
-            Transfer::PswLoad(end, target) => {
+            JumpKey::PswLoad(end, target) => {
                 tally.add(code, [*start, end.get(), NO_JUMP], times);
                 tally.resume(target.get())
             }
         };
     }
 
-    /// Counts so many `rounds` of the loop that has just been rehearsed.
+    /// Counts so many `rounds` of the loop that has just had its dry run.
     pub(crate) fn count_rounds(&mut self, rounds: u64) {
         let Some(tally) = &mut self.tally else { return };
-        let round = std::mem::take(&mut tally.rehearsed);
+        let round = std::mem::take(&mut tally.dry_stores);
         // The first may resume a sequence, which the second then ends. The rest are all alike.
         for times in [rounds.min(1), rounds.saturating_sub(1).min(1), rounds.saturating_sub(2)] {
             round.iter().filter(|_| times > 0).for_each(|&transfer| self.count(transfer, times));

@@ -1,10 +1,10 @@
 //! What the translator needs of the interpreter: where the registers lie, ways to run a little at
 //! a time, and routines for generated code to call.
 //!
-//! Each routine answers true if generated code must return, and leaves any [`Stop`] in the [`Link`].
+//! Each routine answers true if generated code must return, and leaves any [`Stop`] in the [`JitContext`].
 
 pub(crate) use super::packed::FOUR_DIGITS;
-use super::{Cpu, Flow, Stop, characters, decimal, edit, operands::Fields, timing::Cost};
+use super::{Cpu, Flow, Stop, characters, decimal, edit, operands::SsOperands, timing::Cost};
 use crate::{
     arch::{Address, InstructionText, Opcode, Time, instruction::Format},
     machine::storage::Marks,
@@ -12,7 +12,7 @@ use crate::{
 
 /// What generated code shares with the interpreter during a run.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Link {
+pub(super) struct JitContext {
     /// A block may be stored into if its key equals the first byte under the mask of the second.
     key_and_mask: [u8; 2],
     stop: Option<Stop>,
@@ -103,10 +103,10 @@ impl Cpu {
         Ok(())
     }
 
-    /// Tries out up to `most` instructions with `step`, in a rehearsal.
+    /// Tries out up to `most` instructions with `step`, in a dry run.
     pub(crate) fn foresee(&mut self, most: u32, mut step: impl FnMut(&mut Self) -> Flow) {
         let scratch = self.scratch.clone();
-        self.rehearse(|cpu| {
+        self.dry_run_loop(|cpu| {
             cpu.set_floor();
             (0..most).all(|_| cpu.has_time() && step(cpu).is_ok())
         });
@@ -145,7 +145,7 @@ pub(crate) extern "C" fn count_jump(cpu: &mut Cpu, end: u32, target: u32) {
 }
 
 /// The operation of a storage-to-storage instruction, on the fields at two addresses.
-pub(crate) struct Routine {
+pub(crate) struct SsHelper {
     /// Takes the two lengths, whose time has been charged.
     pub(crate) timed: extern "C" fn(&mut Cpu, u32, u32, u32, u32) -> bool,
     /// Takes the instruction's second byte.
@@ -168,7 +168,7 @@ fn charge_lengths(cpu: &mut Cpu, opcode: Opcode, byte: u32) -> (u32, u32) {
 macro_rules! define_routine {
     ($($opcode:literal $mnemonic:ident $format:ident $effects:tt $condition_code:ident $traits:tt
         $operands:ident $operation:path;)*) => {
-        pub(crate) fn routine(opcode: Opcode) -> Option<Routine> {
+        pub(crate) fn routine(opcode: Opcode) -> Option<SsHelper> {
             match opcode.0 {
                 $($opcode => define_routine!(@ $format $mnemonic $operation),)*
                 _ => None,
@@ -179,14 +179,14 @@ macro_rules! define_routine {
     (@ SsTwo $mnemonic:ident $operation:path) => {{
         extern "C" fn timed(cpu: &mut Cpu, first: u32, second: u32, n1: u32, n2: u32) -> bool {
             let (first, second) = (Address::new(first), Address::new(second));
-            let flow = $operation(cpu, Fields { first, n1: n1 as usize, second, n2: n2 as usize });
+            let flow = $operation(cpu, SsOperands { first, n1: n1 as usize, second, n2: n2 as usize });
             cpu.must_return(flow)
         }
         extern "C" fn untimed(cpu: &mut Cpu, first: u32, second: u32, byte: u32) -> bool {
             let (n1, n2) = charge_lengths(cpu, Opcode::$mnemonic, byte);
             timed(cpu, first, second, n1, n2)
         }
-        Some(Routine { timed, untimed })
+        Some(SsHelper { timed, untimed })
     }};
     (@ $format:ident $mnemonic:ident $operation:path) => { None };
 }

@@ -40,5 +40,5 @@ impl CarriageTape {
 
 record! {
     CarriageTape { holes: Vec<u16>, signals_overflow: bool [since 2 else true] }
-    check |it| it.lines() <= u16::MAX.into();
+    check |state| state.lines() <= u16::MAX.into();
 }

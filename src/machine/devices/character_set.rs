@@ -2,7 +2,7 @@
 
 use bytes::Bytes;
 
-use super::{BUFFER_PACE, Ending, Response, Room, Sense};
+use super::{BUFFER_RATE, Ending, LengthRule, Response, Sense};
 use crate::{
     arch::{Command, UnitStatus, ebcdic::BLANK},
     snapshot::record,
@@ -34,7 +34,7 @@ impl CharacterSet {
     pub(super) fn start(&mut self, command: Command, sense: &mut Sense) -> Response {
         match command.0 {
             LOAD | LOAD_FOLDED if self.is_gated => {
-                return Response::Output(Room::Exactly(SLUGS), BUFFER_PACE);
+                return Response::Output(LengthRule::Exactly(SLUGS), BUFFER_RATE);
             }
             GATE_LOAD => self.is_gated = true,
             BLOCK_DATA_CHECK => self.blocks_data_check = true,
@@ -84,5 +84,5 @@ fn capital(code: u8) -> u8 {
 
 record! {
     CharacterSet { buffer: Option<Bytes>, is_folded: bool, blocks_data_check: bool, is_gated: bool }
-    check |it| it.buffer.iter().all(|buffer| buffer.len() <= TRAIN_SLUGS);
+    check |state| state.buffer.iter().all(|buffer| buffer.len() <= TRAIN_SLUGS);
 }

@@ -4,8 +4,8 @@ use bytes::Bytes;
 use serde::de::IgnoredAny;
 
 use super::{
-    Attachment, Device, Ending, Failure, Pace, Response, Room, Sense, error::AT_CHANNEL_END,
-    failures,
+    Attachment, Device, Ending, Failure, LengthRule, Response, Sense, TransferRate,
+    error::AT_CHANNEL_END, failures,
 };
 use crate::{
     arch::{Command, Time, UnitStatus, ebcdic::CodePage},
@@ -25,7 +25,7 @@ const LINE_FEED: u8 = 0x25;
 
 /// The 1052 prints 14.8 characters a second, and the operator is taken to type as fast.
 const CHARACTER: Time = Time::from_nanos(67_567_568);
-const PACE: Pace = Pace { latency: CHARACTER, per_byte: CHARACTER };
+const RATE: TransferRate = TransferRate { latency: CHARACTER, per_byte: CHARACTER };
 /// The carrier's return (estimate).
 const CARRIER_RETURN: Time = Time::from_millis(200);
 
@@ -81,7 +81,7 @@ impl Device for Console {
         self.paper.push(&self.printed(&codes));
         self.paper.push("\n");
         self.output.push("\n");
-        Response::Input(codes.into(), PACE)
+        Response::Input(codes.into(), RATE)
     }
 
     fn kind(&self) -> &'static str {
@@ -94,7 +94,7 @@ impl Device for Console {
 
     fn start(&mut self, command: Command, sense: &mut Sense) -> Response {
         match command.0 {
-            WRITE | WRITE_AND_RETURN => Response::Output(Room::Exactly(MESSAGE_BYTES), PACE),
+            WRITE | WRITE_AND_RETURN => Response::Output(LengthRule::Exactly(MESSAGE_BYTES), RATE),
             READ => Response::Await,
             NO_OPERATION | ALARM => Response::Immediate(Ending::CLEAN),
             _ => sense.reject(),

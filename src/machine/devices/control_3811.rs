@@ -3,7 +3,7 @@
 use bytes::Bytes;
 
 use super::{
-    BUFFER_PACE, Ending, Response, Room, Sense,
+    BUFFER_RATE, Ending, LengthRule, Response, Sense,
     carriage::CarriageTape,
     character_set::{ALLOW_DATA_CHECK, BLOCK_DATA_CHECK, CharacterSet, LOAD, TRAIN_SLUGS},
     printer::PRINT_POSITIONS,
@@ -82,13 +82,13 @@ impl Control3811 {
         let is_gated = std::mem::replace(&mut self.is_gated, command.0 == DIAGNOSTIC_GATE);
         let input = |mut bytes: Vec<u8>, length: usize| {
             bytes.resize(length, 0);
-            Some(Response::Input(bytes.into(), BUFFER_PACE))
+            Some(Response::Input(bytes.into(), BUFFER_RATE))
         };
-        let output = |room| Some(Response::Output(room, BUFFER_PACE));
+        let output = |room| Some(Response::Output(room, BUFFER_RATE));
         match command.0 {
-            LOAD_FORMS => return output(Room::UpTo(FORMS_LINES + 1)),
-            LOAD => return output(Room::UpTo(CHARACTER_SET_BYTES)),
-            DIAGNOSTIC_WRITE => return output(Room::Exactly(PRINT_POSITIONS)),
+            LOAD_FORMS => return output(LengthRule::UpTo(FORMS_LINES + 1)),
+            LOAD => return output(LengthRule::UpTo(CHARACTER_SET_BYTES)),
+            DIAGNOSTIC_WRITE => return output(LengthRule::Exactly(PRINT_POSITIONS)),
             READ_PRINT_LINE => return input(self.print_line.to_vec(), PRINT_POSITIONS),
             // The buffer's address register, which is two ahead and is sent last bit first.
             CHECK_READ if is_gated => return input(vec![((line + 2) as u8).reverse_bits()], 1),
@@ -175,5 +175,5 @@ impl Control3811 {
 
 record! {
     Control3811 { index: i64, has_eight_lines_an_inch: bool, print_line: Bytes, is_gated: bool }
-    check |it| Control3811::INDEXES.contains(&it.index);
+    check |state| Control3811::INDEXES.contains(&state.index);
 }

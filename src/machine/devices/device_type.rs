@@ -2,11 +2,11 @@
 
 use toml::{Spanned, de::DeValue};
 
-use super::{Attachment, Device, StandIn, TYPES, format_1};
+use super::{Attachment, Device, StandInDevice, TYPES, format_1};
 use crate::{
     media::settings,
     results::Diagnostic,
-    snapshot::{Damage, Input, Stored},
+    snapshot::{Corruption, Input, Stored},
 };
 
 /// In a snapshot, the name of the device's type follows. Format 1 has a number in this place.
@@ -35,7 +35,7 @@ pub(crate) struct DeviceType {
     pub(super) hercules: &'static str,
     /// Makes a device from its table in `[device]`.
     pub(crate) attach: Attach,
-    pub(super) restore: fn(&mut Input) -> Result<Box<dyn Device>, Damage>,
+    pub(super) restore: fn(&mut Input) -> Result<Box<dyn Device>, Corruption>,
 }
 
 macro_rules! device_types {
@@ -63,7 +63,9 @@ pub(super) fn attach<D: Device>(
     Ok(Box::new(D::attach(settings, attachment)?))
 }
 
-pub(super) fn restore<D: Device + Stored>(input: &mut Input) -> Result<Box<dyn Device>, Damage> {
+pub(super) fn restore<D: Device + Stored>(
+    input: &mut Input,
+) -> Result<Box<dyn Device>, Corruption> {
     Ok(Box::new(input.take::<D>()?))
 }
 
@@ -105,13 +107,13 @@ impl Stored for Box<dyn Device> {
         self.save_state(out);
     }
 
-    fn restore(input: &mut Input) -> Result<Self, Damage> {
+    fn restore(input: &mut Input) -> Result<Self, Corruption> {
         if !input.skip(NAMED) {
             return format_1::numbered(input);
         }
         match input.take::<String>()? {
-            name if name == StandIn.kind() => restore::<StandIn>(input),
-            name => (DeviceType::named(&name).ok_or(Damage("device type"))?.restore)(input),
+            name if name == StandInDevice.kind() => restore::<StandInDevice>(input),
+            name => (DeviceType::named(&name).ok_or(Corruption("device type"))?.restore)(input),
         }
     }
 }

@@ -26,12 +26,12 @@ pub use self::error::{DeviceError, Failure, Harm};
 pub(crate) use self::{
     device::{Attachment, ControlUnit, Device, Drive},
     device_type::{DeviceClass, DeviceType},
-    response::{Ending, Pace, Response, Room},
+    response::{Ending, LengthRule, Response, TransferRate},
     sense::Sense,
-    stand_in::StandIn,
+    stand_in::StandInDevice,
     tape::{TapeDrive, on_seven_tracks},
 };
-use self::{device_type::device_types, error::failures, response::BUFFER_PACE};
+use self::{device_type::device_types, error::failures, response::BUFFER_RATE};
 
 // A row has the `type` in experiment files, the class, the Rust type and a description. Then come the
 // other keys of its table, and the types in a Hercules configuration that it stands for.

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use toml::Spanned;
 
 use super::{
-    Attachment, BUFFER_PACE, Device, DeviceError, Ending, Failure, Response, Room, Sense,
+    Attachment, BUFFER_RATE, Device, DeviceError, Ending, Failure, LengthRule, Response, Sense,
     carriage::CarriageTape, character_set::CharacterSet, control_3811::Control3811,
     error::AT_DEVICE_END, failures,
 };
@@ -203,7 +203,9 @@ impl Device for Printer {
             return response;
         }
         match command.0 & 7 {
-            1 if is_carriage_order => Response::Output(Room::Exactly(PRINT_POSITIONS), BUFFER_PACE),
+            1 if is_carriage_order => {
+                Response::Output(LengthRule::Exactly(PRINT_POSITIONS), BUFFER_RATE)
+            }
             3 if is_carriage_order => {
                 Response::Immediate(match self.move_carriage(command, sense) {
                     (Time::ZERO, _) => Ending::CLEAN,
@@ -274,5 +276,5 @@ record! {
         character_set: CharacterSet,
         control: Option<Control3811> [since 2 else None],
     }
-    check |it| it.line < it.carriage.lines();
+    check |state| state.line < state.carriage.lines();
 }

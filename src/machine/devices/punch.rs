@@ -4,7 +4,9 @@ use bytes::Bytes;
 use imbl::Vector;
 use serde::de::IgnoredAny;
 
-use super::{Attachment, BUFFER_PACE, Device, Ending, Failure, Response, Room, Sense, failures};
+use super::{
+    Attachment, BUFFER_RATE, Device, Ending, Failure, LengthRule, Response, Sense, failures,
+};
 use crate::{
     arch::{Command, Time, UnitStatus, ebcdic::BLANK},
     media::deck::COLUMNS,
@@ -45,7 +47,7 @@ impl Device for Punch {
     fn start(&mut self, command: Command, sense: &mut Sense) -> Response {
         // The first two bits choose a stacker.
         match command.0 {
-            0x01 | 0x41 | 0x81 => Response::Output(Room::Exactly(COLUMNS), BUFFER_PACE),
+            0x01 | 0x41 | 0x81 => Response::Output(LengthRule::Exactly(COLUMNS), BUFFER_RATE),
             0x03 => Response::Immediate(Ending::CLEAN),
             _ => sense.reject(),
         }

@@ -8,7 +8,7 @@ use serde::Deserialize;
 use toml::Spanned;
 
 use super::{
-    Attachment, BUFFER_PACE, Device, Ending, Failure, Pace, Response, Sense, failures,
+    Attachment, BUFFER_RATE, Device, Ending, Failure, Response, Sense, TransferRate, failures,
     serial_punch::SerialPunch,
 };
 use crate::{
@@ -38,15 +38,21 @@ enum ReaderModel {
 
 impl ReaderModel {
     /// How a card passes to the channel, and how long after that the device ends.
-    fn timing(&self) -> (Pace, Time) {
+    fn timing(&self) -> (TransferRate, Time) {
         // These have no buffer. The columns are taken to pass in the middle two thirds of the cycle.
         let serial = |cycle_micros: u64| {
             let sixth = Time::from_micros(cycle_micros / 6);
-            (Pace { latency: sixth, per_byte: Time::from_nanos(cycle_micros * 1000 / 120) }, sixth)
+            (
+                TransferRate {
+                    latency: sixth,
+                    per_byte: Time::from_nanos(cycle_micros * 1000 / 120),
+                },
+                sixth,
+            )
         };
         match self {
             // 1,000 cards a minute, and then 600, 1,000 and 400.
-            Self::M2540 => (BUFFER_PACE, Time::from_millis(60)),
+            Self::M2540 => (BUFFER_RATE, Time::from_millis(60)),
             Self::M2501B1 => serial(100_000),
             Self::M2501B2 => serial(60_000),
             Self::M1442(_) => serial(150_000),
@@ -141,19 +147,19 @@ impl Reader {
     }
 
     fn begin_read(&self, command: Command) -> Response {
-        let (mut pace, _) = self.model.timing();
+        let (mut rate, _) = self.model.timing();
         let record = match self.hopper.card().filter(|card| !card.is_end_of_file()) {
             None => Bytes::new(),
             Some(card) if command.0 & COLUMN_BINARY == 0 => card.codes,
             Some(card) => {
                 // The card moves no slower, so a reader with no buffer sends twice as fast.
                 if !matches!(self.model, ReaderModel::M2540) {
-                    pace.per_byte = Time::from_nanos(pace.per_byte.nanos() / 2);
+                    rate.per_byte = Time::from_nanos(rate.per_byte.nanos() / 2);
                 }
                 card.image()
             }
         };
-        Response::Input(record, pace)
+        Response::Input(record, rate)
     }
 
     fn end_read(&mut self, command: Command, sense: &mut Sense) -> Ending {
@@ -162,7 +168,7 @@ impl Reader {
             && matches!(self.model, ReaderModel::M2540)
             && command.0 & !COLUMN_BINARY == READ_WITHOUT_FEED;
         let ending = if stays { Ending::CLEAN } else { self.feed() };
-        if command.0 & COLUMN_BINARY != 0 || card.and_then(|it| it.invalid_column()).is_none() {
+        if command.0 & COLUMN_BINARY != 0 || card.and_then(|card| card.invalid_column()).is_none() {
             return ending;
         }
         // A validity check, which must reach the guest no later than the data.

@@ -9,19 +9,19 @@ use crate::{
 };
 
 /// The 2821 control unit passes a byte between its buffers and the channel in this time (estimate).
-pub(super) const BUFFER_PACE: Pace =
-    Pace { latency: Time::from_micros(50), per_byte: Time::from_micros(15) };
+pub(super) const BUFFER_RATE: TransferRate =
+    TransferRate { latency: Time::from_micros(50), per_byte: Time::from_micros(15) };
 
 /// When a transfer begins, and how fast it goes.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
-pub(crate) struct Pace {
+pub(crate) struct TransferRate {
     pub(crate) latency: Time,
     pub(crate) per_byte: Time,
 }
 
 /// How much a device will take.
 #[derive(Clone, Copy, Debug)]
-pub(crate) enum Room {
+pub(crate) enum LengthRule {
     /// It asks for bytes until it has so many, so any other count is an incorrect length. That
     /// includes a device whose records have no set length (Principles of Operation, Write).
     Exactly(usize),
@@ -38,8 +38,8 @@ pub(crate) enum Response {
     /// The command moves no data, and channel end comes at once.
     Immediate(Ending),
     /// The device will send this record. For a read backward it is still in forward order.
-    Input(Bytes, Pace),
-    Output(Room, Pace),
+    Input(Bytes, TransferRate),
+    Output(LengthRule, TransferRate),
     /// The device has nothing to send until the operator acts.
     Await,
 }
@@ -77,4 +77,4 @@ impl Ending {
 }
 
 record! { Ending { status: UnitStatus, device_end: Option<(Time, UnitStatus)> } }
-choice! { Room { 0 => Exactly(bytes: usize), 1 => UpTo(bytes: usize), 2 => Counted(bytes: usize) } }
+choice! { LengthRule { 0 => Exactly(bytes: usize), 1 => UpTo(bytes: usize), 2 => Counted(bytes: usize) } }

@@ -5,7 +5,8 @@ use imbl::Vector;
 use serde::de::IgnoredAny;
 
 use super::{
-    Attachment, Device, Ending, Failure, Pace, Response, Room, Sense, failures, punch::BLANK_CARDS,
+    Attachment, Device, Ending, Failure, LengthRule, Response, Sense, TransferRate, failures,
+    punch::BLANK_CARDS,
 };
 use crate::{
     arch::{Command, Time, UnitStatus, ebcdic::BLANK},
@@ -63,7 +64,10 @@ impl SerialPunch {
         if self.station.is_none() {
             return Response::Refuse(sense.check(Sense::INTERVENTION_REQUIRED));
         }
-        Response::Output(Room::Exactly(COLUMNS - self.column), Pace { latency, per_byte: COLUMN })
+        Response::Output(
+            LengthRule::Exactly(COLUMNS - self.column),
+            TransferRate { latency, per_byte: COLUMN },
+        )
     }
 
     /// Punches `data`, and makes a feed cycle if the command asks for one.
@@ -146,5 +150,5 @@ impl Device for SerialPunch {
 
 record! {
     SerialPunch { cards: Vector<Bytes>, station: Option<Bytes>, column: usize }
-    check |it| it.column <= COLUMNS && it.station.iter().all(|card| [0, COLUMNS].contains(&card.len()));
+    check |state| state.column <= COLUMNS && state.station.iter().all(|card| [0, COLUMNS].contains(&card.len()));
 }

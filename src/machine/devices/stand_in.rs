@@ -8,9 +8,9 @@ use crate::{arch::Command, results::Diagnostic, snapshot::record};
 
 /// It gets only the commands that no program has answered.
 #[derive(Clone, Debug)]
-pub(crate) struct StandIn;
+pub(crate) struct StandInDevice;
 
-impl Device for StandIn {
+impl Device for StandInDevice {
     type Settings = IgnoredAny;
 
     fn attach(_: IgnoredAny, _: &mut dyn Attachment) -> Result<Self, Diagnostic> {
@@ -38,4 +38,4 @@ impl Device for StandIn {
     }
 }
 
-record! { StandIn {} }
+record! { StandInDevice {} }

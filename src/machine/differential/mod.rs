@@ -9,8 +9,8 @@ use std::{
     ops::Range,
 };
 
-use self::program::{CODE, DATA, Dice, Style};
-use super::{Deadline, Engine, Executor, Exit, Intercepts, Machine, Writer};
+use self::program::{CODE, DATA, Random, Style};
+use super::{Deadline, Engine, Executor, Exit, Intercepts, Machine, StoredBy};
 use crate::{
     arch::{Address, DeviceAddress, Interruption, InterruptionClass, Key, Psw, Time},
     machine::{
@@ -34,13 +34,18 @@ fn translators() -> impl Iterator<Item = (Engine, Executor)> {
 }
 
 fn write(cpu: &mut Cpu, address: u32, bytes: &[u8]) {
-    cpu.storage.try_write(Writer::Program, Address::new(address), bytes).unwrap();
+    cpu.storage.try_write(StoredBy::Program, Address::new(address), bytes).unwrap();
 }
 
 /// Has part of a record arrive during the next few runs, on one of two devices.
-fn read(dice: &mut Dice, cpu: &mut Cpu, address: u32, record: impl FnOnce(&mut Dice) -> Vec<u8>) {
-    let (device, mut data) = (DeviceAddress::new(dice.pick(&[0x180, 0x280])), record(dice));
-    let skipped = dice.below(data.len() as u32);
+fn read(
+    random: &mut Random,
+    cpu: &mut Cpu,
+    address: u32,
+    record: impl FnOnce(&mut Random) -> Vec<u8>,
+) {
+    let (device, mut data) = (DeviceAddress::new(random.pick(&[0x180, 0x280])), record(random));
+    let skipped = random.below(data.len() as u32);
     let data = data.split_off(skipped as usize);
     cpu.storage.end_arrival(device);
     cpu.storage.begin_arrival(Arrival {
@@ -49,68 +54,68 @@ fn read(dice: &mut Dice, cpu: &mut Cpu, address: u32, record: impl FnOnce(&mut D
         key: Key::default(),
         data: data.into(),
         lowest: Address::new(address + skipped),
-        backward: dice.one_in(3),
+        backward: random.one_in(3),
         began: cpu.now,
-        per_byte: cpu.timing.cycle() * dice.pick(&[3, 30, 300]),
+        per_byte: cpu.timing.cycle() * random.pick(&[3, 30, 300]),
         replaced: Vec::new(),
     });
 }
 
 /// A program, and another that is loaded over it now and then.
-struct Guest {
+struct TestGuest {
     style: Style,
     overlays: [Vec<u8>; 2],
 }
 
-impl Guest {
-    fn new(dice: &mut Dice, seed: u64) -> (Self, Cpu) {
-        let style = Style::new(dice);
-        let overlays = [style.code(dice), style.code(dice)];
+impl TestGuest {
+    fn new(random: &mut Random, seed: u64) -> (Self, Cpu) {
+        let style = Style::new(random);
+        let overlays = [style.code(random), style.code(random)];
         // Neighbouring seeds share a kind of machine, so that they meet each other's regions.
         let model = [Model::M30, Model::M50][seed as usize / 8 % 2];
         let size = [8 << 10, 10 << 10][seed as usize / 16 % 2];
         let cycle = if seed / 32 % 4 == 3 { Time::from_micros(100) } else { model.cycle() };
         let mut cpu = Cpu::new(Storage::new(vec![0; size]), Timing::new(model, cycle));
         write(&mut cpu, CODE, &overlays[0]);
-        write(&mut cpu, DATA, &dice.data());
-        (cpu.gpr, cpu.fpr) = (dice.registers(size as u32), [0; 4].map(|_| dice.float()));
+        write(&mut cpu, DATA, &random.data());
+        (cpu.gpr, cpu.fpr) = (random.registers(size as u32), [0; 4].map(|_| random.float()));
         cpu.psw.address = Address::new(CODE);
         cpu.storage.start_timer(Time::ZERO);
         (Self { style, overlays }, cpu)
     }
 
     /// Does what a supervisor, a channel or the monitor might between two runs of the CPU.
-    fn meddle(&self, dice: &mut Dice, cpu: &mut Cpu) {
+    fn meddle(&self, random: &mut Random, cpu: &mut Cpu) {
         let size = cpu.storage.bytes().len() as u32;
-        let in_code = (CODE + dice.below(self.style.end() - CODE)) as usize & !1;
-        let in_data = (DATA + dice.below(0x200)) as usize;
-        match dice.below(60) {
-            0..6 => cpu.gpr = dice.registers(size),
-            6..12 => write(cpu, DATA, &dice.data()),
-            12..16 => cpu.fpr = [0; 4].map(|_| dice.float()),
-            16..19 => write(cpu, CODE, &self.overlays[dice.below(2) as usize]),
-            19 => cpu.psw.key = Key::new(dice.pick(&[0, 0, 3, 5])),
+        let in_code = (CODE + random.below(self.style.end() - CODE)) as usize & !1;
+        let in_data = (DATA + random.below(0x200)) as usize;
+        match random.below(60) {
+            0..6 => cpu.gpr = random.registers(size),
+            6..12 => write(cpu, DATA, &random.data()),
+            12..16 => cpu.fpr = [0; 4].map(|_| random.float()),
+            16..19 => write(cpu, CODE, &self.overlays[random.below(2) as usize]),
+            19 => cpu.psw.key = Key::new(random.pick(&[0, 0, 3, 5])),
             20 | 21 => {
-                let key = dice.pick(&[0x30, 0x30, 0x30, 0x30, 0x50, 0x38, 0]);
+                let key = random.pick(&[0x30, 0x30, 0x30, 0x30, 0x50, 0x38, 0]);
                 cpu.storage
-                    .set_key(Address::new(dice.pick(&[0, DATA, DATA + 0x100])), key)
+                    .set_key(Address::new(random.pick(&[0, DATA, DATA + 0x100])), key)
                     .unwrap();
             }
-            22 => cpu.psw.program_mask = dice.pick(&[0, 0, 15, 5, 10]),
-            23 => (cpu.psw.problem_state, cpu.psw.ascii) = (dice.one_in(2), dice.one_in(3)),
-            24 if dice.one_in(3) => cpu.storage.mark(in_code..in_code + 1, Marks::LINKED_ADDRESS),
+            22 => cpu.psw.program_mask = random.pick(&[0, 0, 15, 5, 10]),
+            23 => (cpu.psw.problem_state, cpu.psw.ascii) = (random.one_in(2), random.one_in(3)),
+            24 if random.one_in(3) => cpu.storage.mark(in_code..in_code + 1, Marks::LINKED_ADDRESS),
             25 => cpu.storage.mark(in_data..in_data + 3, Marks::LINKED_STORE),
             26 | 27 => *cpu = cpu.clone(),
-            28 => read(dice, cpu, DATA, Dice::data),
-            29 if dice.one_in(3) => {
-                read(dice, cpu, CODE, |dice| self.overlays[dice.below(2) as usize].clone());
+            28 => read(random, cpu, DATA, Random::data),
+            29 if random.one_in(3) => {
+                read(random, cpu, CODE, |random| self.overlays[random.below(2) as usize].clone());
             }
             30 => cpu.intercepts.toggle(Intercepts::PRIVILEGED),
             _ => {}
         }
-        if !(CODE..self.style.end()).contains(&cpu.psw.address.get()) || dice.one_in(30) {
+        if !(CODE..self.style.end()).contains(&cpu.psw.address.get()) || random.one_in(30) {
             cpu.psw.address = Address::new(CODE);
-            cpu.gpr[9..15].copy_from_slice(&dice.registers(size)[9..15]);
+            cpu.gpr[9..15].copy_from_slice(&random.registers(size)[9..15]);
         }
     }
 }
@@ -133,21 +138,21 @@ fn assert_same_storage(found: &Cpu, expected: &Cpu, case: impl Fn() -> String) {
 }
 
 /// How often each linear sequence has run, if that has been counted.
-fn counts(cpu: &mut Cpu) -> Option<HashMap<tally::Key, u64>> {
+fn counts(cpu: &mut Cpu) -> Option<HashMap<tally::SequenceKey, u64>> {
     Some(cpu.end_tally()?.counts.iter().map(|count| (count.key, count.times)).collect())
 }
 
 /// Runs one seed on both engines in step, and gives the number of instructions.
 fn compare(seed: u64, engine: Engine, executor: &mut Executor) -> u64 {
-    let mut dice = Dice::new(seed);
-    let (guest, mut expected) = Guest::new(&mut dice, seed);
+    let mut random = Random::new(seed);
+    let (guest, mut expected) = TestGuest::new(&mut random, seed);
     if seed / 4 % 3 == 1 {
         expected.begin_tally(0..u32::MAX);
     }
     let mut found = expected.clone();
     for round in 0..300 {
-        let most = dice.pick(&[100, 3000, 30_000]);
-        let deadline = expected.now + expected.timing.cycle() * u64::from(dice.below(most));
+        let most = random.pick(&[100, 3000, 30_000]);
+        let deadline = expected.now + expected.timing.cycle() * u64::from(random.below(most));
         let (psw, code) = (
             expected.psw,
             expected.storage.bytes()[CODE as usize..][..guest.overlays[0].len()].to_vec(),
@@ -160,7 +165,7 @@ fn compare(seed: u64, engine: Engine, executor: &mut Executor) -> u64 {
         let outcomes = (outcome(&mut found, stops.0), outcome(&mut expected, stops.1));
         assert!(outcomes.0 == outcomes.1, "{}\n{:X?}\n{:X?}", case(), outcomes.0, outcomes.1);
         assert_same_storage(&found, &expected, case);
-        let meddling = dice.bits();
+        let meddling = random.bits();
         for cpu in [&mut found, &mut expected] {
             let before = cpu.psw.address;
             match stops.1 {
@@ -170,7 +175,7 @@ fn compare(seed: u64, engine: Engine, executor: &mut Executor) -> u64 {
                 _ => {}
             }
             cpu.storage.settle_arrivals(cpu.now);
-            guest.meddle(&mut Dice::new(meddling), cpu);
+            guest.meddle(&mut Random::new(meddling), cpu);
             cpu.storage.watch.events.clear();
             cpu.note_diversion(before);
         }
@@ -219,7 +224,7 @@ fn an_interruption_at_any_instruction_boundary_lands_alike_on_every_engine() {
     let interpreter = &mut Executor::Interpreter;
     for (engine, mut executor) in translators() {
         for seed in seeds(0..400).step_by(10) {
-            let cold = supervised(Guest::new(&mut Dice::new(seed), seed).1);
+            let cold = supervised(TestGuest::new(&mut Random::new(seed), seed).1);
             let warm = run_to(cold, WARM_UP, &mut executor);
             for (boundary, late) in (1..SWEPT).flat_map(|n| [(n, 0), (n, 1)]) {
                 let at = run_to(warm.clone(), WARM_UP + boundary, interpreter).cpu.now;
@@ -247,8 +252,8 @@ fn an_interruption_at_any_instruction_boundary_lands_alike_on_every_engine() {
 fn an_instruction_that_is_given_up_at_any_of_its_bytes_has_changed_nothing() {
     let mut after_storing = 0;
     for seed in seeds(0..200) {
-        let mut dice = Dice::new(seed);
-        let (guest, mut cpu) = Guest::new(&mut dice, seed);
+        let mut random = Random::new(seed);
+        let (guest, mut cpu) = TestGuest::new(&mut random, seed);
         for _ in 0..200 {
             cpu.storage.settle(cpu.now);
             let (mut before, mut tried) = (cpu.clone(), cpu.clone());
@@ -257,8 +262,8 @@ fn an_instruction_that_is_given_up_at_any_of_its_bytes_has_changed_nothing() {
             let changed: Vec<usize> =
                 (DATA as usize..DATA as usize + 0x300).filter(changed).collect();
             let start = match changed[..] {
-                [] => (DATA + dice.below(0x200)) as usize,
-                _ => dice.pick(&changed),
+                [] => (DATA + random.below(0x200)) as usize,
+                _ => random.pick(&changed),
             };
             tried.set_absent(start & !7..(start & !7) + 8);
             if tried.step() == Stop::Nullified {

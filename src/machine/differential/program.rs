@@ -8,7 +8,7 @@ use proptest::{
 
 use crate::arch::{
     Opcode,
-    instruction::{DEFINITIONS, Definition, Format, Traits},
+    instruction::{DEFINITIONS, Format, InstructionRow, Traits},
 };
 
 /// Register 12 points at the code, and register 13 at the data, which straddle two keys.
@@ -19,9 +19,9 @@ const AREA: u32 = 0x80;
 /// Each instruction has this much room, so that a branch or a store can aim at one.
 const SLOT: u32 = 6;
 
-pub(super) struct Dice(TestRng);
+pub(super) struct Random(TestRng);
 
-impl Dice {
+impl Random {
     pub(super) fn new(seed: u64) -> Self {
         Self(TestRng::from_seed(RngAlgorithm::ChaCha, &seed.to_le_bytes().repeat(4)))
     }
@@ -93,17 +93,18 @@ impl Dice {
 /// The style of one program: how long it is, and which instructions it favours.
 pub(super) struct Style {
     slots: u32,
-    favourites: Vec<&'static Definition>,
+    favourites: Vec<&'static InstructionRow>,
 }
 
 impl Style {
-    pub(super) fn new(dice: &mut Dice) -> Self {
-        let most = dice.pick(&[4, 12, 60]);
-        let any = |dice: &mut Dice| &DEFINITIONS[dice.below(DEFINITIONS.len() as u32) as usize];
-        let mut favourites: Vec<_> = (0..most).map(|_| any(dice)).collect();
+    pub(super) fn new(random: &mut Random) -> Self {
+        let most = random.pick(&[4, 12, 60]);
+        let any =
+            |random: &mut Random| &DEFINITIONS[random.below(DEFINITIONS.len() as u32) as usize];
+        let mut favourites: Vec<_> = (0..most).map(|_| any(random)).collect();
         let usual = [Opcode::BC, Opcode::BC, Opcode::EX, Opcode::MVC, Opcode::BAL, Opcode::BCR];
-        favourites.extend((0..most / 4).map(|_| dice.pick(&usual).definition()));
-        Self { slots: 2 + dice.below(most), favourites }
+        favourites.extend((0..most / 4).map(|_| random.pick(&usual).definition()));
+        Self { slots: 2 + random.below(most), favourites }
     }
 
     pub(super) fn end(&self) -> u32 {
@@ -111,71 +112,73 @@ impl Style {
     }
 
     /// A loop. A short instruction is followed by ones that do nothing.
-    pub(super) fn code(&self, dice: &mut Dice) -> Vec<u8> {
+    pub(super) fn code(&self, random: &mut Random) -> Vec<u8> {
         let mut code = Vec::new();
         for _ in 0..self.slots {
-            let row = dice.pick(&self.favourites);
-            code.extend(&self.instruction(dice, row)[..row.opcode.length()]);
+            let row = random.pick(&self.favourites);
+            code.extend(&self.instruction(random, row)[..row.opcode.length()]);
             code.extend(&[0x07, 0x00, 0x07, 0x00][row.opcode.length() - 2..]);
         }
         code.extend([0x47, 0xF0, 0xC0, 0x00, 0x07, 0x00]);
         code
     }
 
-    fn instruction(&self, dice: &mut Dice, row: &Definition) -> [u8; 6] {
-        let register = |dice: &mut Dice| match () {
-            () if dice.one_in(40) => dice.below(16),
-            () if row.traits.contains(Traits::FLOATING) => 2 * dice.below(4),
-            () if row.traits.contains(Traits::EVEN_R1) => 2 * dice.below(4),
-            () => dice.pick(&[0, 1, 2, 3, 4, 5, 6, 7, 8, 15]),
+    fn instruction(&self, random: &mut Random, row: &InstructionRow) -> [u8; 6] {
+        let register = |random: &mut Random| match () {
+            () if random.one_in(40) => random.below(16),
+            () if row.traits.contains(Traits::FLOATING) => 2 * random.below(4),
+            () if row.traits.contains(Traits::EVEN_R1) => 2 * random.below(4),
+            () => random.pick(&[0, 1, 2, 3, 4, 5, 6, 7, 8, 15]),
         };
-        let (mut r1, mut r2) = (register(dice), register(dice));
+        let (mut r1, mut r2) = (register(random), register(random));
         let is_branch = row.traits.contains(Traits::BRANCHES);
         match row.opcode {
-            Opcode::BC | Opcode::BCR => r1 = dice.below(16),
-            Opcode::BAL | Opcode::BALR if dice.one_in(2) => r1 = 14,
-            Opcode::LA | Opcode::LR if dice.one_in(4) => (r1, r2) = (10, dice.pick(&[11, 13])),
+            Opcode::BC | Opcode::BCR => r1 = random.below(16),
+            Opcode::BAL | Opcode::BALR if random.one_in(2) => r1 = 14,
+            Opcode::LA | Opcode::LR if random.one_in(4) => (r1, r2) = (10, random.pick(&[11, 13])),
             _ => {}
         }
         match row.format {
-            Format::Rx => r2 = if dice.one_in(6) && !is_branch { 9 } else { 0 },
-            Format::Rr if is_branch => r2 = dice.pick(&[0, 14, 14, 12]),
-            Format::Si | Format::SsTwo => (r1, r2) = (dice.below(16), dice.below(16)),
+            Format::Rx => r2 = if random.one_in(6) && !is_branch { 9 } else { 0 },
+            Format::Rr if is_branch => r2 = random.pick(&[0, 14, 14, 12]),
+            Format::Si | Format::SsTwo => (r1, r2) = (random.below(16), random.below(16)),
             Format::SsOne => {
-                (r1, r2) = (if dice.one_in(3) { dice.below(16) } else { 0 }, dice.below(16))
+                (r1, r2) = (if random.one_in(3) { random.below(16) } else { 0 }, random.below(16))
             }
             _ => {}
         }
-        if row.format == Format::SsTwo && !dice.one_in(3) {
-            (r1, r2) = (r1 / 2, r2 / dice.pick(&[2, 4]));
+        if row.format == Format::SsTwo && !random.one_in(3) {
+            (r1, r2) = (r1 / 2, r2 / random.pick(&[2, 4]));
         }
-        let first = self.address(dice, row, r1 + 1);
+        let first = self.address(random, row, r1 + 1);
         let second = match row.format {
-            Format::SsOne if dice.one_in(3) => first.wrapping_sub(dice.pick(&[0, 1, 1, 3, 0xFFFE])),
-            _ => self.address(dice, row, r2 + 1),
+            Format::SsOne if random.one_in(3) => {
+                first.wrapping_sub(random.pick(&[0, 1, 1, 3, 0xFFFE]))
+            }
+            _ => self.address(random, row, r2 + 1),
         };
         let ([b1, d1], [b2, d2]) = (first.to_be_bytes(), second.to_be_bytes());
         [row.opcode.0, (r1 << 4 | r2) as u8, b1, d1, b2, d2]
     }
 
     /// A base and displacement. A packed field of `length` bytes gets one at which it is valid.
-    fn address(&self, dice: &mut Dice, row: &Definition, length: u32) -> u16 {
-        let slot = 0xC000 + SLOT * dice.below(self.slots + 1);
-        let (base, offset) = (dice.pick(&[13, 13, 10, 11]) << 12, dice.below(AREA));
+    fn address(&self, random: &mut Random, row: &InstructionRow, length: u32) -> u16 {
+        let slot = 0xC000 + SLOT * random.below(self.slots + 1);
+        let (base, offset) = (random.pick(&[13, 13, 10, 11]) << 12, random.below(AREA));
         let packed_end = base + 2 * AREA + (offset | 15) + 1;
         (match row.opcode {
-            _ if dice.one_in(60) => dice.bits() as u32,
+            _ if random.one_in(60) => random.bits() as u32,
             _ if row.traits.contains(Traits::BRANCHES) || row.opcode == Opcode::EX => slot,
             _ if row.format == Format::Shift => {
-                dice.pick(&[0, 0, 3 << 12]) + dice.below(64) % (offset + 1)
+                random.pick(&[0, 0, 3 << 12]) + random.below(64) % (offset + 1)
             }
-            _ if dice.one_in(40) => 72 + (offset & 12),
-            _ if row.opcode.stores() && dice.one_in(12) => slot + dice.pick(&[0, 1, 1, 1, 3]),
+            _ if random.one_in(40) => 72 + (offset & 12),
+            _ if row.opcode.stores() && random.one_in(12) => slot + random.pick(&[0, 1, 1, 1, 3]),
             _ if row.traits.contains(Traits::FLOATING) => base + AREA + (offset & !7),
             _ if row.format == Format::SsTwo => packed_end - length,
             Opcode::CVB | Opcode::CVD => packed_end - 8,
-            Opcode::ED | Opcode::EDMK => base + dice.pick(&[2, 3]) * AREA + offset,
-            _ if row.format == Format::SsOne => base + dice.pick(&[0, 3, 3]) * AREA + offset,
+            Opcode::ED | Opcode::EDMK => base + random.pick(&[2, 3]) * AREA + offset,
+            _ if row.format == Format::SsOne => base + random.pick(&[0, 3, 3]) * AREA + offset,
             _ if row.format == Format::Si => base + offset,
             _ => base + (offset & !3),
         }) as u16

@@ -10,10 +10,10 @@ use std::{
 
 use super::{
     counters::JumpCounters,
-    emit::{self, Exit, Target},
+    emit::{self, CodeOptions, ExitStub},
     memory::CodeMemory,
-    plan::Plan,
-    profile::Profile,
+    plan::RegionPlan,
+    profile::JitProfile,
     runtime::Runtime,
 };
 use crate::{
@@ -44,7 +44,7 @@ pub(super) struct Region {
 }
 
 impl Region {
-    fn new(plan: &Plan, code: u32, storage: &Storage) -> Self {
+    fn new(plan: &RegionPlan, code: u32, storage: &Storage) -> Self {
         let mut source: Vec<u32> = plan.nodes.iter().flat_map(|node| node.source()).collect();
         source.sort_unstable();
         source.dedup();
@@ -84,8 +84,8 @@ pub(super) struct Cache {
     /// For each halfword, how often control has arrived there. The most means a full slot.
     pub(super) heat: Vec<u16>,
     pub(super) regions: Vec<Region>,
-    pub(super) exits: Vec<Exit>,
-    /// For each region, the entries left until it is outgrown. Generated code counts them down.
+    pub(super) exits: Vec<ExitStub>,
+    /// For each region, the entries left until it tiers up. Generated code counts them down.
     counters: Box<[Cell<u32>]>,
     /// The code counts jumps, in `jumps`. Those counters outlive it.
     is_counting: bool,
@@ -133,7 +133,7 @@ impl Cache {
         (self.slots, self.heat) = (vec![0; halfwords], vec![0; halfwords]);
         (self.timing, self.token) = (Some(cpu.timing.clone()), u64::MAX);
         self.is_counting = cpu.tally.is_some();
-        self.exits = vec![Exit::DISPATCH];
+        self.exits = vec![ExitStub::DISPATCH];
         self.regions.clear();
         self.pages.clear();
         self.dormant.clear();
@@ -204,7 +204,12 @@ impl Cache {
     }
 
     /// Wakes a dormant region that starts at `entry`, if one suits storage as it is now.
-    pub(super) fn revive(&mut self, entry: u32, storage: &mut Storage, profile: &Profile) -> bool {
+    pub(super) fn revive(
+        &mut self,
+        entry: u32,
+        storage: &mut Storage,
+        profile: &JitProfile,
+    ) -> bool {
         let Some(dormant) = self.dormant.get_mut(&entry) else { return false };
         let found = dormant.iter().position(|&index| self.regions[index].suits(storage));
         let Some(index) = found.map(|place| dormant.remove(place)) else { return false };
@@ -216,8 +221,8 @@ impl Cache {
         is_steady
     }
 
-    /// Translates `plan`, to be outgrown after so many `entries`. None if the cache is full.
-    pub(super) fn add(&mut self, plan: &Plan, entries: u32, cpu: &mut Cpu) -> Option<()> {
+    /// Translates `plan`, to tier up after so many `entries`. None if the cache is full.
+    pub(super) fn add(&mut self, plan: &RegionPlan, entries: u32, cpu: &mut Cpu) -> Option<()> {
         let index = self.regions.len();
         if index == 0 {
             let (runtime, code) = Runtime::assemble(self.memory.base(), &self.slots, &cpu.timing);
@@ -227,7 +232,7 @@ impl Cache {
         }
         let counter = self.counters.get(index)?;
         counter.set(entries);
-        let target = Target {
+        let target = CodeOptions {
             runtime: &self.runtime,
             timing: &cpu.timing,
             size: cpu.storage.bytes().len() as u32,

@@ -3,7 +3,7 @@
 //! The interpreter runs until control has often arrived at some address. It is then watched for a
 //! while (`profile`), the paths seen from that address become a region (`plan`), and the region
 //! becomes host code (`emit`), which `cache` keeps true to storage. Generated code raises no
-//! exception: on any doubt it leaves before the instruction, and the interpreter runs that.
+//! exception: if one is possible, it takes a side exit before the instruction, and the interpreter runs that.
 
 mod cache;
 mod counters;
@@ -19,9 +19,9 @@ use std::io;
 
 use self::{
     cache::Cache,
-    emit::{PRIVILEGED, Reason},
-    plan::{Plan, Scope},
-    profile::{Caution, Profile, Seen, text_at},
+    emit::{ExitReason, PRIVILEGED},
+    plan::{RegionPlan, RegionScope},
+    profile::{DeoptLevel, JitProfile, ValueProfile, text_at},
 };
 use crate::{
     arch::{Address, Time},
@@ -40,7 +40,7 @@ const LONGEST_MODIFICATION: usize = 8;
 /// An exit is rare if there are more instructions than this from one use to the next.
 const RARE: u64 = 1000;
 
-/// A region that is seldom left is outgrown too: so many of its instructions count as one entry.
+/// A region that is seldom left tiers up too: so many of its instructions count as one entry.
 const INSTRUCTIONS_TO_AN_ENTRY: u64 = 50;
 
 /// When the translator spends effort.
@@ -58,8 +58,8 @@ struct Policy {
 struct Tier {
     /// The instructions to watch first.
     watched: u32,
-    scope: Scope,
-    /// Entries until the region is outgrown. Each later one is allowed sixteen times as many.
+    scope: RegionScope,
+    /// Entries until the region tiers up. Each later one is allowed sixteen times as many.
     entries: u32,
 }
 
@@ -70,30 +70,30 @@ const THRIFTY: Policy = Policy {
     tiers: [
         Tier {
             watched: 200,
-            scope: Scope { most_nodes: 100, trust: u32::MAX, is_greedy: false },
+            scope: RegionScope { most_nodes: 100, trust: u32::MAX, is_greedy: false },
             entries: 50_000,
         },
         Tier {
             watched: 20_000,
-            scope: Scope { most_nodes: 800, trust: 8, is_greedy: true },
+            scope: RegionScope { most_nodes: 800, trust: 8, is_greedy: true },
             entries: 100_000,
         },
     ],
 };
 
-/// For tests: everything is translated before it first runs, on guesses that are often wrong.
+/// For tests: everything is translated before it first runs, with guards that often fail.
 const EAGER: Policy = Policy {
     threshold: 0,
     patience: 2,
     tiers: [
         Tier {
             watched: 24,
-            scope: Scope { most_nodes: 24, trust: 2, is_greedy: false },
+            scope: RegionScope { most_nodes: 24, trust: 2, is_greedy: false },
             entries: 8,
         },
         Tier {
             watched: 60,
-            scope: Scope { most_nodes: 90, trust: 1, is_greedy: true },
+            scope: RegionScope { most_nodes: 90, trust: 1, is_greedy: true },
             entries: 8,
         },
     ],
@@ -103,7 +103,7 @@ const EAGER: Policy = Policy {
 pub(crate) struct Translator {
     policy: &'static Policy,
     cache: Cache,
-    profile: Profile,
+    profile: JitProfile,
     /// The entry of the next region, and how many more instructions are to be watched for it.
     watching: Option<(u32, u32)>,
     /// Instructions that generated code has carried out.
@@ -122,7 +122,7 @@ impl Translator {
         Ok(Self {
             policy: if is_eager { &EAGER } else { &THRIFTY },
             cache: Cache::new()?,
-            profile: Profile::default(),
+            profile: JitProfile::default(),
             watching: None,
             translated: 0,
         })
@@ -196,26 +196,26 @@ impl Translator {
     #[inline(never)]
     fn take_exit(&mut self, index: usize, counted: u64, cpu: &mut Cpu) -> Flow {
         let exit = &self.cache.exits[index];
-        let instructions = counted.wrapping_add_signed(exit.lag.instructions);
+        let instructions = counted.wrapping_add_signed(exit.pending.instructions);
         self.translated += instructions;
         cpu.instructions += instructions;
-        cpu.now = Time::from_nanos(cpu.now.nanos().wrapping_add_signed(exit.lag.time));
+        cpu.now = Time::from_nanos(cpu.now.nanos().wrapping_add_signed(exit.pending.time));
         if let Some(address) = exit.address {
             cpu.psw.address = Address::new(address);
         }
         match exit.reason {
-            Reason::Dispatch => Ok(()),
-            Reason::Deadline => {
+            ExitReason::Dispatch => Ok(()),
+            ExitReason::Deadline => {
                 self.cache.age(exit.region as usize, instructions / INSTRUCTIONS_TO_AN_ENTRY);
                 Err(cpu.finish_run())
             }
-            Reason::Trap | Reason::Awaited => cpu.interpret_one(),
-            Reason::Called(fetched) => cpu.take_stop(fetched),
-            Reason::Outgrown
-            | Reason::Doubt
-            | Reason::Guess(..)
-            | Reason::Key
-            | Reason::Arrival(_) => {
+            ExitReason::Trap | ExitReason::Awaited => cpu.interpret_one(),
+            ExitReason::Called(fetched) => cpu.take_stop(fetched),
+            ExitReason::TierUp
+            | ExitReason::SideExit
+            | ExitReason::Guard(..)
+            | ExitReason::Key
+            | ExitReason::Arrival(_) => {
                 if self.reconsider(index, cpu) {
                     Ok(())
                 } else {
@@ -229,31 +229,32 @@ impl Translator {
     fn reconsider(&mut self, index: usize, cpu: &Cpu) -> bool {
         let (exit, storage) = (&mut self.cache.exits[index], &cpu.storage);
         let is_rare = cpu.instructions.wrapping_sub(exit.last_used) > RARE;
-        let is_bearable = is_rare && matches!(exit.reason, Reason::Doubt | Reason::Arrival(_));
+        let is_bearable =
+            is_rare && matches!(exit.reason, ExitReason::SideExit | ExitReason::Arrival(_));
         exit.uses = if is_bearable { 1 } else { exit.uses + 1 };
         exit.last_used = cpu.instructions;
-        if exit.uses < self.policy.patience && !matches!(exit.reason, Reason::Outgrown) {
+        if exit.uses < self.policy.patience && !matches!(exit.reason, ExitReason::TierUp) {
             return false;
         }
         let (reason, region) = (exit.reason, exit.region as usize);
-        if let Reason::Guess(register, value) = reason {
+        if let ExitReason::Guard(register, value) = reason {
             for &address in &self.cache.regions[region].addresses {
                 let registers =
-                    text_at(storage, address).map_or([0; 2], |it| it.address_registers());
+                    text_at(storage, address).map_or([0; 2], |text| text.address_registers());
                 let Some(site) = self.profile.site(storage, address) else { continue };
                 for (seen, used) in site.bases.iter_mut().zip(registers) {
-                    if used == usize::from(register) && *seen == Seen::Always(value) {
-                        *seen = Seen::Varying;
+                    if used == usize::from(register) && *seen == ValueProfile::Always(value) {
+                        *seen = ValueProfile::Varying;
                     }
                 }
             }
         } else if let Some(site) = self.profile.site(storage, cpu.psw.address.get()) {
             match reason {
-                Reason::Outgrown => site.tier = site.tier.saturating_add(1),
-                Reason::Key => site.key = Seen::Varying,
-                Reason::Arrival(failed) => site.arrival_checks = failed.next(),
-                _ if site.caution == Caution::None => site.caution = Caution::Some,
-                _ => site.caution = Caution::Full,
+                ExitReason::TierUp => site.tier = site.tier.saturating_add(1),
+                ExitReason::Key => site.key = ValueProfile::Varying,
+                ExitReason::Arrival(failed) => site.arrival_checks = failed.next(),
+                _ if site.deopt_level == DeoptLevel::None => site.deopt_level = DeoptLevel::Some,
+                _ => site.deopt_level = DeoptLevel::Full,
             }
         }
         tracing::trace!(
@@ -287,7 +288,7 @@ impl Translator {
 
     fn start_afresh(&mut self, cpu: &Cpu) {
         self.cache.reset(cpu);
-        (self.profile, self.watching) = (Profile::new(cpu.storage.bytes().len()), None);
+        (self.profile, self.watching) = (JitProfile::new(cpu.storage.bytes().len()), None);
     }
 
     /// Interprets until control arrives where there is a region, or should be one.
@@ -358,7 +359,8 @@ impl Translator {
 
     fn translate(&mut self, cpu: &mut Cpu, entry: u32) -> bool {
         let (tier, entries) = self.tier(cpu, entry);
-        let Some(plan) = Plan::new(cpu, &self.profile, &self.cache.slots, entry, tier.scope) else {
+        let Some(plan) = RegionPlan::new(cpu, &self.profile, &self.cache.slots, entry, tier.scope)
+        else {
             self.cache.heat[entry as usize / 2] = 0;
             return false;
         };

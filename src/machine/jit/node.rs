@@ -1,11 +1,11 @@
 //! One instruction of a region: how it will be carried out, and what it does to what is known.
 
-use super::profile::{Caution, Profile, Site, text_at};
+use super::profile::{DeoptLevel, JitProfile, SiteProfile, text_at};
 use crate::{
     arch::{
         Address, InstructionText, Opcode,
         effects::ConditionCode,
-        instruction::{Definition, Format, Traits},
+        instruction::{Format, InstructionRow, Traits},
     },
     machine::cpu::{Cpu, timing::Timing},
 };
@@ -37,13 +37,13 @@ pub(super) enum SecondByte {
 
 /// What is certain before an instruction, by whichever path it is reached.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(super) struct Facts {
+pub(super) struct KnownState {
     /// The low 24 bits of each general register.
     pub(super) addresses: [Option<u32>; 16],
     pub(super) cc_is_not_three: bool,
 }
 
-impl Facts {
+impl KnownState {
     /// What holds on both paths.
     pub(super) fn meet(mut self, other: &Self) -> Self {
         for (mine, theirs) in self.addresses.iter_mut().zip(other.addresses) {
@@ -85,17 +85,17 @@ pub(super) struct Node {
     pub(super) second_byte: SecondByte,
     /// It could turn out to be any instruction.
     pub(super) is_unknown: bool,
-    pub(super) caution: Caution,
+    pub(super) deopt_level: DeoptLevel,
     pub(super) count: u32,
     /// Registers, and the addresses that they are expected to hold.
-    pub(super) guesses: [Option<(usize, u32)>; 2],
+    pub(super) guards: [Option<(usize, u32)>; 2],
     /// Where control has been seen to go, most often first.
     pub(super) edges: Vec<Edge>,
-    pub(super) facts: Facts,
+    pub(super) facts: KnownState,
 }
 
 fn stops_the_cpu(text: InstructionText) -> bool {
-    let &Definition { format, traits, .. } = text.definition();
+    let &InstructionRow { format, traits, .. } = text.definition();
     format == Format::I
         || traits.contains(Traits::PRIVILEGED)
         || text.has_bad_register(format, traits)
@@ -108,12 +108,12 @@ fn is_adjustable(text: InstructionText) -> bool {
 }
 
 impl Node {
-    /// A base register is guessed at if it has been the same in at least `trust` executions.
+    /// A base register gets a guard if it has been the same in at least `trust` executions.
     pub(super) fn new(
         cpu: &Cpu,
-        profile: &Profile,
+        profile: &JitProfile,
         (address, text): (u32, InstructionText),
-        site: &Site,
+        site: &SiteProfile,
         trust: u32,
     ) -> Self {
         let opcode = text.opcode();
@@ -126,16 +126,16 @@ impl Node {
             method: Method::Translate,
             second_byte: SecondByte::Fixed,
             is_unknown: false,
-            caution: site.caution,
+            deopt_level: site.deopt_level,
             count: site.count,
-            guesses: [None; 2],
+            guards: [None; 2],
             edges: seen.map(|&(address, count)| Edge { address, count, node: None }).collect(),
-            facts: Facts::default(),
+            facts: KnownState::default(),
         };
         node.edges.sort_by_key(|edge| std::cmp::Reverse(edge.count));
         if site.count >= trust || opcode.has(Traits::BRANCHES) || opcode == Opcode::EX {
             let registers = text.address_registers();
-            node.guesses = [0, 1].map(|i| {
+            node.guards = [0, 1].map(|i| {
                 Some(registers[i]).filter(|&register| register != 0).zip(site.bases[i].value())
             });
         }
@@ -147,26 +147,27 @@ impl Node {
             0 => {}
             SECOND_BYTE if is_adjustable(text) || opcode == Opcode::BC => {
                 node.second_byte = SecondByte::Storage;
-                node.is_unknown = site.caution == Caution::Full;
+                node.is_unknown = site.deopt_level == DeoptLevel::Full;
             }
             _ => node.is_unknown = true,
         }
-        let is_declined = site.caution == Caution::Full || !super::emit::translates(node.text);
+        let is_declined =
+            site.deopt_level == DeoptLevel::Full || !super::emit::translates(node.text);
         if node.method == Method::Trap {
-            (node.guesses, node.edges) = ([None; 2], Vec::new());
+            (node.guards, node.edges) = ([None; 2], Vec::new());
         } else if node.is_unknown || is_declined {
-            (node.method, node.guesses) = (Method::Interpret, [None; 2]);
+            (node.method, node.guards) = (Method::Interpret, [None; 2]);
         }
         node
     }
 
     /// Takes the subject of an EX in its place, if it has always been the same one.
-    fn take_subject(&mut self, cpu: &Cpu, profile: &Profile) -> Option<()> {
-        let address = self.guessed(Facts::default()).indexed(self.fetched)?;
+    fn take_subject(&mut self, cpu: &Cpu, profile: &JitProfile) -> Option<()> {
+        let address = self.guessed(KnownState::default()).indexed(self.fetched)?;
         let text = text_at(&cpu.storage, address)?;
         if !is_adjustable(text)
             || profile.live_bits(address, text) != 0
-            || self.caution == Caution::Full
+            || self.deopt_level == DeoptLevel::Full
         {
             return None;
         }
@@ -204,7 +205,7 @@ impl Node {
             _ => 0,
         };
         self.second_byte == SecondByte::Fixed
-            && self.caution == Caution::None
+            && self.deopt_level == DeoptLevel::None
             && usize::from(self.text.second_byte()) < longest
     }
 
@@ -249,21 +250,21 @@ impl Node {
         }
     }
 
-    /// `facts`, once the guesses that they leave open have been checked.
-    pub(super) fn guessed(&self, mut facts: Facts) -> Facts {
-        for &(register, address) in self.guesses.iter().flatten() {
+    /// `facts`, once the guards that they leave open have been checked.
+    pub(super) fn guessed(&self, mut facts: KnownState) -> KnownState {
+        for &(register, address) in self.guards.iter().flatten() {
             facts.addresses[register].get_or_insert(address);
         }
         facts
     }
 
     /// What is certain after the instruction.
-    pub(super) fn outcome(&self) -> Facts {
+    pub(super) fn outcome(&self) -> KnownState {
         let (text, before, written) = (self.text, self.guessed(self.facts), self.written());
         let mut after = before;
         (0..16).filter(|r| written >> r & 1 != 0).for_each(|r| after.addresses[r] = None);
         if self.is_unknown {
-            return Facts::default();
+            return KnownState::default();
         }
         match text.opcode() {
             Opcode::LA => after.addresses[text.r1()] = before.indexed(text),
@@ -276,7 +277,7 @@ impl Node {
                 ConditionCode::Mask | ConditionCode::Other => false,
                 ConditionCode::Result if text.format() == Format::SsTwo => false,
                 // Otherwise an overflow leaves the region.
-                _ => self.caution == Caution::None && self.method == Method::Translate,
+                _ => self.deopt_level == DeoptLevel::None && self.method == Method::Translate,
             };
         }
         after

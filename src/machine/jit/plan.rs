@@ -6,14 +6,14 @@ use std::{
 };
 
 use super::{
-    node::{Facts, Method, Node},
-    profile::{ArrivalChecks, Profile, text_at},
+    node::{KnownState, Method, Node},
+    profile::{ArrivalChecks, JitProfile, text_at},
     runtime::COPIES,
 };
 use crate::{
     arch::{
         Address,
-        effects::Use,
+        effects::OperandUse,
         instruction::{Format, Traits},
     },
     machine::{
@@ -28,7 +28,7 @@ const LONGEST_STRETCH: u32 = 24;
 
 /// How ambitious a region is to be.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Scope {
+pub(super) struct RegionScope {
     pub(super) most_nodes: usize,
     /// See [`Node::new`].
     pub(super) trust: u32,
@@ -37,11 +37,11 @@ pub(super) struct Scope {
 }
 
 #[derive(Debug)]
-pub(super) struct Plan {
+pub(super) struct RegionPlan {
     /// In the order of their code, with each one's likeliest successor next. The entry is first.
     pub(super) nodes: Vec<Node>,
     /// What the entry checks: registers that the region never changes, and the PSW's key.
-    pub(super) guesses: Vec<(usize, u32)>,
+    pub(super) guards: Vec<(usize, u32)>,
     pub(super) key: Option<u32>,
     pub(super) arrival_checks: ArrivalChecks,
     /// For each node, the most time and instructions from its start to the start of the last
@@ -51,13 +51,13 @@ pub(super) struct Plan {
     pub(super) busiest: Vec<usize>,
 }
 
-impl Plan {
+impl RegionPlan {
     pub(super) fn new(
         cpu: &Cpu,
-        profile: &Profile,
+        profile: &JitProfile,
         slots: &[u32],
         entry: u32,
-        scope: Scope,
+        scope: RegionScope,
     ) -> Option<Self> {
         let nodes = gather(cpu, profile, slots, entry, scope);
         let first = nodes.first()?;
@@ -69,32 +69,32 @@ impl Plan {
         let key = site.key.value().filter(|_| nodes.iter().any(|node| node.text.opcode().stores()));
         let mut plan = Self {
             nodes,
-            guesses: Vec::new(),
+            guards: Vec::new(),
             key,
             arrival_checks,
             reach: Vec::new(),
             busiest: Vec::new(),
         };
-        plan.hoist_guesses();
+        plan.hoist_guards();
         plan.spread_facts();
         plan.measure_reach(&cpu.timing);
         plan.choose_registers();
         Some(plan)
     }
 
-    fn hoist_guesses(&mut self) {
+    fn hoist_guards(&mut self) {
         let written = self.nodes.iter().fold(0, |bits, node| bits | node.written());
         for register in (1..16).filter(|register| written >> register & 1 == 0) {
-            let all = self.nodes.iter().flat_map(|node| node.guesses).flatten();
-            let mut guesses = all.filter(|guess| guess.0 == register);
-            let first = guesses.next();
-            self.guesses.extend(first.filter(|&first| guesses.all(|guess| guess == first)));
+            let all = self.nodes.iter().flat_map(|node| node.guards).flatten();
+            let mut guards = all.filter(|guard| guard.0 == register);
+            let first = guards.next();
+            self.guards.extend(first.filter(|&first| guards.all(|guard| guard == first)));
         }
     }
 
     fn spread_facts(&mut self) {
-        let mut facts = Facts::default();
-        self.guesses.iter().for_each(|&(register, at)| facts.addresses[register] = Some(at));
+        let mut facts = KnownState::default();
+        self.guards.iter().for_each(|&(register, at)| facts.addresses[register] = Some(at));
         self.nodes[0].facts = facts;
         let mut is_reached = vec![false; self.nodes.len()];
         is_reached[0] = true;
@@ -149,7 +149,7 @@ impl Plan {
             text.address_registers().into_iter().filter(unknown).for_each(|r| uses[r] += count);
             let operands = match node.format() {
                 _ if text.opcode().has(Traits::FLOATING)
-                    || text.definition().effects.first == Use::No =>
+                    || text.definition().effects.first == OperandUse::No =>
                 {
                     0
                 }
@@ -166,11 +166,17 @@ impl Plan {
 }
 
 /// Follows the likeliest path from `entry`, then the likeliest of those left aside, and so on.
-fn gather(cpu: &Cpu, profile: &Profile, slots: &[u32], entry: u32, scope: Scope) -> Vec<Node> {
+fn gather(
+    cpu: &Cpu,
+    profile: &JitProfile,
+    slots: &[u32],
+    entry: u32,
+    scope: RegionScope,
+) -> Vec<Node> {
     let (mut nodes, mut places) = (Vec::new(), BTreeMap::new());
-    let (mut next, mut aside) = (Some(entry), BinaryHeap::new());
+    let (mut next, mut cold_path) = (Some(entry), BinaryHeap::new());
     while nodes.len() < scope.most_nodes
-        && let Some(address) = next.take().or_else(|| aside.pop().map(|(_, address)| address))
+        && let Some(address) = next.take().or_else(|| cold_path.pop().map(|(_, address)| address))
     {
         if let Some(text) = text_at(&cpu.storage, address)
             && !places.contains_key(&address)
@@ -180,7 +186,7 @@ fn gather(cpu: &Cpu, profile: &Profile, slots: &[u32], entry: u32, scope: Scope)
         {
             let node = Node::new(cpu, profile, (address, text), site, scope.trust);
             next = node.edges.first().map(|edge| edge.address);
-            aside.extend(node.edges.iter().skip(1).map(|edge| (edge.count, edge.address)));
+            cold_path.extend(node.edges.iter().skip(1).map(|edge| (edge.count, edge.address)));
             places.insert(address, nodes.len());
             nodes.push(node);
         }

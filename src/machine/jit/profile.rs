@@ -13,14 +13,14 @@ const LIVE_AFTER: u8 = 2;
 
 /// Whether something has had the same value each time.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(super) enum Seen {
+pub(super) enum ValueProfile {
     #[default]
     Never,
     Always(u32),
     Varying,
 }
 
-impl Seen {
+impl ValueProfile {
     fn note(&mut self, value: u32) {
         let is_same = *self == Self::Never || *self == Self::Always(value);
         *self = if is_same { Self::Always(value) } else { Self::Varying };
@@ -33,7 +33,7 @@ impl Seen {
 
 /// How far an instruction has had to retreat from the quickest code.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(super) enum Caution {
+pub(super) enum DeoptLevel {
     #[default]
     None,
     /// It may overflow, reach low storage, or need the interpreter's routine for its fields.
@@ -62,16 +62,16 @@ impl ArrivalChecks {
 
 /// The record of one instruction.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Site {
+pub(super) struct SiteProfile {
     text: u64,
     pub(super) count: u32,
     /// Where control went next, and how often.
     pub(super) successors: [(u32, u32); 6],
     /// The addresses in its [`InstructionText::address_registers`].
-    pub(super) bases: [Seen; 2],
-    pub(super) key: Seen,
-    pub(super) caution: Caution,
-    /// How often the region that starts here has been outgrown.
+    pub(super) bases: [ValueProfile; 2],
+    pub(super) key: ValueProfile,
+    pub(super) deopt_level: DeoptLevel,
+    /// How often the region that starts here has tiered up.
     pub(super) tier: u8,
     /// What the region that starts here has turned out to need.
     pub(super) arrival_checks: ArrivalChecks,
@@ -88,15 +88,15 @@ pub(super) fn text_at(storage: &Storage, address: u32) -> Option<InstructionText
 }
 
 #[derive(Debug, Default)]
-pub(super) struct Profile {
+pub(super) struct JitProfile {
     /// For each halfword, its place in `sites` plus one.
     index: Vec<u32>,
-    sites: Vec<Site>,
+    sites: Vec<SiteProfile>,
     /// For each byte, how often a small store has changed it while it was translated.
     changes: Vec<u8>,
 }
 
-impl Profile {
+impl JitProfile {
     pub(super) fn new(size: usize) -> Self {
         Self { index: vec![0; size / 2], sites: Vec::new(), changes: vec![0; size] }
     }
@@ -130,7 +130,7 @@ impl Profile {
     }
 
     /// The record of `text`, which [`text_at`] has found at `address`.
-    pub(super) fn get(&self, address: u32, text: InstructionText) -> Option<&Site> {
+    pub(super) fn get(&self, address: u32, text: InstructionText) -> Option<&SiteProfile> {
         self.find(address, text).map(|place| &self.sites[place])
     }
 
@@ -139,15 +139,16 @@ impl Profile {
         self.find(address, text).unwrap_or_else(|| {
             let index = &mut self.index[address as usize / 2];
             if *index == 0 {
-                self.sites.push(Site::default());
+                self.sites.push(SiteProfile::default());
                 *index = self.sites.len() as u32;
             }
-            self.sites[*index as usize - 1] = Site { text: text.0, ..Site::default() };
+            self.sites[*index as usize - 1] =
+                SiteProfile { text: text.0, ..SiteProfile::default() };
             *index as usize - 1
         })
     }
 
-    pub(super) fn site(&mut self, storage: &Storage, address: u32) -> Option<&mut Site> {
+    pub(super) fn site(&mut self, storage: &Storage, address: u32) -> Option<&mut SiteProfile> {
         let place = self.place(address, text_at(storage, address)?);
         Some(&mut self.sites[place])
     }

@@ -122,7 +122,7 @@ impl When {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Label(usize);
+pub(super) struct CodeLabel(usize);
 
 pub(super) struct Assembler {
     encoder: Encoder,
@@ -130,7 +130,7 @@ pub(super) struct Assembler {
     here: u64,
     labels: Vec<Option<u64>>,
     /// The end of each jump to a label.
-    jumps: Vec<(u64, Label)>,
+    jumps: Vec<(u64, CodeLabel)>,
 }
 
 impl Assembler {
@@ -169,7 +169,8 @@ impl Assembler {
     }
 
     fn encode(&mut self, instruction: Result<Instruction, iced_x86::IcedError>) {
-        let length = instruction.and_then(|it| self.encoder.encode(&it, self.here));
+        let length =
+            instruction.and_then(|instruction| self.encoder.encode(&instruction, self.here));
         self.here += length.expect("the operands suit the instruction") as u64;
     }
 
@@ -186,12 +187,12 @@ impl Assembler {
         self.here += bytes.len() as u64;
     }
 
-    pub(super) fn label(&mut self) -> Label {
+    pub(super) fn label(&mut self) -> CodeLabel {
         self.labels.push(None);
-        Label(self.labels.len() - 1)
+        CodeLabel(self.labels.len() - 1)
     }
 
-    pub(super) fn bind(&mut self, label: Label) {
+    pub(super) fn bind(&mut self, label: CodeLabel) {
         self.labels[label.0] = Some(self.here);
     }
 
@@ -201,7 +202,7 @@ impl Assembler {
         }
     }
 
-    pub(super) fn jump(&mut self, when: When, label: Label) {
+    pub(super) fn jump(&mut self, when: When, label: CodeLabel) {
         if when != When::Never {
             self.jump_to(when, self.here);
             self.jumps.push((self.here, label));

@@ -12,7 +12,7 @@ use bytes::Bytes;
 use super::{Access, BLOCK, Marks, Storage};
 use crate::{
     arch::{Address, DeviceAddress, Key, Time},
-    machine::Writer,
+    machine::StoredBy,
 };
 
 /// The machine itself uses the bytes below this, and does not ask whether they are awaited.
@@ -173,7 +173,7 @@ impl Storage {
             if arrival.backward {
                 arrival.replaced.reverse();
             }
-            let writer = Writer::Channel(device, arrival.ccw_address);
+            let writer = StoredBy::Channel(device, arrival.ccw_address);
             let address = Address::new(span.start as u32);
             self.watch.log(writer, address, &arrival.replaced, arrival.data_at(&span));
         }

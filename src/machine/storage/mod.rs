@@ -16,7 +16,7 @@ pub(crate) use self::{
     watch::{Marks, Watch},
 };
 use self::{arrivals::Arrivals, timer::Timer};
-use super::event::Writer;
+use super::event::StoredBy;
 use crate::arch::{Address, Key, Time, low_storage};
 
 /// Each block of this many bytes has a key.
@@ -52,12 +52,12 @@ pub(crate) enum Violation {
 /// A byte for each block, as ISK shows it: the key in the high four bits, then the fetch-protection
 /// bit. They lie in line, so that generated code finds them beside the registers.
 #[derive(Clone, Debug)]
-pub(crate) struct Keys {
+pub(crate) struct StorageKeys {
     pub(crate) bytes: [u8; MOST_BYTES / BLOCK],
     blocks: usize,
 }
 
-impl Keys {
+impl StorageKeys {
     fn new(keys: &[u8]) -> Self {
         Self {
             bytes: std::array::from_fn(|block| keys.get(block).copied().unwrap_or(0)),
@@ -66,7 +66,7 @@ impl Keys {
     }
 }
 
-impl Deref for Keys {
+impl Deref for StorageKeys {
     type Target = [u8];
 
     #[inline(always)]
@@ -78,7 +78,7 @@ impl Deref for Keys {
 #[derive(Clone, Debug)]
 pub(crate) struct Storage {
     bytes: Vec<u8>,
-    pub(crate) keys: Keys,
+    pub(crate) keys: StorageKeys,
     fetch_protected_blocks: usize,
     timer: Timer,
     pub(crate) arrivals: Arrivals,
@@ -89,7 +89,7 @@ impl Storage {
     /// Storage with these `bytes`, whose number has passed [`valid_size`], and with all keys zero.
     pub(crate) fn new(bytes: Vec<u8>) -> Self {
         Self {
-            keys: Keys::new(&vec![0; bytes.len() / BLOCK]),
+            keys: StorageKeys::new(&vec![0; bytes.len() / BLOCK]),
             bytes,
             fetch_protected_blocks: 0,
             timer: Timer::default(),
@@ -161,12 +161,12 @@ impl Storage {
     /// Stores at an address that has been checked, or lies in the first block.
     #[inline]
     pub(crate) fn write(&mut self, address: Address, data: &[u8]) {
-        self.write_as(Writer::Instruction, address, data);
+        self.write_as(StoredBy::Instruction, address, data);
     }
 
     /// As [`Self::write`], for anything but an instruction.
     #[inline]
-    pub(crate) fn write_as(&mut self, writer: Writer, address: Address, data: &[u8]) {
+    pub(crate) fn write_as(&mut self, writer: StoredBy, address: Address, data: &[u8]) {
         let span = address.index()..address.index() + data.len();
         if self.watch.covers(span.clone()) {
             self.watch.log(writer, address, &self.bytes[span.clone()], data);
@@ -183,7 +183,7 @@ impl Storage {
     /// Stores regardless of keys, if all of `data` fits.
     pub(crate) fn try_write(
         &mut self,
-        writer: Writer,
+        writer: StoredBy,
         address: Address,
         data: &[u8],
     ) -> Result<(), Violation> {

@@ -3,7 +3,7 @@
 use bytes::Bytes;
 
 use super::{
-    BLOCK, FETCH_PROTECTED, Keys, Storage, Watch,
+    BLOCK, FETCH_PROTECTED, Storage, StorageKeys, Watch,
     arrivals::{ABOVE_PSWS, Arrival, Arrivals},
     timer::{Timer, time_of},
     valid_size,
@@ -16,22 +16,22 @@ use crate::{
 record! {
     Storage {
         bytes: Vec<u8>,
-        keys: Keys,
+        keys: StorageKeys,
         timer: Timer,
         arrivals: Arrivals [since 2 else Arrivals::default()],
     }
     unsaved { fetch_protected_blocks: 0, watch: Watch::default() }
-    check |it| valid_size(it.bytes.len()).is_ok()
-        && it.keys.blocks == it.bytes.len() / BLOCK
-        && it.keys.iter().all(|key| key & 7 == 0)
-        && it.arrivals.list.iter().all(|arrival| arrival.span().end <= it.bytes.len());
-    then |it| Self {
-        fetch_protected_blocks: it.keys.iter().filter(|&key| key & FETCH_PROTECTED != 0).count(),
-        ..it
+    check |state| valid_size(state.bytes.len()).is_ok()
+        && state.keys.blocks == state.bytes.len() / BLOCK
+        && state.keys.iter().all(|key| key & 7 == 0)
+        && state.arrivals.list.iter().all(|arrival| arrival.span().end <= state.bytes.len());
+    then |storage| Self {
+        fetch_protected_blocks: storage.keys.iter().filter(|&key| key & FETCH_PROTECTED != 0).count(),
+        ..storage
     };
 }
 
-stored_as!(Keys as Vec<u8>, |keys| keys.to_vec(), |keys| Some(Self::new(&keys)));
+stored_as!(StorageKeys as Vec<u8>, |keys| keys.to_vec(), |keys| Some(Self::new(&keys)));
 
 record! { Arrivals { list: Vec<Arrival> }
     unsaved { start: 0, end: 0, reach: 0 }
@@ -52,12 +52,12 @@ record! {
         per_byte: Time,
         replaced: Vec<u8>,
     }
-    check |it| it.per_byte != Time::ZERO
-        && it.lowest.index() >= ABOVE_PSWS
-        && it.replaced.len() <= it.data.len();
+    check |state| state.per_byte != Time::ZERO
+        && state.lowest.index() >= ABOVE_PSWS
+        && state.replaced.len() <= state.data.len();
 }
 
 record! {
     Timer { next_step: u64 where is_count, next_step_at: Time, expired_at: Option<Time> }
-    check |it| [Time::NEVER, time_of(it.next_step)].contains(&it.next_step_at);
+    check |state| [Time::NEVER, time_of(state.next_step)].contains(&state.next_step_at);
 }

@@ -6,7 +6,7 @@
 use super::Storage;
 use crate::{
     arch::{Time, low_storage::TIMER},
-    machine::Writer,
+    machine::StoredBy,
 };
 
 /// On 60 Hz mains, bits 21 and 23 are counted down at each step.
@@ -73,7 +73,7 @@ impl Storage {
             u32::from_be_bytes(self.read(TIMER)).wrapping_sub(steps.wrapping_mul(STEP) as u32);
 
         let old: [u8; 4] = self.read(TIMER);
-        self.watch.note_store(Writer::Timer, TIMER, &old, &value.to_be_bytes());
+        self.watch.note_store(StoredBy::Timer, TIMER, &old, &value.to_be_bytes());
         self.bytes[TIMER.index()..][..4].copy_from_slice(&value.to_be_bytes());
         self.start_timer(now);
     }

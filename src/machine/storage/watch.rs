@@ -7,7 +7,7 @@ use bitflags::bitflags;
 
 use crate::{
     arch::Address,
-    machine::{Event, Writer},
+    machine::{Event, StoredBy},
 };
 
 bitflags! {
@@ -111,7 +111,7 @@ impl Watch {
 
     /// Logs a store of `new` over `old`. One that leaves code as it was does not count against it.
     #[cold]
-    pub(super) fn log(&mut self, writer: Writer, address: Address, old: &[u8], new: &[u8]) {
+    pub(super) fn log(&mut self, writer: StoredBy, address: Address, old: &[u8], new: &[u8]) {
         self.note_store(writer, address, old, new);
         self.note_overwritten_code(address.index(), old, new);
     }
@@ -147,10 +147,16 @@ impl Watch {
 
     /// Logs a store into marked bytes. No program hears of one by a program or the debugger, or of the
     /// timer's steps, which are applied whenever it suits the host.
-    pub(super) fn note_store(&mut self, writer: Writer, address: Address, old: &[u8], new: &[u8]) {
+    pub(super) fn note_store(
+        &mut self,
+        writer: StoredBy,
+        address: Address,
+        old: &[u8],
+        new: &[u8],
+    ) {
         let span = address.index()..address.index() + new.len();
         let is_linked = self.has(span.clone(), Marks::LINKED_STORE)
-            && !matches!(writer, Writer::Program | Writer::Debugger | Writer::Timer);
+            && !matches!(writer, StoredBy::Program | StoredBy::Debugger | StoredBy::Timer);
         if is_linked || self.has(span, Marks::WATCHPOINT) {
             self.has_linked_store |= is_linked;
             self.events.push(Event::Store {

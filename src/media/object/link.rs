@@ -2,14 +2,14 @@
 
 use std::{collections::BTreeMap, ops::Range};
 
-use super::{Entry, Module, Relocation, Symbol, SymbolKind, modules, number};
+use super::{EntryPoint, EsdSymbol, ObjectModule, RldItem, SymbolKind, modules, number};
 use crate::{arch::Address, results::Diagnostic};
 
 const DOUBLEWORD: u32 = 8;
 
 /// An object deck as it is to be in storage.
 #[derive(Default)]
-pub(crate) struct Program {
+pub(crate) struct LoadModule {
     /// All of storage up to the program's end, of which only `filled` is the program's.
     image: Vec<u8>,
     filled: Vec<Range<usize>>,
@@ -31,7 +31,7 @@ fn within_storage(address: u32) -> Result<u32, Diagnostic> {
         .ok_or_else(|| Diagnostic::error("the program passes the limit of 16M"))
 }
 
-impl Module {
+impl ObjectModule {
     /// The addresses for which it was assembled.
     fn extent(&self) -> Range<u32> {
         let sections = self.symbols.iter().filter(|symbol| symbol.kind == SymbolKind::Section);
@@ -41,12 +41,12 @@ impl Module {
         whole.unwrap_or_default()
     }
 
-    fn symbol(&self, identifier: u16) -> Option<&Symbol> {
+    fn symbol(&self, identifier: u16) -> Option<&EsdSymbol> {
         self.identifiers.get(&identifier).map(|&index| &self.symbols[index])
     }
 }
 
-impl Program {
+impl LoadModule {
     /// Links `deck` with its first module `at` an address, or else where it was assembled. Each
     /// later module follows the one before, unless it was assembled for a higher address and there
     /// is no `at`.
@@ -81,8 +81,8 @@ impl Program {
         self.filled.iter().map(|range| (range.start as u32, &self.image[range.clone()]))
     }
 
-    fn define(&mut self, module: &Module, shift: u32) -> Result<(), Diagnostic> {
-        for Symbol { name, kind, address, length } in &module.symbols {
+    fn define(&mut self, module: &ObjectModule, shift: u32) -> Result<(), Diagnostic> {
+        for EsdSymbol { name, kind, address, length } in &module.symbols {
             let start = address.wrapping_add(shift) & Address::MASK;
             let extent = match kind {
                 SymbolKind::Section if !name.is_empty() => start..start + length,
@@ -98,7 +98,7 @@ impl Program {
 
     /// Puts the common sections from `end` on, and gives the external dummy sections their offsets.
     /// Those of one name are one, as long as the longest.
-    fn allot(&mut self, modules: &[Module], mut end: u32) -> Result<(), Diagnostic> {
+    fn allot(&mut self, modules: &[ObjectModule], mut end: u32) -> Result<(), Diagnostic> {
         let symbols = || modules.iter().flat_map(|module| &module.symbols);
         let mut longest = BTreeMap::<_, u32>::new();
         for symbol in symbols() {
@@ -108,7 +108,7 @@ impl Program {
                 *length = symbol.length.max(*length);
             }
         }
-        for Symbol { name, kind, .. } in symbols() {
+        for EsdSymbol { name, kind, .. } in symbols() {
             let (places, next, boundary) = match kind {
                 // A section of the same name, as FORTRAN's BLOCK DATA makes, is the common section.
                 SymbolKind::Common if !self.names.contains_key(name) => {
@@ -128,7 +128,7 @@ impl Program {
         Ok(())
     }
 
-    fn load(&mut self, module: &Module, shift: u32) -> Result<(), Diagnostic> {
+    fn load(&mut self, module: &ObjectModule, shift: u32) -> Result<(), Diagnostic> {
         for (address, bytes) in &module.text {
             self.field(address.wrapping_add(shift), bytes.len())?.copy_from_slice(bytes);
         }
@@ -136,11 +136,11 @@ impl Program {
             self.relocate(module, relocation, shift)?;
         }
         let entry = match &module.entry {
-            Some(Entry::Address(identifier, address)) => {
+            Some(EntryPoint::Address(identifier, address)) => {
                 let symbol = module.symbol(*identifier);
-                address.wrapping_add(symbol.map_or(Ok(shift), |it| self.amount(it, shift))?)
+                address.wrapping_add(symbol.map_or(Ok(shift), |symbol| self.amount(symbol, shift))?)
             }
-            Some(Entry::Name(name)) => self.address_of(name)?,
+            Some(EntryPoint::Name(name)) => self.address_of(name)?,
             None => return Ok(()),
         };
         self.entry.get_or_insert(Address::new(entry));
@@ -149,13 +149,13 @@ impl Program {
 
     fn relocate(
         &mut self,
-        module: &Module,
-        item: &Relocation,
+        module: &ObjectModule,
+        item: &RldItem,
         shift: u32,
     ) -> Result<(), Diagnostic> {
         const TOTAL_DUMMY_LENGTH: u8 = 0x30;
         const NEGATIVE: u8 = 0x02;
-        let Relocation { target, flags, address } = *item;
+        let RldItem { target, flags, address } = *item;
         let amount = match module.symbol(target) {
             _ if flags & 0xF0 == TOTAL_DUMMY_LENGTH => self.dummy_length,
             Some(symbol) => self.amount(symbol, shift)?,
@@ -174,7 +174,7 @@ impl Program {
     }
 
     /// What is added to a reference to `symbol`, in a module that has moved by `shift`.
-    fn amount(&self, symbol: &Symbol, shift: u32) -> Result<u32, Diagnostic> {
+    fn amount(&self, symbol: &EsdSymbol, shift: u32) -> Result<u32, Diagnostic> {
         Ok(match symbol.kind {
             SymbolKind::Section | SymbolKind::Label => shift,
             SymbolKind::External => self.address_of(&symbol.name)?,

@@ -4,7 +4,7 @@ mod link;
 
 use std::collections::BTreeMap;
 
-pub(crate) use self::link::Program;
+pub(crate) use self::link::LoadModule;
 use super::deck::COLUMNS;
 use crate::{
     arch::{
@@ -38,7 +38,7 @@ enum SymbolKind {
     Dummy(u32),
 }
 
-struct Symbol {
+struct EsdSymbol {
     name: String,
     kind: SymbolKind,
     address: u32,
@@ -46,14 +46,14 @@ struct Symbol {
 }
 
 /// An address constant: an item of an RLD card.
-struct Relocation {
+struct RldItem {
     /// The identifier of the symbol whose address it holds.
     target: u16,
     flags: u8,
     address: u32,
 }
 
-enum Entry {
+enum EntryPoint {
     /// An address in the symbol that has this identifier.
     Address(u16, u32),
     Name(String),
@@ -61,14 +61,14 @@ enum Entry {
 
 /// The cards up to an END card.
 #[derive(Default)]
-struct Module {
-    symbols: Vec<Symbol>,
+struct ObjectModule {
+    symbols: Vec<EsdSymbol>,
     /// The place in `symbols` of each identifier.
     identifiers: BTreeMap<u16, usize>,
     /// Assembled addresses, each with its bytes.
     text: Vec<(u32, Vec<u8>)>,
-    relocations: Vec<Relocation>,
-    entry: Option<Entry>,
+    relocations: Vec<RldItem>,
+    entry: Option<EntryPoint>,
 }
 
 fn number(bytes: &[u8]) -> u32 {
@@ -81,7 +81,7 @@ fn characters(bytes: &[u8]) -> String {
 
 pub(crate) fn is_object_card(card: &[u8]) -> bool {
     let kinds = ["ESD", "TXT", "RLD", "SYM", "REP", "XFR", "END"];
-    matches!(card, [OBJECT_CARD, rest @ ..] if rest.get(..3).is_some_and(|it| kinds.contains(&&*characters(it))))
+    matches!(card, [OBJECT_CARD, rest @ ..] if rest.get(..3).is_some_and(|kind| kinds.contains(&&*characters(kind))))
 }
 
 /// Job control, or a statement for a linkage editor.
@@ -95,7 +95,7 @@ pub(crate) fn is_object_deck(bytes: &[u8]) -> bool {
 }
 
 /// The modules of a deck. What the user should know goes to `warnings`.
-fn modules(deck: &[u8], warnings: &mut Vec<Diagnostic>) -> Result<Vec<Module>, Diagnostic> {
+fn modules(deck: &[u8], warnings: &mut Vec<Diagnostic>) -> Result<Vec<ObjectModule>, Diagnostic> {
     let (mut modules, mut open, mut statement) = (Vec::new(), None, None);
     for (number, card) in (1..).zip(deck.chunks(COLUMNS)) {
         let refuse = |cause| Diagnostic::error(format!("card {number} of the object deck {cause}"));
@@ -106,7 +106,7 @@ fn modules(deck: &[u8], warnings: &mut Vec<Diagnostic>) -> Result<Vec<Module>, D
             let text = characters(card);
             let is_idle = text.is_empty() || text.starts_with(['/', '*']);
             statement = statement.or((!is_idle).then_some((number, text)));
-        } else if open.get_or_insert_with(Module::default).take(card).map_err(refuse)? {
+        } else if open.get_or_insert_with(ObjectModule::default).take(card).map_err(refuse)? {
             modules.extend(open.take());
         }
     }
@@ -121,7 +121,7 @@ fn modules(deck: &[u8], warnings: &mut Vec<Diagnostic>) -> Result<Vec<Module>, D
     Ok(modules)
 }
 
-impl Module {
+impl ObjectModule {
     /// Takes a card, and says whether it was the module's last.
     fn take(&mut self, card: &[u8]) -> Result<bool, String> {
         let (address, count) = (number(&card[5..8]), number(&card[10..12]) as usize);
@@ -173,7 +173,7 @@ impl Module {
             }
             let (name, address) = (characters(&item[..8]), number(&item[9..12]));
             let length = if item[13..] == [BLANK; 3] { 0 } else { number(&item[13..]) };
-            self.symbols.push(Symbol { name, kind, address, length });
+            self.symbols.push(EsdSymbol { name, kind, address, length });
         }
         Ok(())
     }
@@ -187,11 +187,7 @@ impl Module {
                 None => number(&data.split_off(..4)?[..2]) as u16,
             };
             let item = data.split_off(..4)?;
-            self.relocations.push(Relocation {
-                target,
-                flags: item[0],
-                address: number(&item[1..]),
-            });
+            self.relocations.push(RldItem { target, flags: item[0], address: number(&item[1..]) });
             continued = (item[0] & CONTINUED != 0).then_some(target);
         }
         Some(())
@@ -200,13 +196,14 @@ impl Module {
     fn take_end(&mut self, card: &[u8], identifier: u16, address: u32) {
         let name = characters(&card[DATA..DATA + 8]);
         if card[5..8] != [BLANK; 3] {
-            self.entry = Some(Entry::Address(identifier, address));
+            self.entry = Some(EntryPoint::Address(identifier, address));
         } else if !name.is_empty() {
-            self.entry = Some(Entry::Name(name));
+            self.entry = Some(EntryPoint::Name(name));
         }
         // A compiler that punches as it goes knows the length of its section only now.
-        let mut sections = self.symbols.iter_mut().filter(|it| it.kind == SymbolKind::Section);
-        if let Some(section) = sections.find(|it| it.length == 0 && card[28] == 0) {
+        let mut sections =
+            self.symbols.iter_mut().filter(|symbol| symbol.kind == SymbolKind::Section);
+        if let Some(section) = sections.find(|section| section.length == 0 && card[28] == 0) {
             section.length = number(&card[29..32]);
         }
     }

@@ -15,7 +15,7 @@ use flate2::{
 };
 
 use super::{
-    HOME_ADDRESS, Record, Track, TrackAddress, damaged, deflate,
+    CkdRecord, HOME_ADDRESS, Track, TrackAddress, damaged, deflate,
     header::{self, Header},
     inflate, too_many_cylinders,
 };
@@ -51,20 +51,20 @@ const STORED: u8 = 0;
 const ZLIB: u8 = 1;
 const BZIP2: u8 = 2;
 
-struct Reader<'a> {
+struct CckdReader<'a> {
     image: &'a Bytes,
     header: &'a Header,
-    order: Order,
+    order: ByteOrder,
 }
 
 /// The byte order of an image's numbers.
 #[derive(Clone, Copy)]
-pub(super) enum Order {
+pub(super) enum ByteOrder {
     Little,
     Big,
 }
 
-impl Order {
+impl ByteOrder {
     pub(super) fn of(image: &[u8]) -> Self {
         if image[OPTIONS] & BIG_ENDIAN == 0 { Self::Little } else { Self::Big }
     }
@@ -90,11 +90,11 @@ impl Order {
     }
 }
 
-impl Reader<'_> {
+impl CckdReader<'_> {
     fn number(&self, at: usize, length: usize) -> Result<usize, Diagnostic> {
         let bytes = (self.image.get(at..at + length))
             .ok_or_else(|| damaged(self.image.len(), "the file ends inside a table"))?;
-        Ok(if at == CYLINDERS { Order::Little } else { self.order }.number(bytes))
+        Ok(if at == CYLINDERS { ByteOrder::Little } else { self.order }.number(bytes))
     }
 
     /// Checks that the table entry at `entry` gives a stretch of the file.
@@ -155,7 +155,7 @@ impl Reader<'_> {
 }
 
 fn end_of_file_track(address: TrackAddress) -> Track {
-    let end = Record { id: address.id(1), key: &[], data: &[], overflows: false };
+    let end = CkdRecord { id: address.id(1), key: &[], data: &[], overflows: false };
     Track::new(address.home_address(), Track::blank(address).records().chain([end]))
 }
 
@@ -163,7 +163,7 @@ pub(super) fn parse(image: &Bytes, header: &Header) -> Result<Vec<Track>, Diagno
     if image.len() < PRIMARY_TABLE {
         return Err(damaged(image.len(), "the file ends inside its second header"));
     }
-    let reader = Reader { image, header, order: Order::of(image) };
+    let reader = CckdReader { image, header, order: ByteOrder::of(image) };
     let cylinders = reader.number(CYLINDERS, 4)?;
     too_many_cylinders(cylinders)?;
     let count = cylinders * usize::from(header.model.heads());

@@ -9,7 +9,7 @@ use std::{collections::BTreeSet, fs::File, io, ops::Range};
 use super::{
     Track,
     cckd::{
-        CYLINDERS, FILE_SIZE, GROUP, NULL_FORMAT, Order, PRIMARY_ENTRIES, PRIMARY_TABLE,
+        ByteOrder, CYLINDERS, FILE_SIZE, GROUP, NULL_FORMAT, PRIMARY_ENTRIES, PRIMARY_TABLE,
         SECONDARY_ENTRY, append_track,
     },
     header::Header,
@@ -26,22 +26,22 @@ const LINK: usize = 8;
 
 /// A track's place. At place 0 it is a null track, whose format is its length.
 #[derive(Clone, Copy)]
-struct Entry {
+struct TrackEntry {
     start: usize,
     length: usize,
     room: usize,
 }
 
 /// A secondary table. At place 0 it is not in the file, and all its tracks are null.
-struct Table {
+struct SecondaryTable {
     start: usize,
-    entries: Vec<Entry>,
+    entries: Vec<TrackEntry>,
 }
 
-struct Layout {
-    order: Order,
+struct CckdLayout {
+    order: ByteOrder,
     tracks: usize,
-    tables: Vec<Table>,
+    tables: Vec<SecondaryTable>,
 }
 
 struct FreeSpace {
@@ -51,14 +51,15 @@ struct FreeSpace {
     end: usize,
 }
 
-impl Layout {
+impl CckdLayout {
     /// None if the tables are not all in the file.
     fn read(file: &File) -> io::Result<Option<Self>> {
         let whole = |at: usize, length: usize| {
-            read_at(file, at as u64, length).map(|it| Some(it).filter(|it| it.len() == length))
+            read_at(file, at as u64, length)
+                .map(|bytes| Some(bytes).filter(|bytes| bytes.len() == length))
         };
         let Some(head) = whole(0, PRIMARY_TABLE)? else { return Ok(None) };
-        let order = Order::of(&head);
+        let order = ByteOrder::of(&head);
         let groups = order.number(&head[PRIMARY_ENTRIES..][..4]);
         if groups > GROUP {
             return Ok(None);
@@ -66,34 +67,35 @@ impl Layout {
         let Some(primary) = whole(PRIMARY_TABLE, groups * 4)? else { return Ok(None) };
         let null = usize::from(head[NULL_FORMAT]);
         let entry = |bytes: &[u8]| {
-            let [start, length, room] = [0..4, 4..6, 6..8].map(|it| order.number(&bytes[it]));
-            Entry { start, length, room: room.max(length) }
+            let [start, length, room] = [0..4, 4..6, 6..8].map(|field| order.number(&bytes[field]));
+            TrackEntry { start, length, room: room.max(length) }
         };
         let mut tables = Vec::new();
         for start in primary.chunks(4).map(|bytes| order.number(bytes)) {
             let entries = match start {
-                0 => vec![Entry { start: 0, length: null, room: null }; GROUP],
+                0 => vec![TrackEntry { start: 0, length: null, room: null }; GROUP],
                 _ => match whole(start, TABLE)? {
                     Some(bytes) => bytes.chunks(SECONDARY_ENTRY).map(entry).collect(),
                     None => return Ok(None),
                 },
             };
-            tables.push(Table { start, entries });
+            tables.push(SecondaryTable { start, entries });
         }
-        let cylinders = Order::Little.number(&head[CYLINDERS..][..4]);
+        let cylinders = ByteOrder::Little.number(&head[CYLINDERS..][..4]);
         let heads = Header::parse(&head).map_or(0, |header| usize::from(header.model.heads()));
         Ok(Some(Self { order, tracks: (cylinders * heads).min(groups * GROUP), tables }))
     }
 
-    fn stored_tracks(&self) -> impl Iterator<Item = &Entry> {
+    fn stored_tracks(&self) -> impl Iterator<Item = &TrackEntry> {
         self.tables.iter().flat_map(|table| &table.entries).filter(|entry| entry.start != 0)
     }
 
     /// None if two things overlap, one is outside the file, or a space is too small for the chain.
     fn free_space(&self, file_size: usize) -> Option<FreeSpace> {
-        let tables = self.tables.iter().filter(|it| it.start != 0).map(|it| (it.start, TABLE));
+        let tables =
+            self.tables.iter().filter(|table| table.start != 0).map(|table| (table.start, TABLE));
         let mut used: Vec<_> =
-            tables.chain(self.stored_tracks().map(|it| (it.start, it.room))).collect();
+            tables.chain(self.stored_tracks().map(|entry| (entry.start, entry.room))).collect();
         used.sort_unstable();
         let mut free = FreeSpace { gaps: Vec::new(), end: PRIMARY_TABLE + self.tables.len() * 4 };
         for (start, length) in used {
@@ -137,8 +139,8 @@ pub(super) fn update(
     header: &Header,
     tracks: &[(usize, &Track)],
 ) -> io::Result<Option<Update>> {
-    let has_them = |layout: &Layout| tracks.iter().all(|(number, _)| *number < layout.tracks);
-    let Some(mut layout) = Layout::read(file)?.filter(has_them) else { return Ok(None) };
+    let has_them = |layout: &CckdLayout| tracks.iter().all(|(number, _)| *number < layout.tracks);
+    let Some(mut layout) = CckdLayout::read(file)?.filter(has_them) else { return Ok(None) };
     for (number, _) in tracks {
         layout.tables[number / GROUP].entries[number % GROUP].start = 0;
     }
@@ -151,7 +153,7 @@ pub(super) fn update(
         let (_, length) = append_track(&mut stored, track, header.model.address(number));
         let start = if stored.is_empty() { 0 } else { free.take(length) };
         layout.tables[number / GROUP].entries[number % GROUP] =
-            Entry { start, length, room: length };
+            TrackEntry { start, length, room: length };
         writes.push((start, stored));
     }
     for group in tracks.iter().map(|(number, _)| number / GROUP).collect::<BTreeSet<_>>() {
@@ -160,11 +162,12 @@ pub(super) fn update(
             table.start = free.take(TABLE);
             writes.push((PRIMARY_TABLE + group * 4, order.bytes(table.start, 4)));
         }
-        let fields = |it: &Entry| [(it.start, 4), (it.length, 2), (it.room, 2)];
+        let fields = |entry: &TrackEntry| [(entry.start, 4), (entry.length, 2), (entry.room, 2)];
         let fields = table.entries.iter().flat_map(fields);
         writes.push((table.start, fields.flat_map(|(it, size)| order.bytes(it, size)).collect()));
     }
     writes.extend(layout.accounts(&free));
     let writes = writes.into_iter().map(|(at, bytes)| (at as u64, bytes)).collect();
-    Ok(Some(Update { writes, length: free.end as u64 }).filter(|it| it.length <= file::SIZE_LIMIT))
+    Ok(Some(Update { writes, length: free.end as u64 })
+        .filter(|update| update.length <= file::SIZE_LIMIT))
 }

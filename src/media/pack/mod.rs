@@ -19,7 +19,7 @@ use flate2::{
 use imbl::{OrdSet, Vector};
 
 use self::header::Header;
-pub(crate) use self::track::{COUNT, HOME_ADDRESS, Record, Track, TrackAddress, record_length};
+pub(crate) use self::track::{COUNT, CkdRecord, HOME_ADDRESS, Track, TrackAddress, record_length};
 use super::{file, journal};
 use crate::results::Diagnostic;
 
@@ -112,19 +112,19 @@ impl PackFormat {
 
 /// A part of a track that is written at one go.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Spot {
+pub(crate) enum TrackArea {
     HomeAddress,
     /// The record that has so many before it.
     Record(usize),
 }
 
-impl Spot {
+impl TrackArea {
     pub(crate) const LAST: Self = Self::Record(usize::MAX);
 }
 
 /// What has been written badly, and reads with a data check: each spot with its track's number.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-struct Spoiled(OrdSet<(usize, Spot)>);
+struct Spoiled(OrdSet<(usize, TrackArea)>);
 
 /// Clones share the tracks that neither has changed.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -234,16 +234,16 @@ impl Pack {
         self.tracks.get(self.model.number(address)).filter(|_| address.head < self.model.heads())
     }
 
-    pub(crate) fn spoil(&mut self, address: TrackAddress, spot: Spot) {
+    pub(crate) fn spoil(&mut self, address: TrackAddress, spot: TrackArea) {
         self.spoiled.0.insert((self.model.number(address), spot));
     }
 
-    pub(crate) fn is_spoiled(&self, address: TrackAddress, spot: Spot) -> bool {
+    pub(crate) fn is_spoiled(&self, address: TrackAddress, spot: TrackArea) -> bool {
         self.spoiled.0.contains(&(self.model.number(address), spot))
     }
 
     /// Takes note that these `spots` of a track have been written again, or erased.
-    pub(crate) fn mend(&mut self, address: TrackAddress, spots: RangeInclusive<Spot>) {
+    pub(crate) fn mend(&mut self, address: TrackAddress, spots: RangeInclusive<TrackArea>) {
         let (number, (first, last)) = (self.model.number(address), spots.into_inner());
         while let Some(&spot) = self.spoiled.0.range((number, first)..=(number, last)).next() {
             self.spoiled.0.remove(&spot);
@@ -251,7 +251,7 @@ impl Pack {
     }
 
     /// Each spoiled spot, with its track's number.
-    pub(crate) fn spoiled(&self) -> impl Iterator<Item = (usize, Spot)> {
+    pub(crate) fn spoiled(&self) -> impl Iterator<Item = (usize, TrackArea)> {
         self.spoiled.0.iter().copied()
     }
 

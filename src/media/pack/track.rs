@@ -63,7 +63,7 @@ impl fmt::Display for TrackAddress {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Record<'a> {
+pub(crate) struct CkdRecord<'a> {
     pub(crate) id: [u8; 5],
     pub(crate) key: &'a [u8],
     /// With none, the record marks the end of a file.
@@ -72,7 +72,7 @@ pub(crate) struct Record<'a> {
     pub(crate) overflows: bool,
 }
 
-impl<'a> Record<'a> {
+impl<'a> CkdRecord<'a> {
     /// The count area, as a guest reads it.
     pub(crate) fn count(&self) -> [u8; COUNT] {
         let ([c0, c1, h0, h1, r], [d0, d1]) = (self.id, (self.data.len() as u16).to_be_bytes());
@@ -102,7 +102,7 @@ pub(crate) struct Track(pub(super) Bytes);
 impl Track {
     pub(crate) fn new<'a>(
         home_address: [u8; HOME_ADDRESS],
-        records: impl IntoIterator<Item = Record<'a>>,
+        records: impl IntoIterator<Item = CkdRecord<'a>>,
     ) -> Self {
         let mut bytes = home_address.to_vec();
         records.into_iter().for_each(|record| record.append(DATA_LENGTH, &mut bytes));
@@ -111,7 +111,7 @@ impl Track {
 
     /// A home address, and the standard record 0.
     pub(crate) fn blank(address: TrackAddress) -> Self {
-        let first = Record { id: address.id(0), key: &[], data: &[0; 8], overflows: false };
+        let first = CkdRecord { id: address.id(0), key: &[], data: &[0; 8], overflows: false };
         Self::new(address.home_address(), [first])
     }
 
@@ -120,9 +120,9 @@ impl Track {
     }
 
     /// From record 0 on.
-    pub(crate) fn records(&self) -> impl Iterator<Item = Record<'_>> + Clone {
-        let first = self.0.get(HOME_ADDRESS..).and_then(Record::split);
-        std::iter::successors(first, |(_, rest)| Record::split(rest)).map(|(record, _)| record)
+    pub(crate) fn records(&self) -> impl Iterator<Item = CkdRecord<'_>> + Clone {
+        let first = self.0.get(HOME_ADDRESS..).and_then(CkdRecord::split);
+        std::iter::successors(first, |(_, rest)| CkdRecord::split(rest)).map(|(record, _)| record)
     }
 
     /// All that is on it, for a hash.
@@ -144,13 +144,14 @@ impl Track {
     /// The track at `address`, from its image. An error says how far into that it is, and what.
     pub(super) fn parse(image: Bytes, address: TrackAddress) -> Result<Self, (usize, String)> {
         // The flag byte's two bits are those of a defective and of an alternate track.
-        let home = image.get(..HOME_ADDRESS).filter(|it| it[0] < 4 && it[1..] == address.bytes());
+        let home =
+            image.get(..HOME_ADDRESS).filter(|head| head[0] < 4 && head[1..] == address.bytes());
         if home.is_none() {
             return Err((0, format!("this is not the home address of {address}")));
         }
         let (mut at, mut marked) = (HOME_ADDRESS, Vec::new());
         while !image[at..].starts_with(&SHORT_END) {
-            let next = Record::split(&image[at..])
+            let next = CkdRecord::split(&image[at..])
                 .filter(|(record, rest)| !record.overflows && rest.len() >= END_OF_TRACK.len());
             let Some((record, rest)) = next else {
                 return Err((at, format!("the records of {address} run off the end of the track")));

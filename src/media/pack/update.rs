@@ -37,7 +37,8 @@ impl Pack {
         };
         // The journal has each track as it was and as it will be, so a track is written three times.
         let is_little = changed.len() * 3 < self.tracks.len();
-        let Some(header) = header.filter(|it| fits(it) && is_little && !is_gzip(path)) else {
+        let Some(header) = header.filter(|header| fits(header) && is_little && !is_gzip(path))
+        else {
             return Ok(None);
         };
         let Ok(first) = header.bytes(&self.tracks.iter().collect::<Vec<_>>()) else {

@@ -4,7 +4,7 @@
 
 use std::ops::Range;
 
-use super::{DiskModel, Pack, Record, Track, TrackAddress};
+use super::{CkdRecord, DiskModel, Pack, Track, TrackAddress};
 use crate::{
     arch::ebcdic::{BLANK, CodePage},
     results::{Cell, Diagnostic, Table},
@@ -75,7 +75,7 @@ fn track_address(bytes: &[u8]) -> TrackAddress {
 /// `text` in capitals, filled with blanks to the length of `field`.
 fn label_field(what: &str, text: &str, field: Range<usize>) -> Result<Vec<u8>, Diagnostic> {
     let mut bytes = ebcdic(&text.to_ascii_uppercase());
-    if bytes.len() > field.len() || !text.chars().all(|it| matches!(it, ' '..='~')) {
+    if bytes.len() > field.len() || !text.chars().all(|character| matches!(character, ' '..='~')) {
         let cause = format!("{what} has at most {} characters, all from ASCII", field.len());
         return Err(Diagnostic::error(cause));
     }
@@ -137,7 +137,7 @@ impl Pack {
 
     /// Formats a track with these keys and data.
     fn fill(&mut self, address: TrackAddress, areas: &[(Vec<u8>, Vec<u8>)]) {
-        let records = (areas.iter().zip(1..)).map(|((key, data), at)| Record {
+        let records = (areas.iter().zip(1..)).map(|((key, data), at)| CkdRecord {
             id: address.id(at),
             key,
             data,
@@ -148,12 +148,14 @@ impl Pack {
     }
 
     fn label(&self) -> Option<&[u8]> {
-        let is_label = |it: &Record<'_>| it.key == ebcdic("VOL1") && it.data.len() >= LABEL_LENGTH;
+        let is_label = |record: &CkdRecord<'_>| {
+            record.key == ebcdic("VOL1") && record.data.len() >= LABEL_LENGTH
+        };
         self.track(TrackAddress::default())?.records().find(is_label).map(|record| record.data)
     }
 
     /// The control block whose identifier is `id`.
-    fn block(&self, id: &[u8]) -> Option<Record<'_>> {
+    fn block(&self, id: &[u8]) -> Option<CkdRecord<'_>> {
         self.track(track_address(id))?.records().filter(is_block).find(|record| record.id == id)
     }
 
@@ -162,10 +164,11 @@ impl Pack {
         let mut volume = Table::new("Volume", &["Device", "Cylinders", "Serial", "Owner", "VTOC"]);
         let label = self.label();
         let first = label.and_then(|label| self.block(&label[VTOC_POINTER]));
-        let vtoc =
-            first.filter(|block| block.data[0] == VOLUME).map(|it| extent(&it.data[EXTENTS..]));
+        let vtoc = first
+            .filter(|block| block.data[0] == VOLUME)
+            .map(|block| extent(&block.data[EXTENTS..]));
         let field =
-            |field: Range<usize>| label.map(|it| text(&it[field])).unwrap_or_default().into();
+            |field: Range<usize>| label.map(|data| text(&data[field])).unwrap_or_default().into();
         volume.rows.push(vec![
             self.model.name().into(),
             u64::from(self.image_cylinders).into(),
@@ -187,22 +190,24 @@ impl Pack {
         let mut table = Table::new("Data sets", &columns);
         let tracks = self.tracks().take(self.model.number(last) + 1).skip(self.model.number(first));
         let blocks = tracks.flat_map(Track::records).filter(is_block);
-        table.rows.extend(blocks.filter(|it| it.data[0] == DATA_SET).map(|it| self.data_set(it)));
+        table.rows.extend(
+            blocks.filter(|block| block.data[0] == DATA_SET).map(|block| self.data_set(block)),
+        );
         let note =
             if table.rows.is_empty() { "There are none." } else { "Extents are cylinder/head." };
         table.notes.push(note.to_owned());
         table
     }
 
-    fn data_set(&self, block: Record<'_>) -> Vec<Cell> {
-        let Record { key, data, .. } = block;
-        let chain = std::iter::successors(Some(block), |it| self.block(&it.data[NEXT_BLOCK..]));
-        let more = chain.take(CHAIN_LIMIT).filter(|it| it.data[0] == MORE_EXTENTS);
+    fn data_set(&self, block: CkdRecord<'_>) -> Vec<Cell> {
+        let CkdRecord { key, data, .. } = block;
+        let chain = std::iter::successors(Some(block), |last| self.block(&last.data[NEXT_BLOCK..]));
+        let more = chain.take(CHAIN_LIMIT).filter(|block| block.data[0] == MORE_EXTENTS);
         let extents: Vec<_> = [&data[EXTENTS..]]
             .into_iter()
-            .chain(more.flat_map(|it| [&it.key[4..], &it.data[1..]]))
+            .chain(more.flat_map(|block| [&block.key[4..], &block.data[1..]]))
             .flat_map(|area| area.chunks_exact(EXTENT))
-            .filter(|it| it[0] != 0)
+            .filter(|extent| extent[0] != 0)
             .map(extent)
             .collect();
         let size =
@@ -227,7 +232,7 @@ impl Pack {
     }
 }
 
-fn is_block(record: &Record<'_>) -> bool {
+fn is_block(record: &CkdRecord<'_>) -> bool {
     record.key.len() == KEY_LENGTH && record.data.len() == DATA_LENGTH
 }
 

@@ -20,7 +20,7 @@ const ROW: usize = 8;
 
 /// Where things are in the monitor's storage, by their offsets.
 #[derive(Debug)]
-pub(super) struct Layout {
+pub(super) struct MonitorLayout {
     pub(super) symbols: Symbols,
     /// The monitor with its control area and linkages, and the programs.
     pub(super) bytes: [u64; 2],
@@ -32,10 +32,11 @@ pub(super) struct Layout {
     pub(super) firings: Vec<usize>,
 }
 
-impl Layout {
+impl MonitorLayout {
     pub(super) fn of(assembly: &Assembly, origin: usize) -> Self {
         let offset = |name| assembly.symbol(name)?.index().checked_sub(origin);
-        let [begin, end, all] = ["$PROGS", "$PROGEND", "$END"].map(|it| offset(it).unwrap_or(0));
+        let [begin, end, all] =
+            ["$PROGS", "$PROGEND", "$END"].map(|name| offset(name).unwrap_or(0));
         let programs = end.saturating_sub(begin);
         let mut words: Vec<_> = (assembly.symbols().iter())
             .filter_map(|symbol| {
@@ -45,7 +46,8 @@ impl Layout {
             })
             .collect();
         words.sort();
-        let firings = assembly.symbols().into_iter().filter(|it| it.name.starts_with("$FIRED_"));
+        let firings =
+            assembly.symbols().into_iter().filter(|symbol| symbol.name.starts_with("$FIRED_"));
         let monitor = all.saturating_sub(programs) + MONITOR_STORAGE - CONTROL_AREA;
         Self {
             symbols: assembly.labels_at(None),
@@ -59,7 +61,7 @@ impl Layout {
 
 /// The visits to one routine of the monitor, with the programs that are linked to it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct Tally {
+pub(crate) struct RoutineCounts {
     pub(crate) count: u64,
     pub(crate) instructions: u64,
     #[serde(rename = "trap_to_return_ns")]
@@ -69,7 +71,7 @@ pub(crate) struct Tally {
     pub(crate) added: Time,
 }
 
-impl Tally {
+impl RoutineCounts {
     /// The share of `total` that falls to one visit.
     pub(crate) fn each(&self, total: Time) -> Time {
         Time::from_nanos(total.nanos().checked_div(self.count).unwrap_or(0))
@@ -81,15 +83,15 @@ impl Tally {
 pub(crate) struct Measured {
     pub(crate) monitor_bytes: u64,
     pub(crate) program_bytes: u64,
-    pub(crate) routines: BTreeMap<Routine, Tally>,
+    pub(crate) routines: BTreeMap<Routine, RoutineCounts>,
     /// Loading the guest, and the timing unit's signals that delivered nothing.
-    pub(crate) upkeep: Tally,
+    pub(crate) upkeep: RoutineCounts,
 }
 
 impl Measured {
     /// What each routine has added, as the host monitor would charge it.
     pub(crate) fn charges(&self) -> Vec<Charge> {
-        let charge = |(&routine, tally): (&Routine, &Tally)| Charge {
+        let charge = |(&routine, tally): (&Routine, &RoutineCounts)| Charge {
             routine,
             count: tally.count,
             each: tally.each(tally.added),
@@ -125,7 +127,9 @@ impl Resident {
         let (first, last) = self.layout.census?;
         let storage = self.modification.storage().get(first..last.checked_add(ROW)?)?;
         let (calls, rows) = storage.split_at_checked(SVC_COUNTS)?;
-        let calls = (0..).zip(calls.chunks(2)).map(|it| ((InterruptionClass::Svc, it.0), it.1));
+        let calls = (0..)
+            .zip(calls.chunks(2))
+            .map(|numbered| ((InterruptionClass::Svc, numbered.0), numbered.1));
         let listed = rows.chunks_exact(ROW).filter_map(|row| {
             let class = *InterruptionClass::ALL.get(usize::from(row[0]))?;
             Some(((class, u16::from_be_bytes([row[1], row[2]])), &row[3..]))

@@ -5,18 +5,18 @@
 //! the state that the guest believes it is in. A run pauses within a visit only if the monitor
 //! waits, so the rest of the crate sees the guest as it would under the host monitor.
 
+mod calibration;
 mod findings;
-mod probe;
 mod source;
 mod stored;
 mod visit;
 
 use std::sync::Arc;
 
-use self::{findings::Layout, visit::Visit};
+use self::{findings::MonitorLayout, visit::Visit};
 pub(crate) use self::{
-    findings::{Measured, Tally},
-    source::Source,
+    findings::{Measured, RoutineCounts},
+    source::ResidentSource,
 };
 use super::TimeBase;
 use crate::{
@@ -29,17 +29,17 @@ pub(crate) struct Resident {
     /// What the monitor was assembled for. The machine's own clock is elapsed time on either.
     pub(crate) base: TimeBase,
     modification: Modification,
-    layout: Arc<Layout>,
-    phase: Phase,
+    layout: Arc<MonitorLayout>,
+    phase: ResidentPhase,
     visit: Option<Visit>,
     /// For each [`Routine`](super::Routine), and then for the monitor's own affairs.
-    tallies: [Tally; 8],
+    tallies: [RoutineCounts; 8],
     /// What it was assembled from. A snapshot does not have it.
-    source: Option<Arc<Source>>,
+    source: Option<Arc<ResidentSource>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Phase {
+enum ResidentPhase {
     /// The monitor is in storage, and has not had control.
     Loaded,
     /// It is loading the guest.
@@ -53,7 +53,7 @@ impl Resident {
     pub(super) fn resume(&mut self, machine: &mut Machine) -> bool {
         let is_reset =
             matches!(machine.loading(), Some(Loading::Requested(_) | Loading::Restarting));
-        if self.phase == Phase::Loaded || is_reset {
+        if self.phase == ResidentPhase::Loaded || is_reset {
             self.ipl(machine);
         }
         !self.is_visited()

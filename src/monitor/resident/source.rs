@@ -2,7 +2,7 @@
 
 use std::{fmt::Write, path::PathBuf, sync::Arc};
 
-use super::{Layout, Phase, Resident};
+use super::{MonitorLayout, Resident, ResidentPhase};
 use crate::{
     arch::{InstructionText, InterruptionClass, Opcode, Time, instruction::DEFINITIONS},
     asm::{Draft, Options},
@@ -28,7 +28,7 @@ const TIMER_STEP: Time = Time::from_nanos(1_000_000_000 / 60);
 
 /// What an experiment says of the resident monitor.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Source {
+pub(crate) struct ResidentSource {
     pub(crate) has_census: bool,
     /// The name and text of each of the user's programs.
     pub(crate) programs: Vec<(String, String)>,
@@ -40,10 +40,12 @@ pub(crate) struct Source {
     pub(crate) options: Options,
 }
 
-impl Source {
+impl ResidentSource {
     fn draft(&self, machine: &Machine, base: TimeBase) -> Draft {
-        let is_replaced = |name| self.library.as_ref().is_some_and(|it| it.join(name).is_file());
-        let texts: Vec<_> = LIBRARY.iter().filter(|it| !is_replaced(it.0)).copied().collect();
+        let is_replaced =
+            |name| self.library.as_ref().is_some_and(|library| library.join(name).is_file());
+        let texts: Vec<_> =
+            LIBRARY.iter().filter(|member| !is_replaced(member.0)).copied().collect();
         let folders = self.library.iter().chain(&self.folders).chain(&self.options.folders);
         // The monitor itself uses the assembler's extensions.
         let options =
@@ -92,8 +94,9 @@ impl Source {
         let assembly = draft.finish().map_err(Diagnostic::together)?;
         warnings.extend_from_slice(assembly.warnings());
         let own = origin..=origin + MONITOR_STORAGE;
-        let mut ends = (assembly.segments().iter())
-            .flat_map(|it| [it.address.index(), it.address.index() + it.bytes.len()]);
+        let mut ends = (assembly.segments().iter()).flat_map(|segment| {
+            [segment.address.index(), segment.address.index() + segment.bytes.len()]
+        });
         if !ends.all(|end| own.contains(&end)) {
             return Err(Diagnostic::error("a resident program lies outside the monitor's 4K")
                 .help("a program has no START or CSECT of its own"));
@@ -101,8 +104,8 @@ impl Source {
         Ok(Resident {
             base,
             modification: machine.load_monitor(assembly.ipl_tape().map_err(Diagnostic::together)?),
-            layout: Arc::new(Layout::of(&assembly, origin)),
-            phase: Phase::Loaded,
+            layout: Arc::new(MonitorLayout::of(&assembly, origin)),
+            phase: ResidentPhase::Loaded,
             visit: None,
             tallies: Default::default(),
             source: Some(self),

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Layout, Phase, Resident, Tally, Visit};
+use super::{MonitorLayout, Resident, ResidentPhase, RoutineCounts, Visit};
 use crate::{
     arch::{Psw, Time, is_moment},
     asm::Symbols,
@@ -15,25 +15,25 @@ record! {
     Resident {
         base: TimeBase,
         modification: Modification,
-        layout: Arc<Layout>,
-        phase: Phase,
+        layout: Arc<MonitorLayout>,
+        phase: ResidentPhase,
         visit: Option<Visit>,
-        tallies: [Tally; 8],
+        tallies: [RoutineCounts; 8],
     }
     unsaved { source: None }
 }
 
-choice! { Phase { 0 => Loaded, 1 => Starting, 2 => Running } }
+choice! { ResidentPhase { 0 => Loaded, 1 => Starting, 2 => Running } }
 
 record! {
-    Layout {
+    MonitorLayout {
         symbols: Symbols,
         bytes: [u64; 2],
         census: Option<(usize, usize)>,
         words: Vec<(usize, String, bool)>,
         firings: Vec<usize> [since 2 else Vec::new()],
     }
-    check |it| it.bytes.iter().all(is_count);
+    check |state| state.bytes.iter().all(is_count);
 }
 
 record! {
@@ -48,11 +48,11 @@ record! {
 }
 
 record! {
-    Tally {
+    RoutineCounts {
         count: u64 where is_count,
         instructions: u64 where is_count,
         trap_to_return: Time where is_moment,
         added: Time where is_moment,
     }
-    check |it| it.count < 1 << 58;
+    check |state| state.count < 1 << 58;
 }

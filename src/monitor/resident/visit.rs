@@ -1,10 +1,10 @@
 //! One visit to the resident monitor, from the trap to the return, and what it costs.
 
-use super::{Phase, Resident};
+use super::{Resident, ResidentPhase};
 use crate::{
     arch::{Csw, DeviceAddress, Interruption, InterruptionClass, Opcode, Psw, Time, low_storage},
-    machine::{Executor, Exit, Leave, Loading, Machine},
-    monitor::{Bounds, Request, Routine, programs::Programs},
+    machine::{Executor, Exit, Loading, Machine, MonitorExit},
+    monitor::{Bounds, EndRequest, Routine, programs::Programs},
 };
 
 /// Offsets in the control area. It begins with the PSW that starts the monitor.
@@ -59,7 +59,8 @@ impl Resident {
         modification.is_in_monitor_mode = false;
 
         let before = std::mem::replace(machine.psw_mut(), modification.control_psw(ENTRY));
-        (self.phase, self.visit) = (Phase::Starting, Some(Visit { before, ..Visit::default() }));
+        (self.phase, self.visit) =
+            (ResidentPhase::Starting, Some(Visit { before, ..Visit::default() }));
     }
 
     /// Takes the interruption for which the machine has made `exit`.
@@ -130,17 +131,17 @@ impl Resident {
     ) -> Option<Exit> {
         let spent = self.visit?.spent;
         let left = machine.timing().cycle() * LONGEST_VISIT - spent;
-        let (leave, instructions) = self.timed(programs, machine, |it, programs, machine| {
+        let (exit, instructions) = self.timed(programs, machine, |it, programs, machine| {
             machine.run_monitor(&mut it.modification, machine.now() + left, programs)
         });
         self.visit.as_mut()?.instructions += instructions;
-        let complaint = match leave {
-            Leave::Returned if self.modification.is_in_monitor_mode => {
+        let complaint = match exit {
+            MonitorExit::Returned if self.modification.is_in_monitor_mode => {
                 self.finish(programs, machine);
                 return None;
             }
-            Leave::Returned => "has started the guest without entering monitor mode".into(),
-            Leave::Interruptible => {
+            MonitorExit::Returned => "has started the guest without entering monitor mode".into(),
+            MonitorExit::Interruptible => {
                 let deadline = programs.state.deadline(bounds);
                 match machine.run(deadline, programs, &mut Executor::Interpreter) {
                     Exit::Halted if self.note_failed_ipl(machine) => return Some(Exit::Halted),
@@ -148,14 +149,14 @@ impl Resident {
                     exit => return Some(exit),
                 }
             }
-            Leave::Deadline => format!(
+            MonitorExit::Deadline => format!(
                 "has not returned to the guest after {LONGEST_VISIT} cycles, and is at {}",
                 self.layout.symbols.describe(machine.psw().address)
             ),
-            Leave::Checked(interruption) => self.describe_check(&interruption, machine),
+            MonitorExit::Checked(interruption) => self.describe_check(&interruption, machine),
         };
         let message = format!("The resident monitor, or a program linked to it, {complaint}.");
-        programs.state.request = Some(Request { is_error: true, message });
+        programs.state.request = Some(EndRequest { is_error: true, message });
         Some(Exit::Deadline)
     }
 
@@ -167,7 +168,8 @@ impl Resident {
     }
 
     fn note_failed_ipl(&self, machine: &mut Machine) -> bool {
-        let has_failed = self.phase == Phase::Starting && machine.psw().address.get() == IPL_FAILED;
+        let has_failed =
+            self.phase == ResidentPhase::Starting && machine.psw().address.get() == IPL_FAILED;
         if has_failed {
             let control = &self.modification;
             let device = DeviceAddress::new(u16::from_be_bytes(control.control(IPL_DEVICE)));
@@ -179,7 +181,7 @@ impl Resident {
 
     /// Whether the monitor has yet to start the guest.
     pub(in crate::monitor) fn is_loading(&self) -> bool {
-        self.phase != Phase::Running && self.visit.is_some()
+        self.phase != ResidentPhase::Running && self.visit.is_some()
     }
 
     /// Takes note of a PSW that the guest has been given from outside.
@@ -193,8 +195,8 @@ impl Resident {
         machine.psw_mut().problem_state = self.modification.control::<1>(BELIEVED)[0] & 1 != 0;
         let stored = std::mem::take(&mut self.modification.reflected);
         let mut reflected =
-            InterruptionClass::ALL.into_iter().find(|&it| stored >> it as u8 & 1 != 0);
-        if std::mem::replace(&mut self.phase, Phase::Running) == Phase::Starting {
+            InterruptionClass::ALL.into_iter().find(|&class| stored >> class as u8 & 1 != 0);
+        if std::mem::replace(&mut self.phase, ResidentPhase::Running) == ResidentPhase::Starting {
             let first = std::mem::replace(machine.psw_mut(), visit.before);
             programs.start(machine, first);
             reflected = None;
@@ -206,7 +208,8 @@ impl Resident {
         // Delivering a held interruption is more of the routine that took it.
         let is_delivery = visit.routine.is_none() && reflected.is_some();
         let routine = visit.routine.or(is_delivery.then_some(Routine::Io));
-        let tally = &mut self.tallies[routine.map_or(Routine::ALL.len(), |it| it as usize)];
+        let tally =
+            &mut self.tallies[routine.map_or(Routine::ALL.len(), |routine| routine as usize)];
         tally.count += u64::from(!is_delivery);
         tally.instructions += visit.instructions;
         tally.trap_to_return += visit.spent + time(visit.opcode.map_or(0, |_| timing.refusal()));

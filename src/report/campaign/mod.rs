@@ -25,7 +25,7 @@ const APART: &str =
     "Stops after an error of the machine or the console. They fail only if [sweep] names it:";
 
 #[derive(Serialize)]
-struct Document<'a> {
+struct CampaignJson<'a> {
     format: u32,
     complete: bool,
     planned: usize,
@@ -50,16 +50,16 @@ struct FindingEntry<'a> {
 #[derive(Serialize)]
 struct CaseEntry<'a> {
     finding: usize,
-    fault: Keys<'a>,
+    fault: FaultKeys<'a>,
     fails: bool,
     #[serde(flatten)]
     judgement: &'a Judgement,
 }
 
 /// A fault's keys, which are made only as they are written.
-struct Keys<'a>(&'a Campaign, crate::campaign::Case);
+struct FaultKeys<'a>(&'a Campaign, crate::campaign::Case);
 
-impl Serialize for Keys<'_> {
+impl Serialize for FaultKeys<'_> {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         self.0.space().keys(self.1).serialize(serializer)
     }
@@ -85,7 +85,7 @@ pub(crate) fn json<'a>(campaign: &'a Campaign) -> Vec<u8> {
         let Judgement { verdict, .. } = *judgement;
         CaseEntry {
             finding,
-            fault: Keys(campaign, case),
+            fault: FaultKeys(campaign, case),
             fails: campaign.fails(case, verdict),
             judgement,
         }
@@ -97,7 +97,7 @@ pub(crate) fn json<'a>(campaign: &'a Campaign) -> Vec<u8> {
         smallest: entry(number, finding.smallest, &finding.judgement),
     });
     let (numbers, run) = (finding_numbers(campaign), &campaign.fault_free);
-    super::json(&Document {
+    super::json(&CampaignJson {
         format: FORMAT,
         complete: campaign.is_complete,
         planned: campaign.cases().len(),
@@ -141,8 +141,8 @@ fn particulars(campaign: &Campaign, finding: &Finding) -> Vec<(&'static str, Str
         (campaign.space(), &finding.judgement);
     let names = || finding.cases.iter().map(|&index| space.what_and_where(campaign.cases()[index]));
     let mut lines = vec![
-        (if space.is_race() { "causes" } else { "errors" }, some(names().map(|it| it.0))),
-        ("where", some(names().map(|it| it.1))),
+        (if space.is_race() { "causes" } else { "errors" }, some(names().map(|pair| pair.0))),
+        ("where", some(names().map(|pair| pair.1))),
         ("smallest", space.describe(finding.smallest)),
         ("reaction", reaction.clone()),
         ("message", message.clone().filter(|message| message != sign).unwrap_or_default()),
@@ -180,7 +180,8 @@ pub(crate) fn findings(campaign: &Campaign) -> String {
 pub(crate) fn verdicts(campaign: &Campaign) -> Table {
     let mut table = Table::new("Verdicts", &["Verdict", "Cases", "Findings"]);
     table.rows.extend(campaign.verdicts().into_iter().map(|(verdict, cases)| {
-        let findings = campaign.findings.iter().filter(|it| it.judgement.verdict == verdict);
+        let findings =
+            campaign.findings.iter().filter(|finding| finding.judgement.verdict == verdict);
         vec![verdict.to_string().into(), cases.into(), (findings.count() as u64).into()]
     }));
     table.notes.extend(survival(campaign));

@@ -18,23 +18,23 @@ const MOST_FINDINGS: usize = 200;
 
 #[derive(Template)]
 #[template(path = "campaign.html")]
-struct Page<'a> {
+struct CampaignPage<'a> {
     mood: &'static str,
     outcome: String,
     fault_free: String,
     verdicts: BTreeMap<Verdict, u64>,
     title: &'static str,
     columns: Vec<String>,
-    rows: Vec<(String, Vec<Square>)>,
-    findings: Vec<Card<'a>>,
+    rows: Vec<(String, Vec<MatrixCell>)>,
+    findings: Vec<FindingCard<'a>>,
     /// Some rows, columns or findings found no room.
     is_abridged: bool,
 }
 
 /// For each verdict at one place of the matrix, how many cases have it, and their first finding.
-type Square = BTreeMap<Verdict, (u64, usize)>;
+type MatrixCell = BTreeMap<Verdict, (u64, usize)>;
 
-struct Card<'a> {
+struct FindingCard<'a> {
     number: usize,
     /// How it counts, where its verdict does not say.
     standing: &'static str,
@@ -47,9 +47,9 @@ struct Card<'a> {
 
 /// The headings along one side of the matrix, each with its worst verdict and its first case.
 #[derive(Default)]
-struct Side(BTreeMap<String, (Verdict, usize)>);
+struct MatrixAxis(BTreeMap<String, (Verdict, usize)>);
 
-impl Side {
+impl MatrixAxis {
     fn add(&mut self, heading: &str, verdict: Verdict, index: usize) {
         let (worst, _) = self.0.entry(heading.to_owned()).or_insert((verdict, index));
         *worst = verdict.min(*worst);
@@ -65,8 +65,8 @@ impl Side {
     }
 }
 
-fn cards(campaign: &Campaign) -> Vec<Card<'_>> {
-    let cards = numbered(campaign).take(MOST_FINDINGS).map(|(number, finding)| Card {
+fn cards(campaign: &Campaign) -> Vec<FindingCard<'_>> {
+    let cards = numbered(campaign).take(MOST_FINDINGS).map(|(number, finding)| FindingCard {
         number,
         standing: match (finding.fails, finding.judgement.verdict.is_a_defect()) {
             (true, false) => ", fails the campaign",
@@ -85,8 +85,8 @@ fn cards(campaign: &Campaign) -> Vec<Card<'_>> {
 
 pub(crate) fn html(campaign: &Campaign) -> Vec<u8> {
     let (space, numbers) = (campaign.space(), finding_numbers(campaign));
-    let (mut down, mut across) = (Side::default(), Side::default());
-    let mut squares = BTreeMap::<(String, String), Square>::new();
+    let (mut down, mut across) = (MatrixAxis::default(), MatrixAxis::default());
+    let mut squares = BTreeMap::<(String, String), MatrixCell>::new();
     for (index, case, judgement) in campaign.judged() {
         let (what, place) = space.what_and_where(case);
         let (row, column) = if space.is_race() { (place, what) } else { (what, place) };
@@ -102,7 +102,7 @@ pub(crate) fn html(campaign: &Campaign) -> Vec<u8> {
         (row, line)
     });
     let ((status, outcome), run) = (outcome(campaign), &campaign.fault_free);
-    let page = Page {
+    let page = CampaignPage {
         mood: match status {
             0 => "good",
             1 | 2 => "bad",

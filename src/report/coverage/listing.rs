@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, fmt::Write, path::Path};
 use super::{way, ways_not_taken};
 use crate::{
     Address,
-    coverage::{Branch, Measure, Way, code::Code},
+    coverage::{Branch, CoverageFigures, Successor, code::Code},
     media::file,
     report::terminal::harmless,
     results::Cell,
@@ -15,7 +15,7 @@ use crate::{
 pub(crate) const DISASSEMBLY: &str = "disassembly.txt";
 
 #[derive(Default)]
-pub(super) struct Line {
+pub(super) struct ListingLine {
     pub(super) number: usize,
     pub(super) text: String,
     /// How often each of its instructions ran.
@@ -23,7 +23,7 @@ pub(super) struct Line {
     branches: Vec<(Branch, u64)>,
 }
 
-impl Line {
+impl ListingLine {
     /// The count of its busiest instruction, if it has any.
     pub(super) fn count(&self) -> Option<u64> {
         self.counts.iter().copied().max()
@@ -35,8 +35,8 @@ impl Line {
 
     /// How often it jumped, if it could have gone straight on instead.
     pub(super) fn shown_jumps(&self) -> String {
-        let is_straight = |it: &&(Branch, u64)| it.0.way == Way::Straight;
-        let jumps = self.branches.iter().filter(|it| !is_straight(it));
+        let is_straight = |counted: &&(Branch, u64)| counted.0.way == Successor::Straight;
+        let jumps = self.branches.iter().filter(|counted| !is_straight(counted));
         let sum = Cell::Count(jumps.fold(0, |sum, it| it.1.saturating_add(sum)));
         self.branches.iter().find(is_straight).map(|_| sum.to_string()).unwrap_or_default()
     }
@@ -46,39 +46,41 @@ impl Line {
         let idle = self.counts.iter().filter(|&&count| count == 0).count();
         let idle = (idle > 0)
             .then(|| format!("{idle} of its {} instructions never ran", self.counts.len()));
-        let untaken = self.branches.iter().filter(|it| it.1 == 0).map(|it| it.0.way);
+        let untaken =
+            self.branches.iter().filter(|counted| counted.1 == 0).map(|counted| counted.0.way);
         let gaps: Vec<String> = idle.into_iter().chain(ways_not_taken(code, untaken)).collect();
         (self.count() > Some(0) && !gaps.is_empty()).then(|| gaps.join("; "))
     }
 }
 
 /// A source file, or the disassembly.
-pub(super) struct Sheet {
+pub(super) struct ListingFile {
     pub(super) name: String,
     file: Option<usize>,
-    pub(super) lines: Vec<Line>,
+    pub(super) lines: Vec<ListingLine>,
 }
 
 pub(crate) struct Listing<'a> {
-    pub(super) measure: &'a Measure<'a>,
-    pub(super) sheets: Vec<Sheet>,
+    pub(super) measure: &'a CoverageFigures<'a>,
+    pub(super) files: Vec<ListingFile>,
 }
 
-fn disassembled(measure: &Measure<'_>, address: Address) -> String {
+fn disassembled(measure: &CoverageFigures<'_>, address: Address) -> String {
     let text = measure.coverage.code.text(address);
     let line = format!("{address}  {:<12}  {text}", const_hex::encode_upper(text.bytes()));
-    let operands: Vec<String> = measure.operands(address).map(|it| it.to_string()).collect();
+    let operands: Vec<String> =
+        measure.operands(address).map(|operand| operand.to_string()).collect();
     format!("{line:<50}{}", operands.join(" ")).trim_end().to_owned()
 }
 
 impl<'a> Listing<'a> {
-    pub(crate) fn new(measure: &'a Measure<'a>) -> Self {
+    pub(crate) fn new(measure: &'a CoverageFigures<'a>) -> Self {
         let code = &measure.coverage.code;
         let place = |address| match code.part_at(address) {
             Some(part) => (Some(part.file), part.line),
             None => (None, address.index()),
         };
-        let mut files = BTreeMap::<Option<usize>, BTreeMap<usize, Line>>::new();
+        let mut files = BTreeMap::<Option<usize>, BTreeMap<usize, ListingLine>>::new();
         for (address, count) in measure.statements() {
             let (file, number) = place(address);
             let line = files.entry(file).or_default().entry(number).or_default();
@@ -95,25 +97,25 @@ impl<'a> Listing<'a> {
                 .branches
                 .push((branch, count));
         }
-        let sheets = files.into_iter().map(|(file, lines)| Sheet::new(measure, file, lines));
-        Self { measure, sheets: sheets.collect() }
+        let files = files.into_iter().map(|(file, lines)| ListingFile::new(measure, file, lines));
+        Self { measure, files: files.collect() }
     }
 
     /// The text to which lcov's lines refer, if some of the code has no source.
     pub(crate) fn disassembly(&self) -> Option<String> {
-        let sheet = self.sheets.iter().find(|sheet| sheet.file.is_none())?;
-        Some(sheet.lines.iter().map(|line| format!("{}\n", line.text)).collect())
+        let file = self.files.iter().find(|listed| listed.file.is_none())?;
+        Some(file.lines.iter().map(|line| format!("{}\n", line.text)).collect())
     }
 
     /// The annotated listing, without its tables.
     pub(super) fn text(&self) -> String {
         let (code, mut text) = (&self.measure.coverage.code, String::new());
-        for Sheet { name, lines, .. } in &self.sheets {
+        for ListingFile { name, lines, .. } in &self.files {
             let _ = writeln!(text, "\n{name}\n{:>13} {:>13} {:>5}", "Count", "Jumps", "Line");
             for line in lines {
                 let count =
                     if line.count() == Some(0) { "#####".into() } else { line.shown_count() };
-                let (jumps, Line { number, text: source, .. }) = (line.shown_jumps(), line);
+                let (jumps, ListingLine { number, text: source, .. }) = (line.shown_jumps(), line);
                 text += format!("{count:>13} {jumps:>13} {number:>5}  {source}").trim_end();
                 text += &line
                     .gaps(code)
@@ -126,9 +128,9 @@ impl<'a> Listing<'a> {
     /// A tracefile for lcov's `genhtml`. `folder` is where any disassembly is.
     pub(crate) fn lcov(&self, folder: &Path) -> String {
         let (code, mut text) = (&self.measure.coverage.code, String::new());
-        for Sheet { file, lines, .. } in &self.sheets {
-            let path =
-                file.map_or_else(|| folder.join(DISASSEMBLY), |it| code.files[it].path.clone());
+        for ListingFile { file, lines, .. } in &self.files {
+            let path = file
+                .map_or_else(|| folder.join(DISASSEMBLY), |index| code.files[index].path.clone());
             let path = file::resolve(&path).unwrap_or(path).display().to_string();
             let _ = writeln!(text, "TN:\nSF:{}", harmless(&path).replace('\n', " "));
             let counted = || lines.iter().filter_map(|line| Some((line, line.count()?)));
@@ -139,10 +141,10 @@ impl<'a> Listing<'a> {
                 }
             }
             let branches = || lines.iter().flat_map(|line| &line.branches);
-            let taken = branches().filter(|it| it.1 > 0).count();
+            let taken = branches().filter(|counted| counted.1 > 0).count();
             let _ = writeln!(text, "BRF:{}\nBRH:{taken}", branches().count());
             text.extend(counted().map(|(line, count)| format!("DA:{},{count}\n", line.number)));
-            let hit = counted().filter(|it| it.1 > 0).count();
+            let hit = counted().filter(|line| line.1 > 0).count();
             let _ = writeln!(text, "LF:{}\nLH:{hit}\nend_of_record", counted().count());
         }
         text
@@ -158,13 +160,18 @@ impl<'a> Listing<'a> {
     }
 }
 
-impl Sheet {
+impl ListingFile {
     /// `counted` are the lines with selected instructions, by their numbers or addresses.
-    fn new(measure: &Measure<'_>, file: Option<usize>, mut counted: BTreeMap<usize, Line>) -> Self {
+    fn new(
+        measure: &CoverageFigures<'_>,
+        file: Option<usize>,
+        mut counted: BTreeMap<usize, ListingLine>,
+    ) -> Self {
         let (code, selection) = (&measure.coverage.code, &measure.coverage.selection);
         let Some(index) = file else {
-            let lines =
-                (1..).zip(counted.into_values()).map(|(number, line)| Line { number, ..line });
+            let lines = (1..)
+                .zip(counted.into_values())
+                .map(|(number, line)| ListingLine { number, ..line });
             return Self { name: DISASSEMBLY.into(), file, lines: lines.collect() };
         };
         let source = &code.files[index].lines;
@@ -174,7 +181,7 @@ impl Sheet {
         };
         let line = |number: usize| {
             let text = harmless(&source[number - 1]);
-            Line { number, text, ..counted.remove(&number).unwrap_or_default() }
+            ListingLine { number, text, ..counted.remove(&number).unwrap_or_default() }
         };
         Self { name: code.file_name(index), file, lines: shown.map(line).collect() }
     }

@@ -11,7 +11,7 @@ use super::{
     terminal::{self, harmless},
 };
 use crate::{
-    coverage::{Group, Measure, Ratio, Way, code::Code},
+    coverage::{CoverageFigures, Group, Ratio, Successor, code::Code},
     results::{Cell, Table},
 };
 
@@ -34,33 +34,38 @@ fn cells(name: impl Into<Cell>, ratios: [Ratio; 3]) -> Vec<Cell> {
     [name.into()].into_iter().chain(ratios.into_iter().flat_map(pair)).collect()
 }
 
-fn way(code: &Code, way: Way) -> String {
+fn way(code: &Code, way: Successor) -> String {
     match way {
-        Way::Straight => "straight on".into(),
-        Way::To(address) if code.part_at(address).is_none() => address.to_string(),
-        Way::To(address) => format!("{} ({})", code.place(address), code.name(address)),
-        Way::Unresolved => "unresolved".into(),
-        Way::Out => "out, by a new PSW".into(),
+        Successor::Straight => "straight on".into(),
+        Successor::To(address) if code.part_at(address).is_none() => address.to_string(),
+        Successor::To(address) => format!("{} ({})", code.place(address), code.name(address)),
+        Successor::Unresolved => "unresolved".into(),
+        Successor::Out => "out, by a new PSW".into(),
     }
 }
 
-fn ways_not_taken(code: &Code, ways: impl Iterator<Item = Way>) -> impl Iterator<Item = String> {
+fn ways_not_taken(
+    code: &Code,
+    ways: impl Iterator<Item = Successor>,
+) -> impl Iterator<Item = String> {
     ways.map(|way| match way {
-        Way::Straight => "never goes straight on".into(),
-        Way::To(address) => format!("never jumps to {}", code.name(address)),
-        Way::Unresolved | Way::Out => "never jumps".into(),
+        Successor::Straight => "never goes straight on".into(),
+        Successor::To(address) => format!("never jumps to {}", code.name(address)),
+        Successor::Unresolved | Successor::Out => "never jumps".into(),
     })
 }
 
 /// The three ratios, by file and for all.
-pub(crate) fn ratios(measure: &Measure<'_>) -> Table {
+pub(crate) fn ratios(measure: &CoverageFigures<'_>) -> Table {
     let coverage = measure.coverage;
     let (code, runs) = (&coverage.code, coverage.runs());
     let title = format!("Coverage of {}", counted(runs as usize, "run"));
     let mut table = Table::new(title, &[&["Code"][..], &COLUMNS].concat());
     let files = measure.ratios_by(|address| code.part_at(address).map(|part| part.file));
     for (file, ratios) in files.iter().filter(|_| files.len() > 1) {
-        table.rows.push(cells(file.map_or("no source".into(), |it| code.file_name(it)), *ratios));
+        table
+            .rows
+            .push(cells(file.map_or("no source".into(), |index| code.file_name(index)), *ratios));
     }
     table.rows.push(cells("all", measure.ratios()));
     if runs > 1 {
@@ -80,7 +85,7 @@ pub(crate) fn ratios(measure: &Measure<'_>) -> Table {
     table
 }
 
-pub(crate) fn unresolved(measure: &Measure<'_>) -> Table {
+pub(crate) fn unresolved(measure: &CoverageFigures<'_>) -> Table {
     let code = &measure.coverage.code;
     let title = "Indirect branches that the static pass could not resolve";
     let mut table = Table::new(title, &["Place", "Branch", "Seen to go to"]);
@@ -98,7 +103,7 @@ pub(crate) fn unresolved(measure: &Measure<'_>) -> Table {
 }
 
 /// The runs of a subset, and what they reach one after the other.
-pub(crate) fn subset(measure: &Measure<'_>, chosen: &[&Group]) -> Table {
+pub(crate) fn subset(measure: &CoverageFigures<'_>, chosen: &[&Group]) -> Table {
     let title = format!("The same coverage from {}", counted(chosen.len(), "run"));
     let mut table = Table::new(title, &[&["Number", "Run"][..], &LEVELS].concat());
     let running = measure.running_ratios(chosen);
@@ -124,12 +129,12 @@ pub(crate) fn case(group: &Group) -> String {
 
 #[derive(Template)]
 #[template(path = "coverage.html")]
-struct Page<'a> {
+struct CoveragePage<'a> {
     title: &'a str,
     tiles: Vec<(&'a str, &'a str, Cell, Cell)>,
     tables: Vec<Grid>,
     lcsajs: Vec<Grid>,
-    sheets: &'a [listing::Sheet],
+    files: &'a [listing::ListingFile],
     code: &'a Code,
 }
 
@@ -155,12 +160,12 @@ impl Listing<'_> {
         let tile = |i: usize| {
             (LEVELS[i], COLUMNS[2 * i], figures[2 * i + 2].clone(), figures[2 * i + 1].clone())
         };
-        let page = Page {
+        let page = CoveragePage {
             title: &tables[0].title,
             tiles: (0..3).map(tile).collect(),
             tables: grids(tables, LISTING),
             lcsajs: grids(&[self.lcsaj_table()], LISTING),
-            sheets: &self.sheets,
+            files: &self.files,
             code: &self.measure.coverage.code,
         };
         page.render().expect("a page is written to memory")

@@ -24,13 +24,13 @@ pub(super) struct Mark {
 }
 
 #[derive(Debug, Default)]
-pub(crate) struct Marks {
+pub(crate) struct TimelineMarks {
     /// Marks of one kind on one device are joined if their times agree but for this many bits.
     scale: u32,
     marks: BTreeMap<(u64, bool, Option<DeviceAddress>), Mark>,
 }
 
-impl Marks {
+impl TimelineMarks {
     /// Keeps a fault or a note, and passes over any other record.
     #[inline]
     pub(crate) fn add(&mut self, record: &Record) {

@@ -8,7 +8,7 @@ mod timeline;
 
 use askama::Template;
 
-pub(crate) use self::marks::Marks;
+pub(crate) use self::marks::TimelineMarks;
 use self::{chart::Chart, timeline::Timeline};
 use super::terminal::harmless;
 use crate::{
@@ -39,7 +39,7 @@ pub(super) const ROWS_IN_SIGHT: usize = 18;
 
 #[derive(Template)]
 #[template(path = "report.html")]
-struct Page<'a> {
+struct RunPage<'a> {
     summary: &'a Summary,
     /// The style of the outcome.
     mood: &'static str,
@@ -53,7 +53,7 @@ struct Page<'a> {
     /// The histograms of parts, such as single devices.
     part_charts: Vec<Chart>,
     tables: Vec<Grid>,
-    papers: Vec<Paper>,
+    papers: Vec<Printout>,
 }
 
 /// A table, with each cell's text and whether it is set to the right.
@@ -64,24 +64,31 @@ pub(super) struct Grid {
     pub(super) notes: Vec<String>,
 }
 
-struct Paper {
+struct Printout {
     title: String,
     is_console: bool,
     pages: Vec<String>,
 }
 
 /// The page for a run, whose `overhead` tables the caller has made.
-pub(crate) fn html(run: &Run, summary: &Summary, marks: &Marks, overhead: &[Table]) -> String {
+pub(crate) fn html(
+    run: &Run,
+    summary: &Summary,
+    marks: &TimelineMarks,
+    overhead: &[Table],
+) -> String {
     let reports = run.reports();
     let lanes: Vec<_> = reports.iter().flat_map(|report| &report.lanes).collect();
 
     let kind = |device| run.device(device).map_or("", Device::kind);
     let charts = |of_parts: bool| {
         let all = reports.iter().flat_map(|report| &report.distributions);
-        let drawn = all.filter(|it| it.part.is_some() == of_parts && it.histogram.count() > 0);
+        let drawn = all.filter(|distribution| {
+            distribution.part.is_some() == of_parts && distribution.histogram.count() > 0
+        });
         drawn.take(MOST_CHARTS).map(Chart::new).collect()
     };
-    let page = Page {
+    let page = RunPage {
         summary,
         mood: match summary.outcome {
             Outcome::Passed => "good",
@@ -117,7 +124,7 @@ fn machine(summary: &Summary) -> String {
     format!("System/360 Model {}, {monitor}", summary.model)
 }
 
-fn tiles(summary: &Summary, marks: &Marks) -> Vec<(&'static str, Cell)> {
+fn tiles(summary: &Summary, marks: &TimelineMarks) -> Vec<(&'static str, Cell)> {
     let Summary { events, process_ns, wait_ns, .. } = *summary;
     let interruptions =
         events.svc + events.io + events.external + events.program + events.machine_check;
@@ -149,7 +156,8 @@ fn clipped(text: &str) -> String {
 /// The tables, as far as there is room. The file `whole` has the rest.
 pub(super) fn grids(tables: &[Table], whole: &str) -> Vec<Grid> {
     let grid = |table: &Table| {
-        let words: Vec<bool> = (0..table.columns.len()).map(|it| table.is_words(it)).collect();
+        let words: Vec<bool> =
+            (0..table.columns.len()).map(|column| table.is_words(column)).collect();
         let is_number = |column: usize| words.get(column) == Some(&false);
         let cells = |row: &Vec<Cell>| {
             row.iter()
@@ -173,7 +181,7 @@ pub(super) fn grids(tables: &[Table], whole: &str) -> Vec<Grid> {
     tables.iter().map(grid).collect()
 }
 
-fn papers(run: &Run) -> Vec<Paper> {
+fn papers(run: &Run) -> Vec<Printout> {
     let mut files = run.device_files();
     files.retain(|(name, contents)| name.ends_with(".txt") && !contents.is_empty());
     let paper = |(name, contents): &(String, Vec<u8>)| {
@@ -190,7 +198,7 @@ fn papers(run: &Run) -> Vec<Paper> {
             true => "Console".to_owned(),
             false => format!("Printout of {}", name.trim_end_matches(".txt")),
         };
-        Paper { title, is_console, pages }
+        Printout { title, is_console, pages }
     };
     files.iter().map(paper).collect()
 }

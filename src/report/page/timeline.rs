@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use super::marks::{Mark, Marks};
+use super::marks::{Mark, TimelineMarks};
 use crate::{
     arch::{DeviceAddress, Time},
     results::{Cell, Lane},
@@ -20,7 +20,7 @@ const MOST_LANES: usize = 48;
 const LONGEST_LABEL: usize = 18;
 
 pub(super) struct Timeline {
-    pub(super) rows: Vec<Row>,
+    pub(super) rows: Vec<TimelineRow>,
     /// How many lanes there was no room for.
     pub(super) omitted: usize,
     pub(super) ticks: Vec<(String, String)>,
@@ -29,7 +29,7 @@ pub(super) struct Timeline {
     pub(super) bottom: usize,
 }
 
-pub(super) struct Row {
+pub(super) struct TimelineRow {
     pub(super) y: usize,
     pub(super) name: String,
     pub(super) label: String,
@@ -51,7 +51,7 @@ impl Timeline {
     /// `kind` gives the type of a device.
     pub(super) fn new(
         lanes: &[&Lane],
-        marks: &Marks,
+        marks: &TimelineMarks,
         end: Time,
         kind: impl Fn(DeviceAddress) -> &'static str,
     ) -> Option<Self> {
@@ -65,10 +65,11 @@ impl Timeline {
             format!("{}.{}", tenths / 10, tenths % 10)
         };
         let rows = shown.iter().enumerate().map(|(index, lane)| {
-            let name =
-                lane.device.map_or(lane.name.clone(), |it| format!("{} {}", lane.name, kind(it)));
+            let name = lane
+                .device
+                .map_or(lane.name.clone(), |device| format!("{} {}", lane.name, kind(device)));
             let busy = lane.activity.total();
-            Row {
+            TimelineRow {
                 y: TOP + index * PITCH,
                 label: name.chars().take(LONGEST_LABEL).collect(),
                 name,
@@ -79,7 +80,8 @@ impl Timeline {
             }
         });
         let pins = marks.iter().map(|mark| {
-            let lane = shown.iter().position(|it| it.device.is_some() && it.device == mark.device);
+            let lane =
+                shown.iter().position(|lane| lane.device.is_some() && lane.device == mark.device);
             let y = lane.map(|index| TOP + index * PITCH);
             Pin { x: x(mark.time), y, is_fault: mark.is_fault, title: title(mark) }
         });

@@ -70,7 +70,7 @@ impl Field {
 }
 
 #[derive(Clone, Copy)]
-pub(super) enum Value<'a> {
+pub(super) enum FieldValue<'a> {
     Number(u64),
     /// The last so many hexadecimal digits of a number.
     Digits(u64, usize),
@@ -83,58 +83,58 @@ pub(super) enum Value<'a> {
 
 /// Takes a row's fields, which come in the order of [`Field::ALL`].
 pub(super) trait Cells {
-    fn put(&mut self, field: Field, value: Value<'_>);
+    fn put(&mut self, field: Field, value: FieldValue<'_>);
 
     #[inline(always)]
     fn device(&mut self, device: Option<DeviceAddress>) {
         if let Some(device) = device {
-            self.put(Field::Device, Value::Digits(device.get().into(), 3));
+            self.put(Field::Device, FieldValue::Digits(device.get().into(), 3));
         }
     }
 
     #[inline(always)]
     fn address(&mut self, address: Address) {
-        self.put(Field::Address, Value::Digits(address.get().into(), 6));
+        self.put(Field::Address, FieldValue::Digits(address.get().into(), 6));
     }
 
     #[inline(always)]
     fn doubleword(&mut self, field: Field, bits: Option<u64>) {
         if let Some(bits) = bits {
-            self.put(field, Value::Digits(bits, 16));
+            self.put(field, FieldValue::Digits(bits, 16));
         }
     }
 }
 
 /// The first row of every file.
 pub(super) fn heading(row: &mut impl Cells) {
-    row.put(Field::Process, Value::Number(0));
-    row.put(Field::Elapsed, Value::Number(0));
-    row.put(Field::Event, Value::Word("format"));
-    row.put(Field::Name, Value::Word("vigil360 trace"));
-    row.put(Field::Code, Value::Number(super::VERSION));
+    row.put(Field::Process, FieldValue::Number(0));
+    row.put(Field::Elapsed, FieldValue::Number(0));
+    row.put(Field::Event, FieldValue::Word("format"));
+    row.put(Field::Name, FieldValue::Word("vigil360 trace"));
+    row.put(Field::Code, FieldValue::Number(super::VERSION));
 }
 
 pub(super) fn flatten(record: &Record, row: &mut impl Cells) {
-    row.put(Field::Process, Value::Number(record.process.nanos()));
-    row.put(Field::Elapsed, Value::Number(record.elapsed.nanos()));
-    row.put(Field::Event, Value::Word(event(&record.entry)));
+    row.put(Field::Process, FieldValue::Number(record.process.nanos()));
+    row.put(Field::Elapsed, FieldValue::Number(record.elapsed.nanos()));
+    row.put(Field::Event, FieldValue::Word(event(&record.entry)));
     match &record.entry {
         Entry::Note(note) => {
-            row.put(Field::Name, Value::Text(record.program));
-            row.put(Field::Text, Value::Text(note));
+            row.put(Field::Name, FieldValue::Text(record.program));
+            row.put(Field::Text, FieldValue::Text(note));
         }
         Entry::Fault { device, what } => {
-            row.put(Field::Name, Value::Text(what));
+            row.put(Field::Name, FieldValue::Text(what));
             row.device(*device);
         }
         Entry::Span { track, name, began, length } => {
-            row.put(Field::Class, Value::Text(track));
-            row.put(Field::Name, Value::Text(name));
-            row.put(Field::Began, Value::Number(began.nanos()));
-            row.put(Field::Length, Value::Number(length.nanos()));
+            row.put(Field::Class, FieldValue::Text(track));
+            row.put(Field::Name, FieldValue::Text(name));
+            row.put(Field::Began, FieldValue::Number(began.nanos()));
+            row.put(Field::Length, FieldValue::Number(length.nanos()));
         }
         Entry::Command { device, kind, ccw, address } => {
-            row.put(Field::Name, Value::Word(Commands::word(ccw.command, kind)));
+            row.put(Field::Name, FieldValue::Word(Commands::word(ccw.command, kind)));
             row.device(Some(*device));
             row.address(*address);
             row.doubleword(Field::Ccw, Some(ccw.bits()));
@@ -150,32 +150,32 @@ pub(super) fn flatten(record: &Record, row: &mut impl Cells) {
         }
         Entry::Status { device, unit, channel, residual, sense } => {
             status(row, *device, *unit, *channel);
-            residual.inspect(|&count| row.put(Field::Residual, Value::Number(count.into())));
+            residual.inspect(|&count| row.put(Field::Residual, FieldValue::Number(count.into())));
             if !sense.is_empty() {
-                row.put(Field::Sense, Value::Bytes(sense));
+                row.put(Field::Sense, FieldValue::Bytes(sense));
             }
         }
         Entry::Interruption { interruption, old, latency, instructions } => {
-            row.put(Field::Class, Value::Word(class(interruption.class)));
-            row.put(Field::Name, Value::Word(&interruption.cause()));
+            row.put(Field::Class, FieldValue::Word(class(interruption.class)));
+            row.put(Field::Name, FieldValue::Word(&interruption.cause()));
             row.device(interruption.device());
             row.address(old.address);
-            row.put(Field::Code, Value::Number(interruption.code.into()));
+            row.put(Field::Code, FieldValue::Number(interruption.code.into()));
             row.doubleword(Field::Psw, Some(old.bits()));
             row.doubleword(Field::Csw, interruption.csw.map(|csw| csw.bits()));
-            row.put(Field::Latency, Value::Number(latency.nanos()));
-            row.put(Field::Instructions, Value::Number(*instructions));
+            row.put(Field::Latency, FieldValue::Number(latency.nanos()));
+            row.put(Field::Instructions, FieldValue::Number(*instructions));
         }
         Entry::Privileged { text, executed, csw, instructions } => {
             execution(row, executed);
             row.doubleword(Field::Csw, *csw);
             let length = text.opcode().length();
-            row.put(Field::Data, Value::Digits(text.0 >> (64 - 8 * length), 2 * length));
-            row.put(Field::Instructions, Value::Number(*instructions));
+            row.put(Field::Data, FieldValue::Digits(text.0 >> (64 - 8 * length), 2 * length));
+            row.put(Field::Instructions, FieldValue::Number(*instructions));
         }
         Entry::Repeats { executed, count } => {
             execution(row, executed);
-            row.put(Field::Count, Value::Number(*count));
+            row.put(Field::Count, FieldValue::Number(*count));
         }
     }
 }
@@ -208,19 +208,19 @@ const fn class(class: InterruptionClass) -> &'static str {
 
 #[inline(always)]
 fn execution(row: &mut impl Cells, Executed { opcode, address, device, psw }: &Executed) {
-    row.put(Field::Name, Value::Word(opcode.mnemonic().unwrap_or_default()));
+    row.put(Field::Name, FieldValue::Word(opcode.mnemonic().unwrap_or_default()));
     row.device(*device);
     row.address(*address);
     match device {
-        Some(_) => row.put(Field::ConditionCode, Value::Number(psw.condition_code.into())),
+        Some(_) => row.put(Field::ConditionCode, FieldValue::Number(psw.condition_code.into())),
         None => row.doubleword(Field::Psw, Some(psw.bits())),
     }
 }
 
 fn data(row: &mut impl Cells, length: usize, bytes: &[u8], hash: Option<u64>) {
-    row.put(Field::Count, Value::Number(length as u64));
+    row.put(Field::Count, FieldValue::Number(length as u64));
     if !bytes.is_empty() {
-        row.put(Field::Data, Value::Bytes(bytes));
+        row.put(Field::Data, FieldValue::Bytes(bytes));
     }
     row.doubleword(Field::Hash, hash);
     // Programs and numbers would only be noise as text. They are mostly the codes below the blank.
@@ -229,7 +229,7 @@ fn data(row: &mut impl Cells, length: usize, bytes: &[u8], hash: Option<u64>) {
         let text: String =
             bytes[..end].iter().map(|&byte| CodePage::default().graphic(byte)).collect();
         if !text.is_empty() {
-            row.put(Field::Text, Value::Text(&text));
+            row.put(Field::Text, FieldValue::Text(&text));
         }
     }
 }
@@ -240,15 +240,15 @@ fn status(row: &mut impl Cells, device: DeviceAddress, unit: UnitStatus, channel
         (0..=u8::MAX).map(of).collect()
     });
     if unit.is_empty() && channel.is_empty() {
-        row.put(Field::Name, Value::Word("no answer"));
+        row.put(Field::Name, FieldValue::Word("no answer"));
     } else if channel.is_empty() {
-        row.put(Field::Name, Value::Word(&NAMES[usize::from(unit.bits())]));
+        row.put(Field::Name, FieldValue::Word(&NAMES[usize::from(unit.bits())]));
     } else {
-        row.put(Field::Name, Value::Word(&unit.words(channel, " + ")));
+        row.put(Field::Name, FieldValue::Word(&unit.words(channel, " + ")));
     }
     row.device(Some(device));
     row.put(
         Field::Status,
-        Value::Digits(u16::from_be_bytes([unit.bits(), channel.bits()]).into(), 4),
+        FieldValue::Digits(u16::from_be_bytes([unit.bits(), channel.bits()]).into(), 4),
     );
 }

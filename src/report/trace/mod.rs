@@ -1,30 +1,30 @@
 //! Trace files. Each format holds the same flat rows, so any of them can be read back.
 
+pub(crate) mod diff;
 mod fields;
-pub(crate) mod parting;
 mod perfetto;
 mod read;
-pub(crate) mod survey;
+pub(crate) mod summary;
 mod write;
 
 pub(crate) use self::{
     fields::Field,
-    read::{Reader, Row},
-    write::Writer,
+    read::{Row, TraceReader},
+    write::TraceWriter,
 };
 
 /// The version of the format, which the first row of a file gives.
 const VERSION: u64 = 1;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Format {
+pub(crate) enum TraceFormat {
     JsonLines,
     Csv,
     /// The trace-event JSON that Perfetto and Chrome open.
     Perfetto,
 }
 
-impl Format {
+impl TraceFormat {
     /// The format of a file that is to be written under `name`.
     pub(crate) fn of_name(name: &str) -> Option<Self> {
         let endings =

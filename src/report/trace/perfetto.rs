@@ -6,7 +6,7 @@
 use std::{collections::BTreeMap, io::Write, ops::Range, sync::Arc};
 
 use super::{
-    fields::{self, Cells, Field, Value},
+    fields::{self, Cells, Field, FieldValue},
     write::Json,
 };
 use crate::{
@@ -15,27 +15,27 @@ use crate::{
 };
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
-enum Subject {
+enum TrackOwner {
     Spans(Arc<str>),
     Instants(&'static str),
     Device(DeviceAddress),
 }
 
-struct Track {
+struct PerfettoTrack {
     number: usize,
     /// When the slice began that has not ended.
     open: Option<Time>,
 }
 
 #[derive(Default)]
-pub(super) struct Tracks(BTreeMap<Subject, Track>);
+pub(super) struct PerfettoTracks(BTreeMap<TrackOwner, PerfettoTrack>);
 
 /// Writes a row, and notes where in it stands what to call its event.
 struct Labelled<'a, 'b>(&'a mut Json<'b>, &'a mut Range<usize>);
 
 impl Cells for Labelled<'_, '_> {
     #[inline(always)]
-    fn put(&mut self, field: Field, value: Value<'_>) {
+    fn put(&mut self, field: Field, value: FieldValue<'_>) {
         let Self(json, label) = self;
         let start = json.0.len() + field.json_key().len();
         json.put(field, value);
@@ -45,7 +45,7 @@ impl Cells for Labelled<'_, '_> {
     }
 }
 
-impl Tracks {
+impl PerfettoTracks {
     pub(super) fn begin(out: &mut Vec<u8>) {
         out.extend(b"{\"displayTimeUnit\":\"ns\",\"traceEvents\":[\n");
         out.extend(br#"{"ph":"M","pid":1,"name":"process_name","args":"#);
@@ -57,13 +57,13 @@ impl Tracks {
         out.extend(b"\n]}\n");
     }
 
-    fn track(&mut self, out: &mut Vec<u8>, subject: Subject) -> &mut Track {
+    fn track(&mut self, out: &mut Vec<u8>, subject: TrackOwner) -> &mut PerfettoTrack {
         let count = self.0.len();
         self.0.entry(subject).or_insert_with_key(|subject| {
             let (number, name) = match subject {
-                Subject::Spans(name) => (0x1000 + count, name.to_string()),
-                Subject::Instants(name) => (0x1000 + count, (*name).to_owned()),
-                Subject::Device(device) => {
+                TrackOwner::Spans(name) => (0x1000 + count, name.to_string()),
+                TrackOwner::Instants(name) => (0x1000 + count, (*name).to_owned()),
+                TrackOwner::Device(device) => {
                     (2 + usize::from(device.get()), format!("Device {device}"))
                 }
             };
@@ -71,7 +71,7 @@ impl Tracks {
                 "ph": "M", "pid": 1, "tid": number, "name": "thread_name", "args": { "name": name },
             });
             let _ = write!(out, ",\n{event}");
-            Track { number, open: None }
+            PerfettoTrack { number, open: None }
         })
     }
 
@@ -107,18 +107,18 @@ impl Tracks {
     }
 }
 
-fn subject(entry: &Entry) -> Subject {
+fn subject(entry: &Entry) -> TrackOwner {
     match entry {
         Entry::Command { device, .. }
         | Entry::Chained { device, .. }
         | Entry::Data { device, .. }
-        | Entry::Status { device, .. } => Subject::Device(*device),
-        Entry::Span { track, .. } => Subject::Spans(track.clone()),
-        Entry::Interruption { .. } => Subject::Instants("Interruptions"),
+        | Entry::Status { device, .. } => TrackOwner::Device(*device),
+        Entry::Span { track, .. } => TrackOwner::Spans(track.clone()),
+        Entry::Interruption { .. } => TrackOwner::Instants("Interruptions"),
         Entry::Privileged { .. } | Entry::Repeats { .. } => {
-            Subject::Instants("Privileged instructions")
+            TrackOwner::Instants("Privileged instructions")
         }
-        Entry::Note(_) | Entry::Fault { .. } => Subject::Instants("Faults and notes"),
+        Entry::Note(_) | Entry::Fault { .. } => TrackOwner::Instants("Faults and notes"),
     }
 }
 
@@ -127,14 +127,14 @@ fn event(out: &mut Vec<u8>, phase: u8, track: usize, time: Time) {
     out.extend_from_slice(b",\n{\"ph\":\"");
     out.push(phase);
     out.extend_from_slice(b"\",\"pid\":1,\"tid\":");
-    Json(out).value(Value::Number(track as u64));
+    Json(out).value(FieldValue::Number(track as u64));
     micros(out, b",\"ts\":", time);
 }
 
 #[inline(always)]
 fn micros(out: &mut Vec<u8>, key: &[u8], time: Time) {
     out.extend_from_slice(key);
-    Json(out).value(Value::Number(time.nanos() / 1000));
+    Json(out).value(FieldValue::Number(time.nanos() / 1000));
     out.push(b'.');
     out.extend([100, 10, 1].map(|place| b'0' + (time.nanos() / place % 10) as u8));
 }

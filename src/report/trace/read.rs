@@ -59,7 +59,7 @@ impl fmt::Display for Row {
     }
 }
 
-enum Source {
+enum TraceSource {
     /// JSON Lines, or the lines of a trace for Perfetto.
     Json(BufReader<File>),
     /// With the field in each column.
@@ -67,13 +67,13 @@ enum Source {
 }
 
 /// The records of a trace file, after its heading.
-pub(crate) struct Reader {
+pub(crate) struct TraceReader {
     path: PathBuf,
-    source: Source,
+    source: TraceSource,
     line: u64,
 }
 
-impl Reader {
+impl TraceReader {
     pub(crate) fn open(path: &Path) -> Result<Self, Diagnostic> {
         let unreadable = |error: &dyn fmt::Display| {
             Diagnostic::error(format!("cannot be read: {error}")).in_file(path)
@@ -83,9 +83,9 @@ impl Reader {
             let mut reader = csv::ReaderBuilder::new().flexible(true).from_reader(file);
             let headings = reader.headers().map_err(|error| unreadable(&error))?;
             let columns = headings.iter().map(Field::named).collect();
-            Source::Csv(Box::new(reader), columns)
+            TraceSource::Csv(Box::new(reader), columns)
         } else {
-            Source::Json(BufReader::new(file))
+            TraceSource::Json(BufReader::new(file))
         };
         let mut reader = Self { path: path.to_owned(), source, line: 0 };
         match reader.next_row() {
@@ -114,11 +114,11 @@ impl Reader {
         loop {
             let mut row = Row::default();
             let has_line = match &mut self.source {
-                Source::Json(lines) => {
+                TraceSource::Json(lines) => {
                     self.line += 1;
                     read_json(lines, &mut row)?
                 }
-                Source::Csv(reader, columns) => {
+                TraceSource::Csv(reader, columns) => {
                     let has_line = read_csv(reader, columns, &mut row);
                     self.line = row.line;
                     has_line?
@@ -135,7 +135,7 @@ impl Reader {
     }
 }
 
-impl Iterator for Reader {
+impl Iterator for TraceReader {
     type Item = Result<Row, Diagnostic>;
 
     fn next(&mut self) -> Option<Self::Item> {
@@ -158,7 +158,8 @@ fn check(row: &Row) -> Result<(), String> {
 /// Reads a line, which leaves `row` empty if it holds no record. False at the end of the file.
 fn read_json(lines: &mut BufReader<File>, row: &mut Row) -> Result<bool, String> {
     let mut line = String::new();
-    let length = lines.take(LONGEST_LINE).read_line(&mut line).map_err(|it| it.to_string())?;
+    let length =
+        lines.take(LONGEST_LINE).read_line(&mut line).map_err(|error| error.to_string())?;
     if length as u64 == LONGEST_LINE {
         return Err(format!("the line is longer than the limit of {} MiB", LONGEST_LINE >> 20));
     }

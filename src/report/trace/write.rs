@@ -4,35 +4,35 @@
 use std::{borrow::Cow, io};
 
 use super::{
-    Format,
-    fields::{self, Cells, Field, Value},
-    perfetto::Tracks,
+    TraceFormat,
+    fields::{self, Cells, Field, FieldValue},
+    perfetto::PerfettoTracks,
 };
 use crate::results::Record;
 
 /// Turns records into one trace file.
-pub(crate) struct Writer<W> {
-    format: Format,
+pub(crate) struct TraceWriter<W> {
+    format: TraceFormat,
     file: W,
     buffer: Vec<u8>,
-    tracks: Tracks,
+    tracks: PerfettoTracks,
 }
 
-impl<W: io::Write> Writer<W> {
-    pub(crate) fn new(format: Format, file: W) -> Self {
+impl<W: io::Write> TraceWriter<W> {
+    pub(crate) fn new(format: TraceFormat, file: W) -> Self {
         let mut buffer = Vec::new();
         match format {
-            Format::JsonLines => {
+            TraceFormat::JsonLines => {
                 Json::object(&mut buffer, |row| fields::heading(row));
                 buffer.push(b'\n');
             }
-            Format::Csv => {
+            TraceFormat::Csv => {
                 buffer.extend((Field::ALL.map(Field::name).join(",") + "\n").bytes());
                 Csv::line(&mut buffer, |row| fields::heading(row));
             }
-            Format::Perfetto => Tracks::begin(&mut buffer),
+            TraceFormat::Perfetto => PerfettoTracks::begin(&mut buffer),
         }
-        Self { format, file, buffer, tracks: Tracks::default() }
+        Self { format, file, buffer, tracks: PerfettoTracks::default() }
     }
 
     pub(crate) fn write<'a>(
@@ -42,20 +42,20 @@ impl<W: io::Write> Writer<W> {
         let out = &mut self.buffer;
         for record in records {
             match self.format {
-                Format::JsonLines => {
+                TraceFormat::JsonLines => {
                     Json::object(out, |row| fields::flatten(record, row));
                     out.push(b'\n');
                 }
-                Format::Csv => Csv::line(out, |row| fields::flatten(record, row)),
-                Format::Perfetto => self.tracks.write(out, record),
+                TraceFormat::Csv => Csv::line(out, |row| fields::flatten(record, row)),
+                TraceFormat::Perfetto => self.tracks.write(out, record),
             }
         }
         self.file.write_all(out).map(|()| out.clear())
     }
 
     pub(crate) fn finish(mut self) -> io::Result<W> {
-        if self.format == Format::Perfetto {
-            Tracks::end(&mut self.buffer);
+        if self.format == TraceFormat::Perfetto {
+            PerfettoTracks::end(&mut self.buffer);
         }
         self.file.write_all(&self.buffer).map(|()| self.file)
     }
@@ -82,21 +82,21 @@ static HEX: [[u8; 2]; 256] = {
 
 /// Writes a value as it stands.
 #[inline(always)]
-fn bare(out: &mut Vec<u8>, value: Value<'_>) {
+fn bare(out: &mut Vec<u8>, value: FieldValue<'_>) {
     match value {
-        Value::Number(number) => {
+        FieldValue::Number(number) => {
             out.extend_from_slice(itoa::Buffer::new().format(number).as_bytes());
         }
-        Value::Digits(bits, count) => {
+        FieldValue::Digits(bits, count) => {
             let digits = bits.to_be_bytes().map(|byte| HEX[usize::from(byte)]);
             out.extend_from_slice(&digits.as_flattened()[16 - count..]);
         }
-        Value::Bytes(bytes) => {
+        FieldValue::Bytes(bytes) => {
             let start = out.len();
             out.resize(start + 2 * bytes.len(), 0);
             const_hex::encode_to_slice_upper(bytes, &mut out[start..]).expect("room has been made");
         }
-        Value::Word(text) | Value::Text(text) => out.extend_from_slice(text.as_bytes()),
+        FieldValue::Word(text) | FieldValue::Text(text) => out.extend_from_slice(text.as_bytes()),
     }
 }
 
@@ -112,10 +112,10 @@ impl Json<'_> {
     }
 
     #[inline(always)]
-    pub(super) fn value(&mut self, value: Value<'_>) {
+    pub(super) fn value(&mut self, value: FieldValue<'_>) {
         match value {
-            Value::Number(_) => bare(self.0, value),
-            Value::Text(text) => {
+            FieldValue::Number(_) => bare(self.0, value),
+            FieldValue::Text(text) => {
                 serde_json::to_writer(&mut *self.0, &plain(text)).expect("memory takes any text");
             }
             _ => {
@@ -129,7 +129,7 @@ impl Json<'_> {
 
 impl Cells for Json<'_> {
     #[inline(always)]
-    fn put(&mut self, field: Field, value: Value<'_>) {
+    fn put(&mut self, field: Field, value: FieldValue<'_>) {
         self.0.extend_from_slice(field.json_key().as_bytes());
         self.value(value);
     }
@@ -157,9 +157,9 @@ impl Csv<'_> {
 
 impl Cells for Csv<'_> {
     #[inline]
-    fn put(&mut self, field: Field, value: Value<'_>) {
+    fn put(&mut self, field: Field, value: FieldValue<'_>) {
         self.move_to(field as usize);
-        let Value::Text(text) = value else { return bare(self.out, value) };
+        let FieldValue::Text(text) = value else { return bare(self.out, value) };
         let text = plain(text);
         // A spreadsheet would take these for formulas. The reader drops the apostrophe again.
         let is_guarded = text.trim_start().starts_with(['=', '+', '-', '@', '\'']);

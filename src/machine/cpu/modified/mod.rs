@@ -130,7 +130,7 @@ impl Cpu {
 #[cold]
 pub(super) fn diagnose(cpu: &mut Cpu, text: InstructionText) -> Flow {
     if cpu.scratch.modification.is_none() {
-        return cpu.forbid_rehearsal();
+        return cpu.forbid_dry_run();
     }
     match cpu.immediate_of(text) {
         (offset, function @ 0x10..=0x1F) => {

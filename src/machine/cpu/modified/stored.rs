@@ -5,7 +5,7 @@ use crate::snapshot::record;
 
 record! {
     Modification { storage: Vec<u8>, is_in_monitor_mode: bool, unit: TimingUnit, reflected: u8 }
-    check |it| it.storage.len() == MONITOR_STORAGE;
+    check |state| state.storage.len() == MONITOR_STORAGE;
 }
 
 record! {

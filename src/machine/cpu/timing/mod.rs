@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::arch::{
     InstructionText, InterruptionClass, Opcode, Time,
-    instruction::{DEFINITIONS, Definition, Format, ROWS},
+    instruction::{DEFINITIONS, Format, InstructionRow, ROWS},
 };
 
 /// The model whose instruction times apply.
@@ -38,7 +38,7 @@ impl Model {
         })
     }
 
-    fn rows(self) -> Vec<Row> {
+    fn rows(self) -> Vec<TimingRow> {
         let table = match self {
             Self::M30 => include_str!("model30.csv"),
             Self::M50 => include_str!("model50.csv"),
@@ -112,10 +112,10 @@ impl Formula {
 /// A model's times at a given cycle. It is stored as those two alone.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(from = "(Model, Time)", into = "(Model, Time)")]
-pub(crate) struct Timing(Arc<Tables>);
+pub(crate) struct Timing(Arc<TimingTables>);
 
 #[derive(Debug)]
-struct Tables {
+struct TimingTables {
     formulas: [Formula; ROWS],
     /// By the low three bits of a shift's opcode, then by the amount.
     shifts: [[Cost; 64]; 8],
@@ -139,7 +139,7 @@ impl Timing {
     }
 
     fn read(model: Model, cycle: Time) -> Self {
-        let mut tables = Tables {
+        let mut tables = TimingTables {
             formulas: [Formula::default(); ROWS],
             shifts: [[0; 64]; 8],
             interruptions: [0; 5],
@@ -215,8 +215,12 @@ impl From<Timing> for (Model, Time) {
     }
 }
 
-impl Tables {
-    fn add_instruction(&mut self, &Definition { opcode, format, .. }: &Definition, row: &Row) {
+impl TimingTables {
+    fn add_instruction(
+        &mut self,
+        &InstructionRow { opcode, format, .. }: &InstructionRow,
+        row: &TimingRow,
+    ) {
         let cycle = self.cycle;
         let [base, per_base, index] =
             [row.base, row.per_base, row.index].map(|cell| cell.at(cycle));
@@ -254,7 +258,7 @@ impl Tables {
         }
     }
 
-    fn add_interruption(&mut self, row: &Row) {
+    fn add_interruption(&mut self, row: &TimingRow) {
         let class = match row.mnemonic.as_str() {
             "PGMINT" => InterruptionClass::Program,
             "EXTINT" => InterruptionClass::External,
@@ -267,7 +271,7 @@ impl Tables {
 }
 
 #[derive(Deserialize)]
-struct Row {
+struct TimingRow {
     mnemonic: String,
     base: Cycles,
     per_base: Cycles,

@@ -71,14 +71,14 @@ pub(super) enum Write {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Order {
+pub(super) enum DiskCommand {
     Control(Control),
     Search(Search),
     Read(Read),
     Write(Write),
 }
 
-impl Order {
+impl DiskCommand {
     pub(super) fn decode(Command(code): Command, model: DiskModel) -> Option<Self> {
         let is_3330 = model == DiskModel::Ibm3330;
         Some(match code {

@@ -1,7 +1,7 @@
 //! The control and sense commands: seeks, the file mask, space count and sectors.
 
 use super::{
-    DiskDrive, Place, Trouble,
+    DiskDrive, DiskError, Orientation,
     command::{Area, Control, Reach},
     geometry::{SECTOR, SECTORS},
 };
@@ -43,16 +43,16 @@ impl DiskDrive {
         self.seeks_barred() > Reach::Head as u8
     }
 
-    pub(super) fn objection_to_control(&self, control: Control) -> Option<Trouble> {
+    pub(super) fn objection_to_control(&self, control: Control) -> Option<DiskError> {
         let seek = |reach: Reach| self.seeks_barred() > reach as u8;
         match control {
-            Control::Seek(reach) => seek(reach).then_some(Trouble::FileProtected),
-            Control::Recalibrate => seek(Reach::Whole).then_some(Trouble::FileProtected),
+            Control::Seek(reach) => seek(reach).then_some(DiskError::FileProtected),
+            Control::Recalibrate => seek(Reach::Whole).then_some(DiskError::FileProtected),
             Control::SetFileMask | Control::Switch => {
-                self.chain.file_mask.and(Some(Trouble::InvalidSequence))
+                self.chain.file_mask.and(Some(DiskError::InvalidSequence))
             }
             Control::SpaceCount => {
-                (self.control_unit.busy_until > self.now).then_some(Trouble::InvalidSequence)
+                (self.control_unit.busy_until > self.now).then_some(DiskError::InvalidSequence)
             }
             _ => None,
         }
@@ -67,7 +67,7 @@ impl DiskDrive {
         &mut self,
         control: Control,
         errors: Sense,
-    ) -> Result<Response, Trouble> {
+    ) -> Result<Response, DiskError> {
         let place = std::mem::take(&mut self.chain.place);
         self.chain.passed_index = false;
         let answer = match control {
@@ -90,9 +90,9 @@ impl DiskDrive {
     }
 
     /// With no orientation, the count area to be passed over is that of record 0.
-    fn start_space_count(&mut self, place: Place) -> Result<Response, Trouble> {
+    fn start_space_count(&mut self, place: Orientation) -> Result<Response, DiskError> {
         self.chain.place = place;
-        if place == Place::Lost {
+        if place == Orientation::Lost {
             self.pass_home_address(false)?;
         }
         let segment = self.next_record(true, false)?;
@@ -105,7 +105,7 @@ impl DiskDrive {
         &mut self,
         control: Control,
         data: &[u8],
-    ) -> Result<Ending, Trouble> {
+    ) -> Result<Ending, DiskError> {
         match (control, data) {
             (Control::Seek(reach), _) => {
                 let target = self.seek_address(reach, data)?;
@@ -122,7 +122,7 @@ impl DiskDrive {
             }
             (Control::SetSector, &[NO_SECTOR]) => Ok(Ending::CLEAN),
             (Control::SetSector, &[sector]) if sector < SECTORS => self.set_sector(sector.into()),
-            (Control::SetFileMask | Control::SetSector, _) => Err(Trouble::InvalidArgument),
+            (Control::SetFileMask | Control::SetSector, _) => Err(DiskError::InvalidArgument),
             (Control::SpaceCount, _) => {
                 let Some(&segment) = self.task.segments.first() else { return Ok(Ending::CLEAN) };
                 let given = (0..3).map(|at| data.get(at).copied().unwrap_or_default());
@@ -134,14 +134,14 @@ impl DiskDrive {
         }
     }
 
-    fn seek_address(&self, reach: Reach, data: &[u8]) -> Result<TrackAddress, Trouble> {
-        let &[b0, b1, c0, c1, h0, h1] = data else { return Err(Trouble::ShortSeekAddress) };
+    fn seek_address(&self, reach: Reach, data: &[u8]) -> Result<TrackAddress, DiskError> {
+        let &[b0, b1, c0, c1, h0, h1] = data else { return Err(DiskError::ShortSeekAddress) };
         let mut target = TrackAddress::from_bytes([c0, c1, h0, h1]);
         if reach == Reach::Head {
             target.cylinder = self.arm.cylinder;
         }
         let is_valid = [b0, b1] == [0, 0] && self.pack.track(target).is_some();
-        is_valid.then_some(target).ok_or(Trouble::InvalidSeekAddress)
+        is_valid.then_some(target).ok_or(DiskError::InvalidSeekAddress)
     }
 
     /// Says how long it takes.
@@ -152,13 +152,14 @@ impl DiskDrive {
         self.geometry().seek(distance)
     }
 
-    fn set_sector(&mut self, sector: u64) -> Result<Ending, Trouble> {
+    fn set_sector(&mut self, sector: u64) -> Result<Ending, DiskError> {
         let geometry = self.geometry();
         let track = self.usable_track().unwrap_or(self.arm);
-        let before = geometry.layout(self.track(track)?).take_while(|it| it.0 < sector * SECTOR);
+        let before =
+            geometry.layout(self.track(track)?).take_while(|placed| placed.0 < sector * SECTOR);
         self.chain.place = match before.count().checked_sub(1) {
-            Some(index) => Place::Past(Area::Data, index),
-            None => Place::Index,
+            Some(index) => Orientation::Past(Area::Data, index),
+            None => Orientation::Index,
         };
         let early = sector + u64::from(SECTORS) - SECTOR_LEAD;
         Ok(motion(geometry.wait(self.now, early * SECTOR)))

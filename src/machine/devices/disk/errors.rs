@@ -1,9 +1,9 @@
 //! The errors that a disk can have on each command, and the records that they spoil.
 
 use super::{
-    DiskDrive, Place, Trouble,
-    command::{Area, Control, Order, Read, Search, Write},
-    rotation::Segment,
+    DiskDrive, DiskError, Orientation,
+    command::{Area, Control, DiskCommand, Read, Search, Write},
+    rotation::RecordSegment,
 };
 use crate::{
     arch::Command,
@@ -11,25 +11,27 @@ use crate::{
         DeviceError, Failure, Sense,
         error::{AT_START, failures},
     },
-    media::pack::{COUNT, HOME_ADDRESS, Spot},
+    media::pack::{COUNT, HOME_ADDRESS, TrackArea},
 };
 
 impl DiskDrive {
-    fn order(&self, command: Command) -> Option<Order> {
-        Order::decode(command, self.pack.model())
+    fn order(&self, command: Command) -> Option<DiskCommand> {
+        DiskCommand::decode(command, self.pack.model())
     }
 
     pub(super) fn errors_of(&self, command: Command) -> &'static [Failure] {
         match self.order(command) {
-            Some(Order::Control(Control::Seek(_) | Control::Recalibrate)) => {
+            Some(DiskCommand::Control(Control::Seek(_) | Control::Recalibrate)) => {
                 failures![EquipmentCheck, SeekCheck, FileProtected.at(AT_START)]
             }
-            Some(Order::Control(Control::SetFileMask)) => failures![InvalidSequence],
-            Some(Order::Control(_)) | None => &[],
-            Some(Order::Read(Read::HomeAddress) | Order::Search(Search::HomeAddress)) => {
+            Some(DiskCommand::Control(Control::SetFileMask)) => failures![InvalidSequence],
+            Some(DiskCommand::Control(_)) | None => &[],
+            Some(
+                DiskCommand::Read(Read::HomeAddress) | DiskCommand::Search(Search::HomeAddress),
+            ) => {
                 failures![EquipmentCheck, DataCheck, Overrun, EndOfCylinder, FileProtected]
             }
-            Some(Order::Read(_) | Order::Search(_)) => failures![
+            Some(DiskCommand::Read(_) | DiskCommand::Search(_)) => failures![
                 EquipmentCheck,
                 DataCheck,
                 Overrun,
@@ -41,14 +43,14 @@ impl DiskDrive {
                 EndOfCylinder,
                 FileProtected,
             ],
-            Some(Order::Write(Write::Update(_) | Write::HomeAddress)) => failures![
+            Some(DiskCommand::Write(Write::Update(_) | Write::HomeAddress)) => failures![
                 EquipmentCheck,
                 DataCheck,
                 Overrun,
                 FileProtected.at(AT_START),
                 InvalidSequence,
             ],
-            Some(Order::Write(_)) => failures![
+            Some(DiskCommand::Write(_)) => failures![
                 EquipmentCheck,
                 DataCheck,
                 Overrun,
@@ -60,30 +62,30 @@ impl DiskDrive {
     }
 
     pub(super) fn add_error(&self, error: DeviceError, bytes: &mut [u8]) {
-        let trouble = match error {
-            DeviceError::CommandReject => Trouble::InvalidCommand,
-            DeviceError::InterventionRequired => Trouble::NotReady,
-            DeviceError::EquipmentCheck => Trouble::Unsafe,
-            DeviceError::DataCheck => Trouble::DataCheck,
-            DeviceError::SeekCheck => Trouble::SeekCheck,
-            DeviceError::CountAreaCheck => Trouble::CountAreaCheck,
-            DeviceError::MissingAddressMarker => Trouble::MissingAddressMarker,
-            DeviceError::NoRecordFound => Trouble::NoRecordFound,
-            DeviceError::TrackConditionCheck => Trouble::TrackCondition,
-            DeviceError::TrackOverrun => Trouble::TrackOverrun,
-            DeviceError::EndOfCylinder => Trouble::EndOfCylinder,
-            DeviceError::FileProtected => Trouble::FileProtected,
-            DeviceError::InvalidSequence => Trouble::InvalidSequence,
+        let disk_error = match error {
+            DeviceError::CommandReject => DiskError::InvalidCommand,
+            DeviceError::InterventionRequired => DiskError::NotReady,
+            DeviceError::EquipmentCheck => DiskError::Unsafe,
+            DeviceError::DataCheck => DiskError::DataCheck,
+            DeviceError::SeekCheck => DiskError::SeekCheck,
+            DeviceError::CountAreaCheck => DiskError::CountAreaCheck,
+            DeviceError::MissingAddressMarker => DiskError::MissingAddressMarker,
+            DeviceError::NoRecordFound => DiskError::NoRecordFound,
+            DeviceError::TrackConditionCheck => DiskError::TrackCondition,
+            DeviceError::TrackOverrun => DiskError::TrackOverrun,
+            DeviceError::EndOfCylinder => DiskError::EndOfCylinder,
+            DeviceError::FileProtected => DiskError::FileProtected,
+            DeviceError::InvalidSequence => DiskError::InvalidSequence,
             _ => return,
         };
-        self.plant(trouble, bytes);
+        self.plant(disk_error, bytes);
     }
 
     pub(super) fn address_length(&self, command: Command) -> usize {
         match self.order(command) {
-            Some(Order::Write(Write::HomeAddress)) => HOME_ADDRESS,
-            Some(Order::Write(Write::Update(_))) => 0,
-            Some(Order::Write(_)) => COUNT,
+            Some(DiskCommand::Write(Write::HomeAddress)) => HOME_ADDRESS,
+            Some(DiskCommand::Write(Write::Update(_))) => 0,
+            Some(DiskCommand::Write(_)) => COUNT,
             _ => 0,
         }
     }
@@ -91,15 +93,16 @@ impl DiskDrive {
     /// The track, and within it the record if the drive knows which comes next.
     pub(super) fn record_for(&self, command: Command) -> Option<u64> {
         let area = match self.order(command)? {
-            Order::Control(_) => return None,
-            Order::Read(Read::From(area)) | Order::Write(Write::Update(area)) => Some(area),
-            Order::Read(Read::Count) | Order::Write(Write::Record { .. } | Write::Erase) => {
-                Some(Area::Count)
+            DiskCommand::Control(_) => return None,
+            DiskCommand::Read(Read::From(area)) | DiskCommand::Write(Write::Update(area)) => {
+                Some(area)
             }
+            DiskCommand::Read(Read::Count)
+            | DiskCommand::Write(Write::Record { .. } | Write::Erase) => Some(Area::Count),
             _ => None,
         };
         let index = match (area, self.chain.place) {
-            (Some(area), Place::Past(passed, index)) => index + usize::from(passed >= area),
+            (Some(area), Orientation::Past(passed, index)) => index + usize::from(passed >= area),
             _ => 0,
         };
         Some((self.pack.model().number(self.arm) as u64) << 16 | index as u64)
@@ -107,11 +110,13 @@ impl DiskDrive {
 
     pub(super) fn spoil_written(&mut self, command: Command) {
         match self.order(command) {
-            Some(Order::Write(Write::HomeAddress)) => self.pack.spoil(self.arm, Spot::HomeAddress),
-            Some(Order::Write(Write::Erase)) => {}
-            Some(Order::Write(_)) => {
-                for &Segment { track, index } in &self.task.segments {
-                    self.pack.spoil(track, Spot::Record(index));
+            Some(DiskCommand::Write(Write::HomeAddress)) => {
+                self.pack.spoil(self.arm, TrackArea::HomeAddress)
+            }
+            Some(DiskCommand::Write(Write::Erase)) => {}
+            Some(DiskCommand::Write(_)) => {
+                for &RecordSegment { track, index } in &self.task.segments {
+                    self.pack.spoil(track, TrackArea::Record(index));
                 }
             }
             _ => {}
@@ -120,10 +125,12 @@ impl DiskDrive {
 
     /// Makes the command end with a data check if it has read a spoiled record.
     pub(super) fn check_segments(&mut self, sense: &mut Sense) {
-        let is_spoiled = |it: &Segment| self.pack.is_spoiled(it.track, Spot::Record(it.index));
+        let is_spoiled = |segment: &RecordSegment| {
+            self.pack.is_spoiled(segment.track, TrackArea::Record(segment.index))
+        };
         if let Some(segment) = self.task.segments.iter().copied().find(is_spoiled) {
             self.record_id = self.record(segment).map_or(self.record_id, |(_, record)| record.id);
-            self.task.status |= self.latch(Trouble::DataCheck, sense);
+            self.task.status |= self.latch(DiskError::DataCheck, sense);
         }
     }
 }

@@ -6,7 +6,7 @@
 use super::command::Area;
 use crate::{
     arch::Time,
-    media::pack::{COUNT, DiskModel, Record, Track},
+    media::pack::{COUNT, CkdRecord, DiskModel, Track},
 };
 
 pub(super) const HOME_ADDRESS_AT: u64 = 30;
@@ -75,12 +75,12 @@ impl Geometry {
         cylinders: DiskModel::Ibm3330.cylinders() as u64,
     };
 
-    fn key_gap(&self, record: &Record<'_>) -> u64 {
+    fn key_gap(&self, record: &CkdRecord<'_>) -> u64 {
         if record.key.is_empty() { 0 } else { self.key_overhead }
     }
 
     /// How far the next record's count area is from this one's.
-    pub(super) fn pitch(&self, record: &Record<'_>) -> u64 {
+    pub(super) fn pitch(&self, record: &CkdRecord<'_>) -> u64 {
         let length = (record.key.len() + record.data.len()) as u64;
         self.overhead + self.key_gap(record) + length * self.tolerance / 512
     }
@@ -91,13 +91,13 @@ impl Geometry {
     }
 
     /// Whether `record`, with its count area `at`, ends before the index point.
-    pub(super) fn fits(&self, at: u64, record: &Record<'_>) -> bool {
+    pub(super) fn fits(&self, at: u64, record: &CkdRecord<'_>) -> bool {
         let length = (record.key.len() + record.data.len()) as u64;
         at + self.key_gap(record) + length <= RECORD_ZERO_AT + self.capacity
     }
 
     /// Where `area` begins, from the record's count area.
-    pub(super) fn offset(&self, record: &Record<'_>, area: Area) -> u64 {
+    pub(super) fn offset(&self, record: &CkdRecord<'_>, area: Area) -> u64 {
         let key = COUNT as u64 + self.key_overhead;
         match area {
             Area::Count => 0,
@@ -107,7 +107,7 @@ impl Geometry {
     }
 
     /// Where the data area ends, from the record's count area.
-    pub(super) fn end(&self, record: &Record<'_>) -> u64 {
+    pub(super) fn end(&self, record: &CkdRecord<'_>) -> u64 {
         self.offset(record, Area::Data) + record.data.len() as u64
     }
 
@@ -115,7 +115,7 @@ impl Geometry {
     pub(super) fn layout<'a>(
         &'static self,
         track: &'a Track,
-    ) -> impl Iterator<Item = (u64, Record<'a>)> {
+    ) -> impl Iterator<Item = (u64, CkdRecord<'a>)> {
         track.records().scan(RECORD_ZERO_AT, |next, record| {
             let at = *next;
             *next += self.pitch(&record);

@@ -20,15 +20,15 @@ use bytes::Bytes;
 use serde::de::IgnoredAny;
 
 use self::{
-    command::Order,
+    command::DiskCommand,
     geometry::Geometry,
-    rotation::{Place, Segment},
-    sense::Trouble,
-    write::Permit,
+    rotation::{Orientation, RecordSegment},
+    sense::DiskError,
+    write::WritePermission,
 };
 use super::{
-    Attachment, ControlUnit, Device, DeviceError, Drive, Ending, Failure, Pace, Response, Room,
-    Sense,
+    Attachment, ControlUnit, Device, DeviceError, Drive, Ending, Failure, LengthRule, Response,
+    Sense, TransferRate,
 };
 use crate::{
     arch::{Command, DeviceAddress, Time, UnitStatus},
@@ -43,8 +43,8 @@ use crate::{
 #[derive(Clone, Debug, Default)]
 struct Chain {
     file_mask: Option<u8>,
-    place: Place,
-    permit: Permit,
+    place: Orientation,
+    permission: WritePermission,
     /// The index point has gone by since a data area or home address was last read or written.
     passed_index: bool,
     /// Space count was given other lengths than the record has.
@@ -55,11 +55,11 @@ struct Chain {
 
 /// What the command in progress needs when its transfer ends.
 #[derive(Clone, Debug, Default)]
-struct Task {
+struct PendingWork {
     /// Unit check or unit exception, if it is to end with either.
     status: UnitStatus,
     /// The records that it writes or compares.
-    segments: Vec<Segment>,
+    segments: Vec<RecordSegment>,
 }
 
 #[derive(Clone, Debug)]
@@ -85,7 +85,7 @@ pub(crate) struct DiskDrive {
     /// After a formatting write, the control unit is busy erasing the track up to the index point.
     control_unit: ControlUnit,
     chain: Chain,
-    task: Task,
+    task: PendingWork,
 }
 
 impl DiskDrive {
@@ -109,7 +109,7 @@ impl DiskDrive {
             clock: Time::ZERO,
             control_unit: ControlUnit::default(),
             chain: Chain::default(),
-            task: Task::default(),
+            task: PendingWork::default(),
         }
     }
 
@@ -121,23 +121,23 @@ impl DiskDrive {
         Geometry::of(self.pack.model())
     }
 
-    fn latch(&self, trouble: Trouble, sense: &mut Sense) -> UnitStatus {
-        trouble.latch(self.pack.model(), sense)
+    fn latch(&self, disk_error: DiskError, sense: &mut Sense) -> UnitStatus {
+        disk_error.latch(self.pack.model(), sense)
     }
 
     /// The pace at which `length` bytes move if the last is to at the drive's clock.
-    fn pace(&self, length: usize) -> Pace {
+    fn rate(&self, length: usize) -> TransferRate {
         let per_byte = self.geometry().per_byte;
-        Pace { latency: self.clock - self.now - per_byte * length as u64, per_byte }
+        TransferRate { latency: self.clock - self.now - per_byte * length as u64, per_byte }
     }
 
     fn send(&self, bytes: Vec<u8>) -> Response {
-        let pace = self.pace(bytes.len());
-        Response::Input(bytes.into(), pace)
+        let rate = self.rate(bytes.len());
+        Response::Input(bytes.into(), rate)
     }
 
     fn receive(&self, length: usize) -> Response {
-        Response::Output(Room::Exactly(length), self.pace(length))
+        Response::Output(LengthRule::Exactly(length), self.rate(length))
     }
 
     /// Both ends, once the area has gone by. The channel may have stopped sending before that.
@@ -146,17 +146,17 @@ impl DiskDrive {
     }
 
     /// What makes the control unit refuse `order` as soon as it sees it.
-    fn objection(&self, order: Order, permit: Permit) -> Option<Trouble> {
+    fn objection(&self, order: DiskCommand, permission: WritePermission) -> Option<DiskError> {
         match order {
-            Order::Control(control) => self.objection_to_control(control),
-            Order::Write(write) => self.objection_to_write(write, permit),
-            Order::Read(command::Read::Ipl) if !self.is_3330() => {
-                self.chain.file_mask.and(Some(Trouble::InvalidCommand))
+            DiskCommand::Control(control) => self.objection_to_control(control),
+            DiskCommand::Write(write) => self.objection_to_write(write, permission),
+            DiskCommand::Read(command::Read::Ipl) if !self.is_3330() => {
+                self.chain.file_mask.and(Some(DiskError::InvalidCommand))
             }
-            Order::Read(command::Read::Ipl) => {
-                self.chain.file_mask.and(Some(Trouble::InvalidSequence))
+            DiskCommand::Read(command::Read::Ipl) => {
+                self.chain.file_mask.and(Some(DiskError::InvalidSequence))
             }
-            Order::Read(_) | Order::Search(_) => None,
+            DiskCommand::Read(_) | DiskCommand::Search(_) => None,
         }
     }
 }
@@ -227,27 +227,30 @@ impl Device for DiskDrive {
     }
 
     fn start(&mut self, command: Command, sense: &mut Sense) -> Response {
-        let permit = std::mem::take(&mut self.chain.permit);
-        let order = Order::decode(command, self.pack.model()).ok_or(Trouble::InvalidCommand);
-        let order = match order.and_then(|it| self.objection(it, permit).map_or(Ok(it), Err)) {
+        let permission = std::mem::take(&mut self.chain.permission);
+        let order =
+            DiskCommand::decode(command, self.pack.model()).ok_or(DiskError::InvalidCommand);
+        let order = match order
+            .and_then(|order| self.objection(order, permission).map_or(Ok(order), Err))
+        {
             Ok(order) => order,
-            Err(trouble) => return Response::Refuse(self.latch(trouble, sense)),
+            Err(disk_error) => return Response::Refuse(self.latch(disk_error, sense)),
         };
         self.task.status = UnitStatus::empty();
         self.task.segments.clear();
         self.clock = self.now;
-        if self.control_unit.busy_until > self.now && !matches!(order, Order::Write(_)) {
-            (self.clock, self.chain.place) = (self.control_unit.busy_until, Place::Index);
+        if self.control_unit.busy_until > self.now && !matches!(order, DiskCommand::Write(_)) {
+            (self.clock, self.chain.place) = (self.control_unit.busy_until, Orientation::Index);
         }
         let multitrack = command.0 & Command::MULTITRACK != 0;
         let response = match order {
-            Order::Control(control) => self.start_control(control, *sense),
-            Order::Search(search) => self.start_search(search, multitrack, sense),
-            Order::Read(read) => self.start_read(read, multitrack, permit, sense),
-            Order::Write(write) => self.start_write(write, permit, sense),
+            DiskCommand::Control(control) => self.start_control(control, *sense),
+            DiskCommand::Search(search) => self.start_search(search, multitrack, sense),
+            DiskCommand::Read(read) => self.start_read(read, multitrack, permission, sense),
+            DiskCommand::Write(write) => self.start_write(write, permission, sense),
         };
-        response.unwrap_or_else(|trouble| {
-            self.task.status = self.latch(trouble, sense);
+        response.unwrap_or_else(|disk_error| {
+            self.task.status = self.latch(disk_error, sense);
             self.send(Vec::new())
         })
     }
@@ -255,13 +258,15 @@ impl Device for DiskDrive {
     fn finish(&mut self, command: Command, data: Bytes, sense: &mut Sense) -> Ending {
         let has_failed =
             self.task.status.contains(UnitStatus::UNIT_CHECK) && self.task.segments.is_empty();
-        let ending = match Order::decode(command, self.pack.model()).filter(|_| !has_failed) {
-            Some(Order::Control(control)) => self.finish_control(control, &data),
-            Some(Order::Search(search)) => Ok(self.finish_search(search, command, &data, sense)),
-            Some(Order::Write(write)) => self.finish_write(write, &data),
-            Some(Order::Read(_)) | None => Ok(Ending::together(self.task.status)),
+        let ending = match DiskCommand::decode(command, self.pack.model()).filter(|_| !has_failed) {
+            Some(DiskCommand::Control(control)) => self.finish_control(control, &data),
+            Some(DiskCommand::Search(search)) => {
+                Ok(self.finish_search(search, command, &data, sense))
+            }
+            Some(DiskCommand::Write(write)) => self.finish_write(write, &data),
+            Some(DiskCommand::Read(_)) | None => Ok(Ending::together(self.task.status)),
         };
-        ending.unwrap_or_else(|trouble| self.end(self.latch(trouble, sense)))
+        ending.unwrap_or_else(|disk_error| self.end(self.latch(disk_error, sense)))
     }
 
     fn sense(&self, errors: Sense) -> Vec<u8> {

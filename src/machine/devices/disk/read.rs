@@ -1,13 +1,13 @@
 //! The read commands.
 
 use super::{
-    DiskDrive, Permit, Place, Trouble,
+    DiskDrive, DiskError, Orientation, WritePermission,
     command::{Area, Read},
-    rotation::Segment,
+    rotation::RecordSegment,
 };
 use crate::{
     machine::devices::{Device, Response, Sense},
-    media::pack::{Spot, TrackAddress},
+    media::pack::{TrackAddress, TrackArea},
 };
 
 /// Read data, with which a program takes up an overflow record again.
@@ -18,16 +18,16 @@ impl DiskDrive {
         &mut self,
         read: Read,
         multitrack: bool,
-        permit: Permit,
+        permission: WritePermission,
         sense: &mut Sense,
-    ) -> Result<Response, Trouble> {
+    ) -> Result<Response, DiskError> {
         let (segment, area) = match read {
             Read::HomeAddress => {
                 self.chain.passed_index = false;
                 let home_address = self.pass_home_address(multitrack)?;
                 self.chain.passed_index = false;
-                if self.pack.is_spoiled(self.arm, Spot::HomeAddress) {
-                    self.task.status = self.latch(Trouble::DataCheck, sense);
+                if self.pack.is_spoiled(self.arm, TrackArea::HomeAddress) {
+                    self.task.status = self.latch(DiskError::DataCheck, sense);
                 }
                 return Ok(self.send(home_address.to_vec()));
             }
@@ -41,7 +41,7 @@ impl DiskDrive {
             Read::Ipl => (self.find_ipl_record()?, Area::Data),
             Read::From(area) => {
                 if area > Area::Count {
-                    self.chain.permit = permit.after_data();
+                    self.chain.permission = permission.after_data();
                 }
                 (self.record_with(area, multitrack)?, area)
             }
@@ -52,20 +52,20 @@ impl DiskDrive {
     }
 
     /// It is read from the addressed track even if that is defective, since it names the alternate.
-    fn find_record_zero(&mut self, multitrack: bool) -> Result<Segment, Trouble> {
-        if self.chain.place != Place::HomeAddress {
+    fn find_record_zero(&mut self, multitrack: bool) -> Result<RecordSegment, DiskError> {
+        if self.chain.place != Orientation::HomeAddress {
             self.chain.passed_index = false;
             self.pass_home_address(multitrack)?;
         }
-        let segment = Segment { track: self.arm, index: 0 };
+        let segment = RecordSegment { track: self.arm, index: 0 };
         if self.record(segment).is_err() {
             self.clock = self.next_index();
-            return Err(Trouble::NoRecordZero);
+            return Err(DiskError::NoRecordZero);
         }
         Ok(segment)
     }
 
-    fn find_ipl_record(&mut self) -> Result<Segment, Trouble> {
+    fn find_ipl_record(&mut self) -> Result<RecordSegment, DiskError> {
         self.begin_chain();
         let seek = self.move_arm(TrackAddress::default());
         self.clock += seek;
@@ -74,20 +74,20 @@ impl DiskDrive {
     }
 
     /// Each record up to the index point. Neither overflow nor end of file is noticed.
-    fn read_rest_of_track(&mut self, sense: &mut Sense) -> Result<Response, Trouble> {
-        if self.chain.place == Place::Lost {
+    fn read_rest_of_track(&mut self, sense: &mut Sense) -> Result<Response, DiskError> {
+        if self.chain.place == Orientation::Lost {
             self.pass_home_address(false)?;
         }
         let track = self.usable_track()?;
-        let first = if let Place::Past(_, index) = self.chain.place { index + 1 } else { 1 };
+        let first = if let Orientation::Past(_, index) = self.chain.place { index + 1 } else { 1 };
         let mut bytes = Vec::new();
         for index in first..self.track(track)?.records().count() {
-            let segment = Segment { track, index };
+            let segment = RecordSegment { track, index };
             self.pass_areas(segment, Area::Count, Area::Data)?;
             let record = self.record(segment)?.1;
             bytes.extend([&record.count(), record.key, record.data].concat());
-            if self.pack.is_spoiled(track, Spot::Record(index)) {
-                self.task.status = self.latch(Trouble::DataCheck, sense);
+            if self.pack.is_spoiled(track, TrackArea::Record(index)) {
+                self.task.status = self.latch(DiskError::DataCheck, sense);
                 break;
             }
         }

@@ -1,7 +1,7 @@
 //! Following the track as it turns: orientation, the index point, and going on to the next head.
 
 use super::{
-    DiskDrive, Trouble,
+    DiskDrive, DiskError,
     command::Area,
     geometry::{HOME_ADDRESS_AT, SECTOR, SECTORS},
     sense::{OVERFLOW_INCOMPLETE, RESTART},
@@ -9,7 +9,7 @@ use super::{
 use crate::{
     arch::{Time, UnitStatus},
     machine::devices::Sense,
-    media::pack::{HOME_ADDRESS, Record, Track, TrackAddress},
+    media::pack::{CkdRecord, HOME_ADDRESS, Track, TrackAddress},
 };
 
 // The flag byte of a home address.
@@ -18,7 +18,7 @@ const ALTERNATE: u8 = 0x01;
 
 /// The control unit's orientation: what it knows to have just passed the head.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(super) enum Place {
+pub(super) enum Orientation {
     /// Nothing. It takes the next address marker or index point that comes.
     #[default]
     Lost,
@@ -31,7 +31,7 @@ pub(super) enum Place {
 
 /// A record, or one track's part of an overflow record.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Segment {
+pub(super) struct RecordSegment {
     pub(super) track: TrackAddress,
     pub(super) index: usize,
 }
@@ -49,40 +49,40 @@ impl DiskDrive {
         soon + self.geometry().wait(soon, 0)
     }
 
-    pub(super) fn track(&self, address: TrackAddress) -> Result<&Track, Trouble> {
-        self.pack.track(address).ok_or(Trouble::TrackCondition)
+    pub(super) fn track(&self, address: TrackAddress) -> Result<&Track, DiskError> {
+        self.pack.track(address).ok_or(DiskError::TrackCondition)
     }
 
     /// Where the records of the addressed track are. For a defective one the 3830 finds the
     /// alternate, whose address is in record 0, and the older control units leave that to the program.
-    pub(super) fn usable_track(&self) -> Result<TrackAddress, Trouble> {
+    pub(super) fn usable_track(&self) -> Result<TrackAddress, DiskError> {
         let track = self.track(self.arm)?;
         if track.home_address()[0] & DEFECTIVE == 0 {
             return Ok(self.arm);
         }
         let first = track.records().next().filter(|_| self.is_3330());
-        let [c0, c1, h0, h1, _] = first.ok_or(Trouble::TrackCondition)?.id;
+        let [c0, c1, h0, h1, _] = first.ok_or(DiskError::TrackCondition)?.id;
         let alternate = TrackAddress::from_bytes([c0, c1, h0, h1]);
         let flags = self.track(alternate)?.home_address()[0];
-        (flags == ALTERNATE).then_some(alternate).ok_or(Trouble::TrackCondition)
+        (flags == ALTERNATE).then_some(alternate).ok_or(DiskError::TrackCondition)
     }
 
     /// A record, with the place of its count area.
-    pub(super) fn record(&self, segment: Segment) -> Result<(u64, Record<'_>), Trouble> {
+    pub(super) fn record(&self, segment: RecordSegment) -> Result<(u64, CkdRecord<'_>), DiskError> {
         let mut layout = self.geometry().layout(self.track(segment.track)?);
-        layout.nth(segment.index).ok_or(Trouble::NoRecordFound)
+        layout.nth(segment.index).ok_or(DiskError::NoRecordFound)
     }
 
-    fn next_head(&mut self) -> Result<(), Trouble> {
+    fn next_head(&mut self) -> Result<(), DiskError> {
         let is_alternate = self.track(self.arm)?.home_address()[0] & ALTERNATE != 0;
         if self.bars_every_seek() {
-            Err(Trouble::FileProtected)
+            Err(DiskError::FileProtected)
         } else if !self.chain.has_sought && !self.is_3330() {
-            Err(Trouble::InvalidSequence)
+            Err(DiskError::InvalidSequence)
         } else if is_alternate && !self.is_3330() {
-            Err(Trouble::TrackCondition)
+            Err(DiskError::TrackCondition)
         } else if self.arm.head + 1 == self.pack.model().heads() {
-            Err(Trouble::EndOfCylinder)
+            Err(DiskError::EndOfCylinder)
         } else {
             self.arm.head += 1;
             Ok(())
@@ -90,12 +90,12 @@ impl DiskDrive {
     }
 
     /// Waits for the index point. The second that goes by on one track means no record found.
-    fn pass_index(&mut self, multitrack: bool) -> Result<(), Trouble> {
-        (self.clock, self.chain.place) = (self.next_index(), Place::Index);
+    fn pass_index(&mut self, multitrack: bool) -> Result<(), DiskError> {
+        (self.clock, self.chain.place) = (self.next_index(), Orientation::Index);
         let is_second = std::mem::replace(&mut self.chain.passed_index, !multitrack);
         match multitrack {
             true => self.next_head(),
-            false if is_second => Err(Trouble::NoRecordFound),
+            false if is_second => Err(DiskError::NoRecordFound),
             false => Ok(()),
         }
     }
@@ -110,12 +110,12 @@ impl DiskDrive {
     pub(super) fn pass_home_address(
         &mut self,
         multitrack: bool,
-    ) -> Result<[u8; HOME_ADDRESS], Trouble> {
-        if self.chain.place != Place::Index || multitrack {
+    ) -> Result<[u8; HOME_ADDRESS], DiskError> {
+        if self.chain.place != Orientation::Index || multitrack {
             self.pass_index(multitrack)?;
         }
         self.pass(HOME_ADDRESS_AT, HOME_ADDRESS as u64);
-        self.chain.place = Place::HomeAddress;
+        self.chain.place = Orientation::HomeAddress;
         self.note_track();
         Ok(self.track(self.arm)?.home_address())
     }
@@ -126,7 +126,7 @@ impl DiskDrive {
         &mut self,
         takes_zero: bool,
         multitrack: bool,
-    ) -> Result<Segment, Trouble> {
+    ) -> Result<RecordSegment, DiskError> {
         self.chain.is_misspaced = false;
         loop {
             if let Some(segment) = self.next_before_index(takes_zero)? {
@@ -136,26 +136,30 @@ impl DiskDrive {
         }
     }
 
-    fn next_before_index(&self, takes_zero: bool) -> Result<Option<Segment>, Trouble> {
+    fn next_before_index(&self, takes_zero: bool) -> Result<Option<RecordSegment>, DiskError> {
         let (track, geometry) = (self.usable_track()?, self.geometry());
         let turned = Time::from_nanos(self.clock.nanos() % geometry.revolution.nanos());
-        let mut places = geometry.layout(self.track(track)?).map(|it| it.0).enumerate();
+        let mut places = geometry.layout(self.track(track)?).map(|placed| placed.0).enumerate();
         let found = match self.chain.place {
-            Place::Lost => places.skip(1).find(|&(_, at)| geometry.per_byte * at >= turned),
-            Place::Index | Place::HomeAddress => places.nth(usize::from(!takes_zero)),
-            Place::Past(_, index) => places.nth(index + 1),
+            Orientation::Lost => places.skip(1).find(|&(_, at)| geometry.per_byte * at >= turned),
+            Orientation::Index | Orientation::HomeAddress => places.nth(usize::from(!takes_zero)),
+            Orientation::Past(_, index) => places.nth(index + 1),
         };
-        Ok(found.map(|(index, _)| Segment { track, index }))
+        Ok(found.map(|(index, _)| RecordSegment { track, index }))
     }
 
     /// Finds the record whose `area` comes next: the one that the head is in, or the next.
-    pub(super) fn record_with(&mut self, area: Area, multitrack: bool) -> Result<Segment, Trouble> {
+    pub(super) fn record_with(
+        &mut self,
+        area: Area,
+        multitrack: bool,
+    ) -> Result<RecordSegment, DiskError> {
         match self.chain.place {
-            Place::Past(_, _) if area > Area::Count && self.chain.is_misspaced => {
-                Err(Trouble::DataCheck)
+            Orientation::Past(_, _) if area > Area::Count && self.chain.is_misspaced => {
+                Err(DiskError::DataCheck)
             }
-            Place::Past(passed, index) if passed < area => {
-                Ok(Segment { track: self.usable_track()?, index })
+            Orientation::Past(passed, index) if passed < area => {
+                Ok(RecordSegment { track: self.usable_track()?, index })
             }
             _ => self.next_record(false, multitrack),
         }
@@ -164,17 +168,17 @@ impl DiskDrive {
     /// Lets the areas from `first` to `last` of a record go by.
     pub(super) fn pass_areas(
         &mut self,
-        segment: Segment,
+        segment: RecordSegment,
         first: Area,
         last: Area,
-    ) -> Result<(), Trouble> {
+    ) -> Result<(), DiskError> {
         let (geometry, (at, record)) = (self.geometry(), self.record(segment)?);
         let length = [record.count().len(), record.key.len(), record.data.len()][last as usize];
         let start = geometry.offset(&record, first);
         let end = geometry.offset(&record, last) + length as u64;
         self.record_id = record.id;
         self.pass(at + start, end - start);
-        self.chain.place = Place::Past(last, segment.index);
+        self.chain.place = Orientation::Past(last, segment.index);
         self.chain.passed_index &= last != Area::Data;
         self.sector = sector_of(at);
         Ok(())
@@ -184,11 +188,11 @@ impl DiskDrive {
     /// If it cannot get to one, the task ends with overflow incomplete, and `restart` in the sense.
     pub(super) fn pass_whole(
         &mut self,
-        mut segment: Segment,
+        mut segment: RecordSegment,
         mut area: Area,
         restart: u8,
         sense: &mut Sense,
-    ) -> Result<(), Trouble> {
+    ) -> Result<(), DiskError> {
         loop {
             self.pass_areas(segment, area, Area::Data)?;
             self.task.segments.push(segment);
@@ -201,8 +205,8 @@ impl DiskDrive {
             }
             match self.pass_index(true).and_then(|()| self.next_record(false, false)) {
                 Ok(next) => (segment, area) = (next, Area::Data),
-                Err(trouble) => {
-                    self.task.status = self.latch(trouble, sense);
+                Err(disk_error) => {
+                    self.task.status = self.latch(disk_error, sense);
                     sense.0[1] |= OVERFLOW_INCOMPLETE;
                     sense.0[RESTART] = restart;
                     return Ok(());
@@ -214,7 +218,7 @@ impl DiskDrive {
     /// The bytes of the task's segments, from `area` of the first.
     pub(super) fn gather(&self, area: Area) -> Vec<u8> {
         let mut bytes = Vec::new();
-        let records = self.task.segments.iter().filter_map(|&it| self.record(it).ok());
+        let records = self.task.segments.iter().filter_map(|&segment| self.record(segment).ok());
         for (place, (_, record)) in records.enumerate() {
             let first = if place == 0 { area } else { Area::Data };
             let areas = [&record.count()[..], record.key, record.data];

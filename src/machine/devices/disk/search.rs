@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 
 use super::{
-    DiskDrive, Permit, Trouble,
+    DiskDrive, DiskError, WritePermission,
     command::{self, Area, Search},
     sense::{OVERFLOW_INCOMPLETE, RESTART},
 };
@@ -21,7 +21,7 @@ impl DiskDrive {
         search: Search,
         multitrack: bool,
         sense: &mut Sense,
-    ) -> Result<Response, Trouble> {
+    ) -> Result<Response, DiskError> {
         match search {
             Search::HomeAddress => drop(self.pass_home_address(multitrack)?),
             Search::Id | Search::Key => {
@@ -46,9 +46,9 @@ impl DiskDrive {
     }
 
     /// What the argument is compared with.
-    fn searched(&self, search: Search) -> Result<Vec<u8>, Trouble> {
+    fn searched(&self, search: Search) -> Result<Vec<u8>, DiskError> {
         let record = || {
-            let segment = self.task.segments.first().ok_or(Trouble::NoRecordFound)?;
+            let segment = self.task.segments.first().ok_or(DiskError::NoRecordFound)?;
             self.record(*segment).map(|(_, record)| record)
         };
         Ok(match search {
@@ -86,11 +86,11 @@ impl DiskDrive {
             return self.end(UnitStatus::empty());
         }
         if command::is_equal_search(command) && argument.len() == area.len() {
-            self.chain.permit = match search {
-                Search::HomeAddress => Permit::RecordZero,
-                Search::Id => Permit::AfterId,
-                Search::Key => Permit::AfterKey,
-                _ => Permit::Nothing,
+            self.chain.permission = match search {
+                Search::HomeAddress => WritePermission::RecordZero,
+                Search::Id => WritePermission::AfterId,
+                Search::Key => WritePermission::AfterKey,
+                _ => WritePermission::Nothing,
             };
         }
         self.end(UnitStatus::STATUS_MODIFIER)

@@ -35,7 +35,7 @@ const DATA_CHECK_FORMAT: u8 = 4;
 pub(super) const RESTART: usize = 5;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Trouble {
+pub(super) enum DiskError {
     InvalidCommand,
     InvalidSequence,
     ShortSeekAddress,
@@ -61,7 +61,7 @@ pub(super) enum Trouble {
     NotReady,
 }
 
-impl Trouble {
+impl DiskError {
     /// Sense bytes 0 to 2 of the 2841 and 2314.
     const fn older(self) -> [u8; 3] {
         const REJECT: u8 = Sense::COMMAND_REJECT;
@@ -124,10 +124,10 @@ impl Trouble {
 }
 
 impl DiskDrive {
-    /// Adds a trouble that the drive has not had to its sense bytes.
-    pub(super) fn plant(&self, trouble: Trouble, bytes: &mut [u8]) {
+    /// Adds an error that the drive has not had to its sense bytes.
+    pub(super) fn plant(&self, disk_error: DiskError, bytes: &mut [u8]) {
         let mut errors = Sense::default();
-        self.latch(trouble, &mut errors);
+        self.latch(disk_error, &mut errors);
         self.lay_out(errors, bytes);
     }
 

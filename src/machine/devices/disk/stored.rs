@@ -1,17 +1,19 @@
 //! A disk drive in a snapshot.
 
-use super::{Chain, DiskDrive, Permit, Place, Segment, Task, command::Area};
+use super::{
+    Chain, DiskDrive, Orientation, PendingWork, RecordSegment, WritePermission, command::Area,
+};
 use crate::{
     arch::{DeviceAddress, Time, UnitStatus},
     machine::devices::{
         ControlUnit,
-        format_1::{Former, former},
+        format_1::{Format1Media, former},
     },
     media::{
         library::Contents,
         pack::{Pack, TrackAddress},
     },
-    snapshot::{Damage, Input, choice, is_place, record},
+    snapshot::{Corruption, Input, choice, is_place, record},
 };
 
 record! {
@@ -28,37 +30,37 @@ record! {
         clock: Time,
         control_unit: ControlUnit,
         chain: Chain,
-        task: Task,
+        task: PendingWork,
         record_id: [u8; 5] [since 2 else [0; 5]],
     }
     before 2 |input| Ok(Self::from_format_1(input)?.0);
-    check |it| u16::from(it.number) < ControlUnit::DEVICES && it.pack.track(it.arm).is_some();
+    check |state| u16::from(state.number) < ControlUnit::DEVICES && state.pack.track(state.arm).is_some();
 }
 record! {
     Chain {
         file_mask: Option<u8>,
-        place: Place,
-        permit: Permit,
+        place: Orientation,
+        permission: WritePermission,
         passed_index: bool,
         is_misspaced: bool,
         has_sought: bool [since 2 else true],
     }
-    check |it| !matches!(it.place, Place::Past(_, index) if !is_place(&index));
+    check |state| !matches!(state.place, Orientation::Past(_, index) if !is_place(&index));
 }
 record! {
-    Task { status: UnitStatus, segments: Vec<Segment> }
-    check |it| it.segments.len() <= u8::MAX.into();
+    PendingWork { status: UnitStatus, segments: Vec<RecordSegment> }
+    check |state| state.segments.len() <= u8::MAX.into();
 }
-record! { Segment { track: TrackAddress, index: usize } }
-choice! { Place { 0 => Lost, 1 => Index, 2 => HomeAddress, 3 => Past(area: Area, index: usize) } }
+record! { RecordSegment { track: TrackAddress, index: usize } }
+choice! { Orientation { 0 => Lost, 1 => Index, 2 => HomeAddress, 3 => Past(area: Area, index: usize) } }
 choice! { Area { 0 => Count, 1 => Key, 2 => Data } }
-choice! { Permit { 0 => Nothing, 1 => RecordZero, 2 => AfterId, 3 => AfterKey, 4 => NextRecord } }
+choice! { WritePermission { 0 => Nothing, 1 => RecordZero, 2 => AfterId, 3 => AfterKey, 4 => NextRecord } }
 
 impl DiskDrive {
     /// The drive as format 1 has it. This reader is frozen.
     pub(in crate::machine::devices) fn from_format_1(
         input: &mut Input,
-    ) -> Result<(Self, Former), Damage> {
+    ) -> Result<(Self, Format1Media), Corruption> {
         let (number, pack): (u8, Pack) = input.take()?;
         let fresh = Self::new(DeviceAddress::new(0), pack.model(), Some(pack), false);
         let mut it = Self { number, ..fresh };

@@ -13,14 +13,14 @@ use crate::{
     arch::UnitStatus,
     machine::devices::{
         Attachment, Drive,
-        format_1::{Former, former},
+        format_1::{Format1Media, former},
     },
     media::{
         library::{Contents, Usage},
         tape::Tape,
     },
     results::Diagnostic,
-    snapshot::{Damage, Input, is_count, record},
+    snapshot::{Corruption, Input, is_count, record},
 };
 
 #[derive(Default, Deserialize)]
@@ -113,14 +113,14 @@ record! {
         has_reel: bool,
     }
     before 2 |input| Ok(Self::from_format_1(input)?.0);
-    check |it| it.position <= it.tape.records.len();
+    check |state| state.position <= state.tape.records.len();
 }
 
 impl TapeDrive {
     /// The drive as format 1 has it. This reader is frozen.
     pub(in crate::machine::devices) fn from_format_1(
         input: &mut Input,
-    ) -> Result<(Self, Former), Damage> {
+    ) -> Result<(Self, Format1Media), Corruption> {
         let mut it = Self { model: input.take()?, ..Self::with_reel(Tape::default()) };
         it.tape = input.take()?;
         let former = former(input, Contents::Tape)?;

@@ -12,13 +12,14 @@ use self::{
     seven_track::Mode,
 };
 use super::{
-    Attachment, Device, DeviceError, Drive, Ending, Failure, Pace, Response, Room, Sense, failures,
+    Attachment, Device, DeviceError, Drive, Ending, Failure, LengthRule, Response, Sense,
+    TransferRate, failures,
 };
 use crate::{
     arch::{Command, Time, UnitStatus},
     media::{
         library::Usage,
-        tape::{BLOCK_LIMIT, Record, Tape},
+        tape::{BLOCK_LIMIT, Tape, TapeRecord},
     },
     results::Diagnostic,
 };
@@ -112,23 +113,23 @@ impl TapeDrive {
         frames * INCH / self.mode.map_or(self.model.frames_an_inch(), Mode::frames_an_inch)
     }
 
-    fn pace(&self, gap: u64) -> Pace {
+    fn rate(&self, gap: u64) -> TransferRate {
         // Three thousand bytes, so that neither the density nor the converter leaves a fraction.
         let frames = if self.converts() { 4000 } else { 3000 };
         let time = self.model.time_to_pass(self.length_of_frames(frames));
-        Pace {
+        TransferRate {
             latency: self.model.time_to_pass(gap),
             per_byte: Time::from_nanos(time.nanos() / 3000),
         }
     }
 
-    fn length_of(&self, record: &Record) -> u64 {
+    fn length_of(&self, record: &TapeRecord) -> u64 {
         record.data().map_or(LONG_GAP, |data| self.gap() + self.length_of_frames(data.len() as u64))
     }
 
     /// Moves over one record. At either end of the recorded tape there is none, and the reason is
     /// left for the sense bytes: load point, or equipment check for running onto blank tape.
-    fn pass(&mut self, backward: bool, sense: &mut Sense) -> Option<Record> {
+    fn pass(&mut self, backward: bool, sense: &mut Sense) -> Option<TapeRecord> {
         (self.moved_backward, self.wrote_last) = (backward, false);
         if backward {
             self.at_load_point = self.position == 0;
@@ -143,7 +144,7 @@ impl TapeDrive {
             sense.check(Sense::EQUIPMENT_CHECK);
             return None;
         };
-        self.usage.was_read_past_damage |= matches!(record, Record::Unreadable);
+        self.usage.was_read_past_damage |= matches!(record, TapeRecord::Unreadable);
         if backward {
             // A mode set may have changed the density since the record was passed.
             self.distance = self.distance.saturating_sub(self.length_of(&record));
@@ -162,17 +163,17 @@ impl TapeDrive {
         }
         let record = self.pass(backward, sense);
         self.read_status = match &record {
-            Some(Record::Block(_)) => UnitStatus::empty(),
-            Some(Record::TapeMark) => UnitStatus::UNIT_EXCEPTION,
-            Some(Record::BadBlock(_)) => sense.check(Sense::DATA_CHECK),
-            Some(Record::Unreadable) => {
+            Some(TapeRecord::Block(_)) => UnitStatus::empty(),
+            Some(TapeRecord::TapeMark) => UnitStatus::UNIT_EXCEPTION,
+            Some(TapeRecord::BadBlock(_)) => sense.check(Sense::DATA_CHECK),
+            Some(TapeRecord::Unreadable) => {
                 sense.0[1] |= NOISE;
                 sense.check(Sense::DATA_CHECK)
             }
             None => UnitStatus::UNIT_CHECK,
         };
-        let Some(mut data) = record.as_ref().and_then(Record::data).cloned() else {
-            return Response::Input(Bytes::new(), self.pace(LONG_GAP));
+        let Some(mut data) = record.as_ref().and_then(TapeRecord::data).cloned() else {
+            return Response::Input(Bytes::new(), self.rate(LONG_GAP));
         };
         if let Some(mode) = self.mode {
             let status;
@@ -183,7 +184,7 @@ impl TapeDrive {
             // Without this bit, recovery programs take a short block for noise and skip it.
             sense.0[1] |= NOISE;
         }
-        Response::Input(data, self.pace(self.gap()))
+        Response::Input(data, self.rate(self.gap()))
     }
 
     /// Spaces over one block, or past the next tape mark.
@@ -192,9 +193,9 @@ impl TapeDrive {
         let status = loop {
             match self.pass(backward, sense) {
                 None => break UnitStatus::UNIT_CHECK,
-                Some(Record::TapeMark) if whole_file => break UnitStatus::empty(),
-                Some(Record::TapeMark) => break UnitStatus::UNIT_EXCEPTION,
-                Some(Record::Unreadable) if !backward => break sense.check(Sense::DATA_CHECK),
+                Some(TapeRecord::TapeMark) if whole_file => break UnitStatus::empty(),
+                Some(TapeRecord::TapeMark) => break UnitStatus::UNIT_EXCEPTION,
+                Some(TapeRecord::Unreadable) if !backward => break sense.check(Sense::DATA_CHECK),
                 Some(_) if whole_file => {}
                 Some(_) => break UnitStatus::empty(),
             }
@@ -207,7 +208,7 @@ impl TapeDrive {
 
     /// Erases from here on, and records `record` if there is one. Past the end-of-tape marker that
     /// is a unit exception, and at the end of the reel an equipment check.
-    fn record(&mut self, record: Option<Record>, sense: &mut Sense) -> UnitStatus {
+    fn record(&mut self, record: Option<TapeRecord>, sense: &mut Sense) -> UnitStatus {
         if self.distance > self.end_marker + TRAILER {
             return sense.check(Sense::EQUIPMENT_CHECK);
         }
@@ -285,11 +286,11 @@ impl Device for TapeDrive {
             WRITE => {
                 self.moved_backward = false;
                 let most = if self.converts() { BLOCK_LIMIT / 4 * 3 } else { BLOCK_LIMIT };
-                Response::Output(Room::Exactly(most), self.pace(self.gap()))
+                Response::Output(LengthRule::Exactly(most), self.rate(self.gap()))
             }
             WRITE_TAPE_MARK | ERASE_GAP => {
-                let status =
-                    self.record((command.0 == WRITE_TAPE_MARK).then_some(Record::TapeMark), sense);
+                let status = self
+                    .record((command.0 == WRITE_TAPE_MARK).then_some(TapeRecord::TapeMark), sense);
                 Response::Immediate(Ending::apart(self.model.time_to_pass(LONG_GAP), status))
             }
             FORWARD_SPACE_BLOCK => self.space(false, false, sense),
@@ -304,7 +305,7 @@ impl Device for TapeDrive {
                     UnitStatus::CONTROL_UNIT_END | sense.check(Sense::INTERVENTION_REQUIRED);
                 Response::Immediate(Ending::apart(self.model.time_to_rewind(0), status))
             }
-            TRACK_IN_ERROR => Response::Output(Room::Exactly(1), self.pace(0)),
+            TRACK_IN_ERROR => Response::Output(LengthRule::Exactly(1), self.rate(0)),
             // No operation, and the mode sets, which a nine-track drive takes as that.
             code if code & 7 == 3 => {
                 self.mode = self.mode.map(|old| Mode::set_by(command).unwrap_or(old));
@@ -319,7 +320,7 @@ impl Device for TapeDrive {
             WRITE if data.is_empty() => sense.check(WORD_COUNT_ZERO),
             WRITE => {
                 let frames = self.mode.map(|mode| mode.write(&data)).unwrap_or(data);
-                self.record(Some(Record::Block(frames)), sense)
+                self.record(Some(TapeRecord::Block(frames)), sense)
             }
             TRACK_IN_ERROR => UnitStatus::empty(),
             _ => self.read_status,
@@ -377,7 +378,7 @@ impl Device for TapeDrive {
         if matches!(command.0, WRITE | WRITE_TAPE_MARK)
             && let Some(last) = self.tape.records.back_mut()
         {
-            *last = Record::BadBlock(last.data().cloned().unwrap_or(SPOILED_MARK.into()));
+            *last = TapeRecord::BadBlock(last.data().cloned().unwrap_or(SPOILED_MARK.into()));
         }
     }
 

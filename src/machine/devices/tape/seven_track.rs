@@ -10,7 +10,7 @@ use crate::{
     machine::devices::Sense,
     media::{
         bcd::{self, DATA_BITS},
-        tape::{Record, Tape},
+        tape::{Tape, TapeRecord},
     },
     snapshot::stored_as,
 };
@@ -116,7 +116,7 @@ stored_as!(Mode as u8, |mode| mode.0, |code| Mode::set_by(Command(code)));
 /// `tape` as a seven-track drive would have written it, in the mode with which it begins.
 pub(crate) fn on_seven_tracks(tape: Tape) -> Tape {
     let record = |record| match record {
-        Record::Block(data) => Record::Block(Mode::default().write(&data)),
+        TapeRecord::Block(data) => TapeRecord::Block(Mode::default().write(&data)),
         other => other,
     };
     tape.records.into_iter().map(record).collect()

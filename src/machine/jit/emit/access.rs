@@ -13,7 +13,7 @@ use crate::{
     machine::{
         cpu::translated::offset,
         jit::{
-            profile::Caution,
+            profile::DeoptLevel,
             runtime::{CPU, MARKS, STORAGE, STORE_MARKS, cpu},
             x86::{When, at, indexed, x86},
         },
@@ -45,12 +45,12 @@ impl Sum {
 
 /// An operand that lies within storage and off the timer. Its address is `index + offset`.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Place {
+pub(super) struct CheckedOperand {
     pub(super) index: Register,
     pub(super) offset: i32,
 }
 
-impl Place {
+impl CheckedOperand {
     pub(super) fn at(self, byte: usize) -> MemoryOperand {
         indexed(STORAGE, self.index, 1, self.offset + byte as i32)
     }
@@ -120,7 +120,7 @@ impl Emitter<'_> {
         address: Sum,
         length: usize,
         boundary: u32,
-    ) -> Place {
+    ) -> CheckedOperand {
         let place = self.place_in_storage(into, address, length, boundary);
         self.check_arrivals(place, length);
         place
@@ -132,16 +132,16 @@ impl Emitter<'_> {
         address: Sum,
         length: usize,
         boundary: u32,
-    ) -> Place {
+    ) -> CheckedOperand {
         let (length, size) = (length as u32, self.target.size);
         if let Some(start) = address.known() {
             let is_on_timer = start < ABOVE_TIMER && start + length > TIMER.get();
             if is_on_timer || start + length > size || !start.is_multiple_of(boundary) {
-                self.doubt(When::Always);
+                self.side_exit(When::Always);
             }
-            return Place { index: Register::None, offset: start as i32 };
+            return CheckedOperand { index: Register::None, offset: start as i32 };
         }
-        let floor = if self.node.caution == Caution::None { FLOOR } else { 0 };
+        let floor = if self.node.deopt_level == DeoptLevel::None { FLOOR } else { 0 };
         self.form(into, Sum { constant: address.constant.wrapping_sub(floor), ..address });
         // The rotation makes an address that is off its boundary too large.
         let last = ((size - floor - length) / boundary) as i32;
@@ -151,13 +151,13 @@ impl Emitter<'_> {
             let bits = boundary.ilog2() as i32;
             x86!(self.a; VEX_Rorx_r32_rm32_imm8 ECX, into, bits; Cmp_rm32_imm32 ECX, last;);
         }
-        self.doubt(When::Above);
+        self.side_exit(When::Above);
         if floor == 0 {
             let (length, timer) = (length as i32, TIMER.get() as i32);
             x86!(self.a; Lea_r32_m ECX, at(into, length - 1 - timer); Cmp_rm32_imm32 ECX, length + 3;);
-            self.doubt(When::Below);
+            self.side_exit(When::Below);
         }
-        Place { index: into, offset: floor as i32 }
+        CheckedOperand { index: into, offset: floor as i32 }
     }
 
     /// Like [`Self::place`], for an operand that the key may store into and that nobody watches.
@@ -167,7 +167,7 @@ impl Emitter<'_> {
         address: Sum,
         length: usize,
         boundary: u32,
-    ) -> Place {
+    ) -> CheckedOperand {
         let place = self.place(into, address, length, boundary);
         let (size, starts) = pieces(length, if length < 16 { 4 } else { 16 });
         if size == 16 {
@@ -180,7 +180,7 @@ impl Emitter<'_> {
     }
 
     /// ECX = how far `first` is above `second`, less `least`.
-    pub(super) fn lead(&mut self, first: Place, second: Place, least: i32) {
+    pub(super) fn lead(&mut self, first: CheckedOperand, second: CheckedOperand, least: i32) {
         let constant = first.offset - second.offset - least;
         if first.index == Register::None {
             x86!(self.a; Mov_r32_imm32 ECX, constant;);
@@ -192,22 +192,29 @@ impl Emitter<'_> {
         }
     }
 
-    /// Has doubts if the first field starts above the second by one of `leads`. Uses RCX.
-    pub(super) fn doubt_lead(&mut self, first: Place, second: Place, leads: Range<i32>) {
+    /// Takes the side exit if the first field starts above the second by one of `leads`. Uses RCX.
+    pub(super) fn side_exit_lead(
+        &mut self,
+        first: CheckedOperand,
+        second: CheckedOperand,
+        leads: Range<i32>,
+    ) {
         match self.first_address().lead(self.second_address()) {
             // A difference of 24 bits, with its sign.
-            Some(lead) if leads.contains(&((lead as i32) << 8 >> 8)) => self.doubt(When::Always),
+            Some(lead) if leads.contains(&((lead as i32) << 8 >> 8)) => {
+                self.side_exit(When::Always)
+            }
             None if !leads.is_empty() => {
                 self.lead(first, second, leads.start);
                 x86!(self.a; Cmp_rm32_imm32 ECX, leads.len() as i32;);
-                self.doubt(When::Below);
+                self.side_exit(When::Below);
             }
             _ => {}
         }
     }
 
-    /// Has doubts unless the PSW's key may store into `length` bytes on a `boundary`. Uses RCX.
-    pub(super) fn check_keys(&mut self, place: Place, length: usize, boundary: u32) {
+    /// Takes the side exit unless the PSW's key may store into `length` bytes on a `boundary`. Uses RCX.
+    pub(super) fn check_keys(&mut self, place: CheckedOperand, length: usize, boundary: u32) {
         if self.plan.key == Some(0) {
             return;
         }
@@ -220,7 +227,7 @@ impl Emitter<'_> {
         }
     }
 
-    fn check_key(&mut self, place: Place, byte: usize) {
+    fn check_key(&mut self, place: CheckedOperand, byte: usize) {
         let address = place.offset + byte as i32;
         let lock = if place.index == Register::None {
             cpu(offset::STORAGE_KEYS + address as usize % (1 << 24) / BLOCK)
@@ -236,7 +243,7 @@ impl Emitter<'_> {
                 Test_rm8_r8 cpu(offset::STORE_MASK), CL;
             ),
         }
-        self.doubt(When::NotEqual);
+        self.side_exit(When::NotEqual);
     }
 
     fn check_store(&mut self, marks: MemoryOperand, size: usize) {
@@ -247,7 +254,7 @@ impl Emitter<'_> {
             2 => x86!(self.a; Movzx_r32_rm16 ECX, marks; Test_rm32_imm32 ECX, mask;),
             _ => x86!(self.a; Test_rm32_imm32 marks, mask;),
         }
-        self.doubt(When::NotEqual);
+        self.side_exit(When::NotEqual);
     }
 
     fn check_long_store(&mut self, pieces: impl Iterator<Item = MemoryOperand>) {
@@ -262,6 +269,6 @@ impl Emitter<'_> {
             VEX_Vmovddup_xmm_xmmm64 XMM15, mask;
             VEX_Vptest_xmm_xmmm128 XMM12, XMM15;
         );
-        self.doubt(When::NotEqual);
+        self.side_exit(When::NotEqual);
     }
 }

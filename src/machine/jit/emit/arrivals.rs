@@ -4,7 +4,7 @@
 
 use iced_x86::Register::{self, ECX};
 
-use super::{Emitter, Reason, access::Place};
+use super::{Emitter, ExitReason, access::CheckedOperand};
 use crate::machine::{
     cpu::translated::offset,
     jit::{
@@ -25,13 +25,13 @@ impl Emitter<'_> {
         }
         x86!(self.a; Cmp_rm32_imm32 cpu(offset::AWAITED_END), 0;);
         if checks == ArrivalChecks::NoneAwaited {
-            return self.leave_before(When::NotEqual, Reason::Arrival(checks));
+            return self.leave_before(When::NotEqual, ExitReason::Arrival(checks));
         }
         let (arriving, clear) = (self.a.label(), self.a.label());
         self.a.jump(When::NotEqual, arriving);
         self.a.bind(clear);
-        // The first code to be set aside is the last to be made, so by then every operand is listed.
-        self.aside(arriving, move |emitter| {
+        // The first cold path to be listed is the last to be made, so by then every operand is listed.
+        self.cold_path(arriving, move |emitter| {
             emitter.check_known_operands();
             emitter.a.jump(When::Always, clear);
         });
@@ -54,14 +54,14 @@ impl Emitter<'_> {
             self.a.jump(When::NotBelow, above);
             x86!(self.a; Cmp_rm32_imm32 cpu(offset::AWAITED_END), span.start;);
             self.a.jump(When::NotAbove, clear);
-            self.leave_before(When::Always, Reason::Arrival(self.plan.arrival_checks));
+            self.leave_before(When::Always, ExitReason::Arrival(self.plan.arrival_checks));
             self.a.bind(above);
         }
         self.a.bind(clear);
     }
 
     /// Sees that the instruction is left to the interpreter if its operand may be awaited. Uses RCX.
-    pub(super) fn check_arrivals(&mut self, place: Place, length: usize) {
+    pub(super) fn check_arrivals(&mut self, place: CheckedOperand, length: usize) {
         let length = length as i32;
         match self.plan.arrival_checks {
             ArrivalChecks::NoneAwaited => {}
@@ -77,17 +77,17 @@ impl Emitter<'_> {
                 );
                 self.a.jump(When::Below, near);
                 self.a.bind(clear);
-                self.aside(near, move |emitter| {
+                self.cold_path(near, move |emitter| {
                     emitter.address_in_ecx(place, 0);
                     x86!(emitter.a; Cmp_r32_rm32 ECX, cpu(offset::AWAITED_END););
                     emitter.a.jump(When::NotBelow, clear);
-                    emitter.leave_before(When::Always, Reason::Awaited);
+                    emitter.leave_before(When::Always, ExitReason::Awaited);
                 });
             }
         }
     }
 
-    fn address_in_ecx(&mut self, place: Place, byte: i32) {
+    fn address_in_ecx(&mut self, place: CheckedOperand, byte: i32) {
         if place.index == Register::None {
             x86!(self.a; Mov_r32_imm32 ECX, place.offset + byte;);
         } else {

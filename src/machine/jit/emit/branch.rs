@@ -48,16 +48,16 @@ impl Emitter<'_> {
             _ if when == When::Never => self.go(next, true),
             _ if self.target.jumps.is_some() => self.counted_fork(when, target, is_likely, taken),
             Some(target) if when != When::Always && !is_likely => {
-                self.lag.time += taken;
+                self.pending.time += taken;
                 self.go_if(when, target);
-                self.lag.time -= taken;
+                self.pending.time -= taken;
                 self.go(next, true);
             }
             _ => {
                 if when != When::Always {
                     self.go_if(when.opposite(), next);
                 }
-                self.lag.time += taken;
+                self.pending.time += taken;
                 match target {
                     Some(target) => self.go(target, true),
                     None => self.go_indirect(),
@@ -71,7 +71,7 @@ impl Emitter<'_> {
         if self.node.second_byte == SecondByte::Storage {
             let byte = at(STORAGE, self.node.address as i32 + 1);
             x86!(self.a; Movzx_r32_rm8 EAX, byte; And_rm32_imm32 EAX, 15; Cmp_rm32_imm32 EAX, text.r2() as i32;);
-            self.doubt(When::NotEqual);
+            self.side_exit(When::NotEqual);
             Runtime::look_up_cc(&mut self.a, masks, RAX);
             x86!(self.a; Test_rm8_r8 byte, CL;);
             return When::NotEqual;

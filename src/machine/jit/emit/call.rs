@@ -2,7 +2,7 @@
 
 use iced_x86::Register::{AL, EAX, ECX, EDX, ESI, R8D, RAX, RDI};
 
-use super::{Emitter, Lag, PRIVILEGED, Reason, SUPERVISOR_CALL};
+use super::{Emitter, ExitReason, PRIVILEGED, PendingCycles, SUPERVISOR_CALL};
 use crate::{
     arch::{
         Opcode,
@@ -25,8 +25,8 @@ impl Emitter<'_> {
     pub(super) fn trap(&mut self) {
         let (node, opcode) = (self.node, self.node.text.opcode());
         let (exit, address) = if opcode == Opcode::SVC {
-            self.lag.time += node.cost(self.target.timing);
-            self.lag.instructions += 1;
+            self.pending.time += node.cost(self.target.timing);
+            self.pending.instructions += 1;
             (SUPERVISOR_CALL + usize::from(node.text.second_byte()), node.next())
         } else if opcode.has(Traits::PRIVILEGED) && !opcode.has(Traits::DIRECT_CONTROL) {
             // True is the same bit as the intercept.
@@ -35,12 +35,12 @@ impl Emitter<'_> {
                 Or_r8_rm8 AL, cpu(offset::INTERCEPTS);
                 Test_rm8_imm8 AL, i32::from(Intercepts::PRIVILEGED.bits());
             );
-            self.leave_before(When::Equal, Reason::Trap);
+            self.leave_before(When::Equal, ExitReason::Trap);
             (PRIVILEGED, node.address)
         } else {
-            return self.leave_before(When::Always, Reason::Trap);
+            return self.leave_before(When::Always, ExitReason::Trap);
         };
-        self.settle(Lag::default());
+        self.settle(PendingCycles::default());
         self.a.constant(RAX, node.text.0);
         x86!(self.a;
             Mov_rm64_r64 cpu(offset::FETCHED), RAX; Mov_rm64_r64 cpu(offset::PRIVILEGED), RAX;
@@ -56,7 +56,7 @@ impl Emitter<'_> {
         self.target.runtime.store_cc(&mut self.a);
         x86!(self.a; Mov_r32_imm32 ESI, node.address as i32;);
         self.call(translated::interpret as *const (), true);
-        self.leave(When::NotEqual, Reason::Called(None), None, self.lag);
+        self.leave(When::NotEqual, ExitReason::Called(None), None, self.pending);
         self.give_back();
         if node.is_unknown || node.text.opcode().has(Traits::BRANCHES) {
             x86!(self.a; Mov_r32_rm32 EDX, cpu(offset::ADDRESS););
@@ -88,12 +88,17 @@ impl Emitter<'_> {
         let routine = translated::routine(opcode).expect("every such instruction has a routine");
         let routine = if is_fixed { routine.timed as *const () } else { routine.untimed as _ };
         self.call(routine, opcode.sets_cc());
-        self.leave(When::NotEqual, Reason::Called(Some(node.fetched)), Some(node.next()), self.lag);
+        self.leave(
+            When::NotEqual,
+            ExitReason::Called(Some(node.fetched)),
+            Some(node.next()),
+            self.pending,
+        );
     }
 
     /// Calls a routine whose arguments after the CPU are in place, and tests its answer.
     fn call(&mut self, routine: *const (), sets_cc: bool) {
-        self.settle(Lag { time: 0, ..self.lag });
+        self.settle(PendingCycles { time: 0, ..self.pending });
         x86!(self.a; Mov_rm64_r64 cpu(offset::NOW), NOW; Mov_r64_rm64 RDI, CPU;);
         self.a.constant(RAX, routine as u64);
         x86!(self.a; Call_rm64 RAX; Mov_r64_rm64 NOW, cpu(offset::NOW););

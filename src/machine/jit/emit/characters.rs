@@ -7,13 +7,13 @@ use iced_x86::{
 
 use super::{
     Emitter,
-    access::{Place, pieces},
+    access::{CheckedOperand, pieces},
 };
 use crate::{
     arch::{Opcode, instruction::Format},
     machine::jit::{
         node::SecondByte,
-        profile::Caution,
+        profile::DeoptLevel,
         runtime::{CC, CC32, NOW},
         x86::{When, Width, x86},
     },
@@ -25,7 +25,7 @@ impl Emitter<'_> {
         let is_fixed = node.second_byte == SecondByte::Fixed;
         let lead = self.first_address().lead(self.second_address());
         match node.text.opcode() {
-            _ if node.caution != Caution::None => self.call_with_fields(),
+            _ if node.deopt_level != DeoptLevel::None => self.call_with_fields(),
             Opcode::TRT => self.translate_and_test(is_fixed.then_some(length)),
             Opcode::MVC if !is_fixed => self.move_variable(),
             Opcode::CLC if !is_fixed => self.compare_variable(),
@@ -66,10 +66,10 @@ impl Emitter<'_> {
 
     /// Both fields, by way of EAX and EDX, if no byte of the first is stored and then fetched as
     /// one of the second.
-    fn fields_apart(&mut self, length: usize) -> (Place, Place) {
+    fn fields_apart(&mut self, length: usize) -> (CheckedOperand, CheckedOperand) {
         let to = self.place_for_store(EAX, self.first_address(), length, 1);
         let from = self.place(EDX, self.second_address(), length, 1);
-        self.doubt_lead(to, from, 1..length as i32);
+        self.side_exit_lead(to, from, 1..length as i32);
         (to, from)
     }
 
@@ -94,7 +94,7 @@ impl Emitter<'_> {
     }
 
     /// Stores the eight equal bytes of RDX all over a field.
-    fn fill(&mut self, to: Place, length: usize) {
+    fn fill(&mut self, to: CheckedOperand, length: usize) {
         let (size, starts) = pieces(length, 16);
         if size == 16 {
             x86!(self.a; VEX_Vmovq_xmm_rm64 XMM1, RDX; VEX_Vmovddup_xmm_xmmm64 XMM0, XMM1;);

@@ -7,17 +7,17 @@ use iced_x86::{
 
 use super::Emitter;
 use crate::machine::{
-    cpu::{tally::Key, translated::offset},
+    cpu::{tally::SequenceKey, translated::offset},
     jit::{
         counters::REACH,
-        plan::Plan,
+        plan::RegionPlan,
         runtime::cpu,
-        x86::{Label, When, at, indexed, x86},
+        x86::{CodeLabel, When, at, indexed, x86},
     },
 };
 
 /// For each node, the one before it in storage, if control has most often come from there.
-pub(super) fn comes_after(plan: &Plan) -> Vec<Option<usize>> {
+pub(super) fn comes_after(plan: &RegionPlan) -> Vec<Option<usize>> {
     let mut busiest = vec![(0, None); plan.nodes.len()];
     for (from, node) in plan.nodes.iter().enumerate() {
         for (to, edge) in node.edges.iter().filter_map(|edge| Some((edge.node?, edge))) {
@@ -42,7 +42,7 @@ impl Emitter<'_> {
         if when != When::Always && !is_likely {
             let label = self.a.label();
             self.a.jump(when, label);
-            self.aside(label, move |emitter| emitter.take(target, taken, false));
+            self.cold_path(label, move |emitter| emitter.take(target, taken, false));
             return self.go(next, true);
         }
         if when != When::Always {
@@ -52,7 +52,7 @@ impl Emitter<'_> {
     }
 
     fn take(&mut self, target: Option<u32>, taken: i64, is_last: bool) {
-        self.lag.time += taken;
+        self.pending.time += taken;
         if let Some(target) = target {
             return self.jump(target, is_last);
         }
@@ -67,14 +67,14 @@ impl Emitter<'_> {
         }
         for target in seen {
             let (this, further) = (other, self.a.label());
-            self.aside(this, move |emitter| {
+            self.cold_path(this, move |emitter| {
                 x86!(emitter.a; Cmp_rm32_imm32 EDX, target as i32;);
                 emitter.a.jump(When::NotEqual, further);
                 emitter.jump(target, false);
             });
             other = further;
         }
-        self.aside(other, |emitter| {
+        self.cold_path(other, |emitter| {
             emitter.count_by_call();
             emitter.dispatch();
         });
@@ -90,7 +90,7 @@ impl Emitter<'_> {
             return self.go(target, is_last);
         }
         let tail = (text.0 >> (64 - 8 * text.opcode().length())) as u16;
-        let first = Key { start: end.wrapping_sub(REACH), end, target, tail };
+        let first = SequenceKey { start: end.wrapping_sub(REACH), end, target, tail };
         let (slowly, counted) = (self.a.label(), self.a.label());
         let likely = self.likely_start();
         match self.target.jumps.and_then(|jumps| jumps.row(first)) {
@@ -99,8 +99,12 @@ impl Emitter<'_> {
                 x86!(self.a; Cmp_rm32_imm32 cpu(offset::SEQUENCE_START), likely as i32;);
                 self.a.jump(When::NotEqual, otherwise);
                 self.a.constant(RCX, row + 4 * u64::from(likely.wrapping_sub(first.start)));
-                self.count_at(at(RCX, 0), Some(target).filter(|&it| it != likely), slowly);
-                self.aside(otherwise, move |emitter| {
+                self.count_at(
+                    at(RCX, 0),
+                    Some(target).filter(|&address| address != likely),
+                    slowly,
+                );
+                self.cold_path(otherwise, move |emitter| {
                     emitter.count_in_row(row, first, slowly);
                     emitter.a.jump(When::Always, counted);
                 });
@@ -109,7 +113,7 @@ impl Emitter<'_> {
             None => self.a.jump(When::Always, slowly),
         }
         self.a.bind(counted);
-        self.aside(slowly, move |emitter| {
+        self.cold_path(slowly, move |emitter| {
             x86!(emitter.a; Mov_r32_imm32 EDX, target as i32;);
             emitter.count_by_call();
             emitter.a.jump(When::Always, counted);
@@ -124,7 +128,7 @@ impl Emitter<'_> {
     }
 
     /// Counts the jump in the `row` that begins with `first`, wherever its sequence began.
-    fn count_in_row(&mut self, row: u64, first: Key, slowly: Label) {
+    fn count_in_row(&mut self, row: u64, first: SequenceKey, slowly: CodeLabel) {
         x86!(self.a;
             Mov_r32_rm32 EAX, cpu(offset::SEQUENCE_START); Sub_rm32_imm32 EAX, first.start as i32;
             Test_EAX_imm32 EAX, !(REACH - 2) as i32;
@@ -135,7 +139,7 @@ impl Emitter<'_> {
     }
 
     /// Adds to `counter` and notes a new `start`, unless the sequence is new to the tally.
-    fn count_at(&mut self, counter: MemoryOperand, start: Option<u32>, slowly: Label) {
+    fn count_at(&mut self, counter: MemoryOperand, start: Option<u32>, slowly: CodeLabel) {
         x86!(self.a; Add_rm64_imm32 counter, 1;);
         self.a.jump(When::Equal, slowly);
         if let Some(start) = start {

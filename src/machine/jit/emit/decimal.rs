@@ -6,7 +6,7 @@ use iced_x86::Register::{
     self, EAX, ECX, EDI, EDX, ESI, R8, R8D, R9, R9D, R10D, R11D, RAX, RCX, RDI, RDX, RSI,
 };
 
-use super::{Emitter, access::Place};
+use super::{Emitter, access::CheckedOperand};
 use crate::{
     arch::Opcode,
     machine::{
@@ -60,7 +60,7 @@ impl Emitter<'_> {
             Opcode::MVO => self.move_with_offset(first, second),
             Opcode::ZAP => {
                 self.decode(RSI, R8D, second, n2);
-                self.doubt_unless_fits(RSI, n1);
+                self.exit_unless_fits(RSI, n1);
                 self.store_sum(first);
             }
             _ => {
@@ -78,11 +78,11 @@ impl Emitter<'_> {
 
     fn expect_ebcdic(&mut self) {
         x86!(self.a; Cmp_rm8_imm8 cpu(offset::ASCII), 0;);
-        self.doubt(When::NotEqual);
+        self.side_exit(When::NotEqual);
     }
 
     /// Loads, as a number, at most the last eight of a field's first `end` bytes. Uses RCX.
-    fn load_number(&mut self, into: Register, field: Place, end: usize) {
+    fn load_number(&mut self, into: Register, field: CheckedOperand, end: usize) {
         if end == 0 {
             x86!(self.a; Xor_r32_rm32 into.narrow(), into.narrow(););
         }
@@ -102,7 +102,7 @@ impl Emitter<'_> {
     }
 
     /// The converse of [`Self::load_number`]. The register is lost.
-    fn store_number(&mut self, field: Place, end: usize, from: Register) {
+    fn store_number(&mut self, field: CheckedOperand, end: usize, from: Register) {
         for (size, right) in parts(end.min(8)) {
             let to = field.at(end - right - size);
             match size {
@@ -118,7 +118,7 @@ impl Emitter<'_> {
     }
 
     /// Stores a number in a field of any length, with zeros on its left. The register is lost.
-    fn store_extended(&mut self, field: Place, length: usize, from: Register) {
+    fn store_extended(&mut self, field: CheckedOperand, length: usize, from: Register) {
         self.store_number(field, length, from);
         if length > 8 {
             x86!(self.a; Xor_r32_rm32 from.narrow(), from.narrow(););
@@ -127,11 +127,11 @@ impl Emitter<'_> {
     }
 
     /// Loads and checks a packed field. Uses RAX and RCX.
-    fn decode(&mut self, digits: Register, sign: Register, field: Place, length: usize) {
+    fn decode(&mut self, digits: Register, sign: Register, field: CheckedOperand, length: usize) {
         if length > 8 {
             self.load_number(RAX, field, length - 8);
             x86!(self.a; Test_rm64_r64 RAX, RAX;);
-            self.doubt(When::NotEqual);
+            self.side_exit(When::NotEqual);
         }
         self.load_number(digits, field, length);
         // Above 9, the 8 bit is on together with the 4 or the 2. Only the sign may be, and must be.
@@ -140,7 +140,7 @@ impl Emitter<'_> {
             Or_r64_rm64 RAX, RCX; And_r64_rm64 RAX, digits; And_r64_rm64 RAX, self.literal(8 * ONES);
             Cmp_rm64_imm8 RAX, 8;
         );
-        self.doubt(When::NotEqual);
+        self.side_exit(When::NotEqual);
         // Bits B and D, twice, since the shift takes five bits of the number.
         x86!(self.a;
             Mov_r32_imm32 sign, 0x2800_2800; VEX_Shrx_r32_rm32_r32 sign, sign, digits.narrow();
@@ -149,15 +149,15 @@ impl Emitter<'_> {
     }
 
     /// Stores digits with their preferred sign. The register is lost.
-    fn encode(&mut self, field: Place, length: usize, digits: Register, sign: Register) {
+    fn encode(&mut self, field: CheckedOperand, length: usize, digits: Register, sign: Register) {
         x86!(self.a; Shl_rm64_imm8 digits, 4; Lea_r64_m digits, indexed(digits, sign, 1, 0xC););
         self.store_extended(field, length, digits);
     }
 
     /// Uses RAX.
-    fn doubt_unless_fits(&mut self, digits: Register, length: usize) {
+    fn exit_unless_fits(&mut self, digits: Register, length: usize) {
         x86!(self.a; Mov_r64_rm64 RAX, digits; Shr_rm64_imm8 RAX, 8 * length.min(8) as i32 - 4;);
-        self.doubt(When::NotEqual);
+        self.side_exit(When::NotEqual);
     }
 
     /// `into` = `digits`, negated if the sign is minus.
@@ -168,7 +168,7 @@ impl Emitter<'_> {
     }
 
     /// Stores RSI with the sign in R8, and sets the condition code. Zero is positive.
-    fn store_sum(&mut self, field: Place) {
+    fn store_sum(&mut self, field: CheckedOperand) {
         self.signed(CC, RSI, R8D);
         x86!(self.a; Mov_r64_rm64 R8, CC; Shr_rm64_imm8 R8, 63;);
         self.encode(field, self.lengths().0, RSI, R8);
@@ -181,7 +181,7 @@ impl Emitter<'_> {
     }
 
     /// AP and SP. Binary arithmetic is corrected by six in each digit that RAX comes to flag.
-    fn add_decimal(&mut self, field: Place) {
+    fn add_decimal(&mut self, field: CheckedOperand) {
         let (opcode, n1) = (self.node.text.opcode(), self.lengths().0);
         let (unlike, subtract, correct) = (self.a.label(), self.a.label(), self.a.label());
         x86!(self.a; Xor_r32_rm32 EDX, EDX; Cmp_r32_rm32 R8D, R9D;);
@@ -203,7 +203,7 @@ impl Emitter<'_> {
             Xor_r64_rm64 RAX, RSI; And_r64_rm64 RAX, self.literal(ONES - 1); Shr_rm64_imm8 RAX, 3;
             Lea_r64_m RAX, indexed(RAX, RAX, 2, 0); Sub_r64_rm64 RSI, RAX;
         );
-        self.doubt_unless_fits(RSI, n1);
+        self.exit_unless_fits(RSI, n1);
         x86!(self.a; Add_r64_rm64 NOW, RDX;);
         self.store_sum(field);
     }
@@ -268,27 +268,27 @@ impl Emitter<'_> {
         }
     }
 
-    fn multiply_decimal(&mut self, field: Place) {
+    fn multiply_decimal(&mut self, field: CheckedOperand) {
         let (n1, n2) = self.lengths();
         let places = 2 * (n1 - n2) - 1;
         self.borrow(6);
-        self.doubt_unless_fits(RSI, n1 - n2);
+        self.exit_unless_fits(RSI, n1 - n2);
         x86!(self.a; Xor_r32_rm32 R8D, R9D;);
         self.leading_zeros(R9, RSI, places);
         self.make_binary(RSI, places);
         self.make_binary(RDI, 2 * n2 - 1);
         x86!(self.a; Imul_r64_rm64 RSI, RDI;);
         if n1 > 8 {
-            self.doubt(When::Overflow);
+            self.side_exit(When::Overflow);
             x86!(self.a; Cmp_r64_rm64 RSI, self.literal(10_u64.pow(15)););
-            self.doubt(When::NotBelow);
+            self.side_exit(When::NotBelow);
         }
         self.charge_each(R9, self.target.timing.of(Opcode::MP).per_zero * n2 as i32);
         self.make_digits(RSI, 2 * n1 - 2);
         self.encode(field, n1, RSI, R8);
     }
 
-    fn divide_decimal(&mut self, field: Place) {
+    fn divide_decimal(&mut self, field: CheckedOperand) {
         let (n1, n2) = self.lengths();
         let room = n1 - n2;
         self.borrow(6);
@@ -296,7 +296,7 @@ impl Emitter<'_> {
         x86!(self.a;
             Mov_r64_rm64 RAX, RSI; Shr_rm64_imm8 RAX, 8 * room.min(8) as i32 - 4; Cmp_r64_rm64 RAX, RDI;
         );
-        self.doubt(When::NotBelow);
+        self.side_exit(When::NotBelow);
         self.make_binary(RSI, 2 * n1 - 1);
         self.make_binary(RDI, 2 * n2 - 1);
         x86!(self.a;
@@ -306,7 +306,7 @@ impl Emitter<'_> {
         self.make_digits(RSI, 2 * room - 1);
         self.encode(field, room, RSI, R9);
         self.make_digits(RDI, 2 * n2 - 1);
-        self.encode(Place { offset: field.offset + room as i32, ..field }, n2, RDI, R8);
+        self.encode(CheckedOperand { offset: field.offset + room as i32, ..field }, n2, RDI, R8);
     }
 
     pub(super) fn convert_to_binary(&mut self) {
@@ -318,7 +318,7 @@ impl Emitter<'_> {
         self.make_binary(RSI, 15);
         self.signed(RDX, RSI, R8D);
         x86!(self.a; Movsxd_r64_rm32 RAX, EDX; Cmp_r64_rm64 RAX, RDX;);
-        self.doubt(When::NotEqual);
+        self.side_exit(When::NotEqual);
         self.charge_each(RDI, self.target.timing.of(Opcode::CVB).per_zero);
         self.set_gpr(self.node.text.r1(), EDX);
     }
@@ -338,17 +338,17 @@ impl Emitter<'_> {
     }
 
     /// Refuses fields in which a byte might be stored, right to left, and then fetched.
-    fn doubt_if_overtaken(&mut self, first: Place, second: Place) {
+    fn exit_if_overtaken(&mut self, first: CheckedOperand, second: CheckedOperand) {
         let (n1, n2) = self.lengths();
         let (n1, n2) = (n1 as i32, n2 as i32);
         let end = if self.node.text.opcode() == Opcode::UNPK { n2 } else { n2 - n1 };
-        self.doubt_lead(first, second, 1 - n1..end);
+        self.side_exit_lead(first, second, 1 - n1..end);
     }
 
     /// The digits are gathered in RSI, and the last one changes places with its zone.
-    fn pack(&mut self, first: Place, second: Place) {
+    fn pack(&mut self, first: CheckedOperand, second: CheckedOperand) {
         let (n1, n2) = self.lengths();
-        self.doubt_if_overtaken(first, second);
+        self.exit_if_overtaken(first, second);
         let mask = self.literal(DIGITS_OF_BYTES);
         self.load_number(RAX, second, n2);
         x86!(self.a; VEX_Pext_r64_r64_rm64 RSI, RAX, mask;);
@@ -360,9 +360,9 @@ impl Emitter<'_> {
         self.store_extended(first, n1, RSI);
     }
 
-    fn unpack(&mut self, first: Place, second: Place) {
+    fn unpack(&mut self, first: CheckedOperand, second: CheckedOperand) {
         let (n1, n2) = self.lengths();
-        self.doubt_if_overtaken(first, second);
+        self.exit_if_overtaken(first, second);
         let (mask, zones) = (self.literal(DIGITS_OF_BYTES), self.literal(!DIGITS_OF_BYTES));
         self.load_number(RSI, second, n2);
         // The last byte has the sign for its zone, which flipping its clear bits makes of F.
@@ -378,9 +378,9 @@ impl Emitter<'_> {
         }
     }
 
-    fn move_with_offset(&mut self, first: Place, second: Place) {
+    fn move_with_offset(&mut self, first: CheckedOperand, second: CheckedOperand) {
         let (n1, n2) = self.lengths();
-        self.doubt_if_overtaken(first, second);
+        self.exit_if_overtaken(first, second);
         self.load_number(RSI, second, n2);
         if n1 > 8 {
             self.load_number(RDI, second, n2.saturating_sub(8));

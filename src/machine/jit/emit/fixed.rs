@@ -11,7 +11,7 @@ use crate::{
     machine::{
         cpu::translated::offset,
         jit::{
-            profile::Caution,
+            profile::DeoptLevel,
             runtime::{CC, CC32, cpu},
             x86::{Arg, When, at, x86},
         },
@@ -129,16 +129,16 @@ impl Emitter<'_> {
 
     /// An instruction that is known to overflow stays in the region while that is masked.
     fn expect_overflow(&mut self) {
-        if self.node.caution != Caution::None {
+        if self.node.deopt_level != DeoptLevel::None {
             x86!(self.a; Test_rm8_imm8 cpu(offset::PROGRAM_MASK), FIXED_POINT_OVERFLOW;);
-            self.doubt(When::NotEqual);
+            self.side_exit(When::NotEqual);
         }
     }
 
     /// Takes a signed result from EAX and the overflow flag.
     fn set_result(&mut self, r1: usize) {
-        if self.node.caution == Caution::None {
-            self.doubt(When::Overflow);
+        if self.node.deopt_level == DeoptLevel::None {
+            self.side_exit(When::Overflow);
             x86!(self.a; Movsxd_r64_rm32 CC, EAX;);
         } else {
             x86!(self.a; Movsxd_r64_rm32 CC, EAX; Cmovo_r64_rm64 CC, self.target.runtime.three(););
@@ -175,10 +175,10 @@ impl Emitter<'_> {
     /// The host would fault on a divisor of 0, and might on -1.
     fn divide(&mut self, r1: usize, operand: Arg) {
         x86!(self.a; Movsxd_r64_rm32 RCX, operand; Lea_r32_m EAX, at(RCX, 1); Cmp_rm32_imm32 EAX, 1;);
-        self.doubt(When::NotAbove);
+        self.side_exit(When::NotAbove);
         self.load_pair(r1);
         x86!(self.a; Cqo; Idiv_rm64 RCX; Movsxd_r64_rm32 RCX, EAX; Cmp_r64_rm64 RCX, RAX;);
-        self.doubt(When::NotEqual);
+        self.side_exit(When::NotEqual);
         self.set_gpr(r1, EDX);
         self.set_gpr(r1 | 1, EAX);
     }

@@ -1,7 +1,7 @@
 //! Hexadecimal floating point, for results that are in range. Any other is left to the interpreter.
 //!
 //! One result feeds the next, so the usual case is kept off long chains of dependent instructions:
-//! operands that are not normalized, and sums that need normalizing, are branched aside.
+//! operands that are not normalized, and sums that need normalizing, are on cold paths.
 
 use iced_x86::{
     MemoryOperand,
@@ -16,7 +16,7 @@ use crate::{
         cpu::translated::offset,
         jit::{
             runtime::{CC, CC32, cpu},
-            x86::{Label, When, Width, at, indexed, x86},
+            x86::{CodeLabel, When, Width, at, indexed, x86},
         },
     },
 };
@@ -154,11 +154,11 @@ impl Emitter<'_> {
             VEX_Shrx_r64_rm64_r64 RDX, RDX, RCX; Sub_r64_rm64 RAX, RDI; Xor_r64_rm64 RDX, RDI;
             Add_r64_rm64 RAX, RDX;
         );
-        self.aside(swap, move |e| {
+        self.cold_path(swap, move |e| {
             x86!(e.a; Xchg_rm64_r64 RAX, RDX; Neg_rm32 ECX;);
             e.a.jump(When::Always, ordered);
         });
-        self.aside(vanishes, move |e| {
+        self.cold_path(vanishes, move |e| {
             x86!(e.a; Xor_r32_rm32 EDX, EDX;);
             e.a.jump(When::Always, aligned);
         });
@@ -185,19 +185,19 @@ impl Emitter<'_> {
         );
         self.a.bind(done);
         self.set_float(RAX, self.is_long());
-        self.aside(unusual, move |e| {
+        self.cold_path(unusual, move |e| {
             e.adjust_sum(normalizes, zero);
             e.a.jump(When::Always, adjusted);
             e.a.bind(zero);
             x86!(e.a; Test_rm8_imm8 cpu(offset::PROGRAM_MASK), SIGNIFICANCE;);
-            e.doubt(When::NotEqual);
+            e.side_exit(When::NotEqual);
             x86!(e.a; Xor_r32_rm32 EAX, EAX; Xor_r32_rm32 CC32, CC32;);
             e.a.jump(When::Always, done);
         });
     }
 
     /// Makes the intermediate sum positive, and shifts it for a carry or to normalize it.
-    fn adjust_sum(&mut self, normalizes: bool, zero: Label) {
+    fn adjust_sum(&mut self, normalizes: bool, zero: CodeLabel) {
         let bits = self.fraction_bits();
         x86!(self.a;
             Cqo; Xor_r64_rm64 RAX, RDX; Sub_r64_rm64 RAX, RDX; And_rm32_imm32 EDX, 0x80; Xor_r32_rm32 ESI, EDX;
@@ -214,12 +214,12 @@ impl Emitter<'_> {
             Mov_r32_rm32 EDX, ESI; Add_rm32_imm32 ESI, 1; Sub_r32_rm32 ESI, ECX;
             Xor_r32_rm32 EDX, ESI; Test_rm32_imm32 EDX, -0x80;
         );
-        self.doubt(When::NotEqual);
+        self.side_exit(When::NotEqual);
     }
 
     /// Moves the fraction of `number` to the left of its register with no leading zero digit, and
-    /// puts its characteristic in `characteristic`. If it is zero, jumps to `zero` or has doubts.
-    fn normalize(&mut self, number: Register, characteristic: Register, zero: Option<Label>) {
+    /// puts its characteristic in `characteristic`. If it is zero, jumps to `zero` or takes the side exit.
+    fn normalize(&mut self, number: Register, characteristic: Register, zero: Option<CodeLabel>) {
         let bits = self.fraction_bits();
         let (unusual, done) = (self.a.label(), self.a.label());
         x86!(self.a;
@@ -228,11 +228,11 @@ impl Emitter<'_> {
         );
         self.a.jump(When::Equal, unusual);
         self.a.bind(done);
-        self.aside(unusual, move |e| {
+        self.cold_path(unusual, move |e| {
             x86!(e.a; Lzcnt_r64_rm64 RCX, number;);
             match zero {
                 Some(zero) => e.a.jump(When::Below, zero),
-                None => e.doubt(When::Below),
+                None => e.side_exit(When::Below),
             }
             x86!(e.a;
                 And_rm32_imm32 ECX, 60; VEX_Shlx_r64_rm64_r64 number, number, RCX;
@@ -267,7 +267,7 @@ impl Emitter<'_> {
         }
         self.a.bind(done);
         self.set_float(RAX, is_long);
-        self.aside(zero, move |e| {
+        self.cold_path(zero, move |e| {
             x86!(e.a; Xor_r32_rm32 EAX, EAX;);
             e.a.jump(When::Always, done);
         });
@@ -278,7 +278,7 @@ impl Emitter<'_> {
     fn finish_product(&mut self, is_long: bool) {
         let bits = if is_long { 56 } else { 24 };
         x86!(self.a; Lea_r32_m EDI, at(RSI, -1); Cmp_rm32_imm32 EDI, 0x7F;);
-        self.doubt(When::NotBelow);
+        self.side_exit(When::NotBelow);
         x86!(self.a;
             Or_r32_rm32 ESI, R8D; Shl_rm64_imm8 RSI, bits; Or_r32_rm32 EDI, R8D; Shl_rm64_imm8 RDI, bits;
             Mov_r64_rm64 RCX, RAX; Mov_r64_rm64 RDX, RAX;
@@ -295,7 +295,7 @@ impl Emitter<'_> {
             Mov_r64_rm64 RDI, RDX; Shr_rm64_imm8 RDI, 64 - bits;
             Cmp_r64_rm64 RAX, RDX; Cmovb_r64_rm64 RCX, RDI; Sbb_rm32_imm8 ESI, -65; Cmp_rm32_imm32 ESI, 0x7F;
         );
-        self.doubt(When::Above);
+        self.side_exit(When::Above);
         if self.is_long() {
             x86!(self.a; Mov_r64_rm64 RDX, RAX; Shr_rm64_imm8 RDX, 16; Shl_rm64_imm8 RAX, 48;);
         } else {

@@ -41,7 +41,7 @@ impl Emitter<'_> {
             self.shift_by_amount(LEFT, RDX);
             self.shift_by_amount(RIGHT_SIGNED, RDX);
             x86!(self.a; Cmp_r64_rm64 RDX, RAX;);
-            self.doubt(When::NotEqual);
+            self.side_exit(When::NotEqual);
         }
         match opcode {
             Opcode::SRL | Opcode::SRDL => self.shift_by_amount(RIGHT, RAX),

@@ -1,7 +1,7 @@
 //! Turning a plan into host code: the frame of a region here, the instructions by chapter beside.
 //!
 //! An instruction's code may use RAX, RCX and RDX, and more if it borrows them. It changes nothing
-//! of the guest's until its last doubt has passed.
+//! of the guest's until it is past its last side exit.
 
 mod access;
 mod arrivals;
@@ -22,14 +22,14 @@ use iced_x86::{
     Register::{self, EAX, EDX, RAX},
 };
 
-use self::access::Place;
+use self::access::CheckedOperand;
 use super::{
     counters::JumpCounters,
-    node::{Facts, Method, Node, SecondByte},
-    plan::Plan,
+    node::{KnownState, Method, Node, SecondByte},
+    plan::RegionPlan,
     profile::ArrivalChecks,
     runtime::{COPIES, COUNT, NOW, Runtime, cpu},
-    x86::{Arg, Assembler, Label, When, at, x86},
+    x86::{Arg, Assembler, CodeLabel, When, at, x86},
 };
 use crate::{
     arch::{Address, InstructionText, Opcode, instruction::Traits},
@@ -38,7 +38,7 @@ use crate::{
 
 /// Why generated code has returned.
 #[derive(Clone, Copy, Debug)]
-pub(super) enum Reason {
+pub(super) enum ExitReason {
     /// No region starts at the next instruction.
     Dispatch,
     /// The deadline might come before the clock is next looked at.
@@ -46,9 +46,9 @@ pub(super) enum Reason {
     /// The next instruction is invalid, or privileged and allowed.
     Trap,
     /// The next instruction has met something for which it has no code.
-    Doubt,
+    SideExit,
     /// This register does not hold this address.
-    Guess(u8, u32),
+    Guard(u8, u32),
     /// The PSW's key is not the one expected.
     Key,
     /// A record is arriving, and the entry of a region with these checks cannot allow for it.
@@ -56,7 +56,7 @@ pub(super) enum Reason {
     /// The next instruction may touch a byte that a channel has yet to store.
     Awaited,
     /// The region has been entered so often that a larger one should pay.
-    Outgrown,
+    TierUp,
     /// The interpreter was called, for this instruction if it did not fetch its own, and has
     /// stopped the CPU or changed code.
     Called(Option<InstructionText>),
@@ -64,19 +64,19 @@ pub(super) enum Reason {
 
 /// What has yet to be added to [`NOW`] and [`COUNT`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(super) struct Lag {
+pub(super) struct PendingCycles {
     pub(super) time: i64,
     pub(super) instructions: i64,
 }
 
 /// A way out of generated code.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Exit {
-    pub(super) reason: Reason,
+pub(super) struct ExitStub {
+    pub(super) reason: ExitReason,
     pub(super) region: u32,
     /// The next instruction, unless the PSW has it already.
     pub(super) address: Option<u32>,
-    pub(super) lag: Lag,
+    pub(super) pending: PendingCycles,
     /// How often it has been used lately, and the instruction count at the last time.
     pub(super) uses: u32,
     pub(super) last_used: u64,
@@ -87,13 +87,13 @@ pub(super) struct Exit {
 pub(super) const PRIVILEGED: usize = 1 << 30;
 pub(super) const SUPERVISOR_CALL: usize = PRIVILEGED + 256;
 
-impl Exit {
+impl ExitStub {
     /// Exit 0, which the runtime takes.
     pub(super) const DISPATCH: Self = Self {
-        reason: Reason::Dispatch,
+        reason: ExitReason::Dispatch,
         region: 0,
         address: None,
-        lag: Lag { time: 0, instructions: 0 },
+        pending: PendingCycles { time: 0, instructions: 0 },
         uses: 0,
         last_used: 0,
     };
@@ -101,7 +101,7 @@ impl Exit {
 
 /// What a region is made for.
 #[derive(Clone, Copy)]
-pub(super) struct Target<'a> {
+pub(super) struct CodeOptions<'a> {
     pub(super) runtime: &'a Runtime,
     pub(super) timing: &'a Timing,
     /// The size of storage.
@@ -114,35 +114,35 @@ pub(super) struct Target<'a> {
     pub(super) jumps: Option<&'a JumpCounters>,
 }
 
-/// Code that is seldom run and is put after the rest, with the state in which it was set aside.
-struct Aside<'a> {
-    label: Label,
+/// Code that is seldom run and is put after the rest, with the state at the branch to it.
+struct ColdPath<'a> {
+    label: CodeLabel,
     index: usize,
-    facts: Facts,
-    lags: (Lag, Lag),
-    doubt: Option<Label>,
+    facts: KnownState,
+    lags: (PendingCycles, PendingCycles),
+    side_exit: Option<CodeLabel>,
     emit: Box<dyn FnOnce(&mut Emitter<'a>)>,
 }
 
 struct Emitter<'a> {
     a: Assembler,
-    plan: &'a Plan,
-    target: Target<'a>,
-    exits: &'a mut Vec<Exit>,
-    asides: Vec<Aside<'a>>,
+    plan: &'a RegionPlan,
+    target: CodeOptions<'a>,
+    exits: &'a mut Vec<ExitStub>,
+    asides: Vec<ColdPath<'a>>,
     /// The exits whose code is yet to be made.
-    ways_out: Vec<(Label, usize)>,
-    /// Each node's label, and the lag with which it is entered once that has been settled.
-    starts: Vec<(Label, Option<Lag>)>,
+    ways_out: Vec<(CodeLabel, usize)>,
+    /// Each node's label, and the pending cycles with which it is entered, once they have been settled.
+    starts: Vec<(CodeLabel, Option<PendingCycles>)>,
     /// The node at hand, and its place in the plan.
     node: &'a Node,
     index: usize,
-    facts: Facts,
-    /// The lag before the node, and after it.
-    before: Lag,
-    lag: Lag,
-    /// The node's exit for doubts, once it has one.
-    doubt: Option<Label>,
+    facts: KnownState,
+    /// The pending cycles before the node, and after it.
+    before: PendingCycles,
+    pending: PendingCycles,
+    /// The node's side exit, once it has one.
+    side_exit: Option<CodeLabel>,
     /// How many of [`COPIES`], from the end, the node has borrowed.
     borrowed: usize,
     /// Only if jumps are counted: see [`count::comes_after`].
@@ -180,7 +180,11 @@ pub(super) fn translates(text: InstructionText) -> bool {
 }
 
 /// The code of a region. Its exits are added to `exits`.
-pub(super) fn region(plan: &Plan, target: Target<'_>, exits: &mut Vec<Exit>) -> Vec<u8> {
+pub(super) fn region(
+    plan: &RegionPlan,
+    target: CodeOptions<'_>,
+    exits: &mut Vec<ExitStub>,
+) -> Vec<u8> {
     let mut a = Assembler::new(target.origin);
     let mut emitter = Emitter {
         starts: plan.nodes.iter().map(|_| (a.label(), None)).collect(),
@@ -192,10 +196,10 @@ pub(super) fn region(plan: &Plan, target: Target<'_>, exits: &mut Vec<Exit>) -> 
         ways_out: Vec::new(),
         node: &plan.nodes[0],
         index: 0,
-        facts: Facts::default(),
-        before: Lag::default(),
-        lag: Lag::default(),
-        doubt: None,
+        facts: KnownState::default(),
+        before: PendingCycles::default(),
+        pending: PendingCycles::default(),
+        side_exit: None,
         borrowed: COPIES.len(),
         known_operands: Vec::new(),
         comes_after: target.jumps.map(|_| count::comes_after(plan)).unwrap_or_default(),
@@ -210,39 +214,39 @@ impl Emitter<'_> {
         self.check_clock(0, When::Never);
         self.a.constant(RAX, self.target.counter);
         x86!(self.a; Sub_rm32_imm32 at(RAX, 0), 1;);
-        self.leave_before(When::Equal, Reason::Outgrown);
+        self.leave_before(When::Equal, ExitReason::TierUp);
         self.check_arrivals_at_entry();
         if let Some(key) = self.plan.key {
             x86!(self.a; Cmp_rm8_imm8 cpu(offset::KEY), key as i32;);
-            self.leave_before(When::NotEqual, Reason::Key);
+            self.leave_before(When::NotEqual, ExitReason::Key);
         }
-        self.plan.guesses.iter().for_each(|&guess| self.check_guess(guess));
+        self.plan.guards.iter().for_each(|&guard| self.check_guard(guard));
         self.give_back();
     }
 
     fn instruction(&mut self, index: usize) {
-        let (node, (label, lag)) = (&self.plan.nodes[index], &mut self.starts[index]);
+        let (node, (label, pending)) = (&self.plan.nodes[index], &mut self.starts[index]);
         self.a.bind(*label);
-        self.before = *lag.get_or_insert_default();
-        (self.node, self.index, self.facts, self.doubt) = (node, index, node.facts, None);
-        self.lag = self.before;
-        node.guesses.iter().flatten().for_each(|&guess| self.check_guess(guess));
+        self.before = *pending.get_or_insert_default();
+        (self.node, self.index, self.facts, self.side_exit) = (node, index, node.facts, None);
+        self.pending = self.before;
+        node.guards.iter().flatten().for_each(|&guard| self.check_guard(guard));
         match node.method {
             Method::Trap => return self.trap(),
             Method::Interpret => return self.interpret(),
             Method::Translate => {}
         }
         if node.subject.is_some() && self.facts.indexed(node.fetched) != node.subject {
-            return self.doubt(When::Always);
+            return self.side_exit(When::Always);
         }
         if node.second_byte == SecondByte::Storage {
             self.check_arrivals(
-                Place { index: Register::None, offset: node.address as i32 + 1 },
+                CheckedOperand { index: Register::None, offset: node.address as i32 + 1 },
                 1,
             );
         }
-        self.lag.time += node.cost(self.target.timing);
-        self.lag.instructions += 1;
+        self.pending.time += node.cost(self.target.timing);
+        self.pending.instructions += 1;
         let opcode = node.text.opcode();
         chapter(opcode).expect("the node's method says that there is code")(self);
         if !opcode.has(Traits::BRANCHES) {
@@ -251,24 +255,25 @@ impl Emitter<'_> {
         }
     }
 
-    /// Sets aside the code at `label`, which `emit` will make.
-    fn aside(&mut self, label: Label, emit: impl FnOnce(&mut Emitter<'_>) + 'static) {
-        let (index, lags, doubt) = (self.index, (self.before, self.lag), self.doubt);
-        self.asides.push(Aside {
+    /// Adds a cold path at `label`, which `emit` will make.
+    fn cold_path(&mut self, label: CodeLabel, emit: impl FnOnce(&mut Emitter<'_>) + 'static) {
+        let (index, lags, side_exit) = (self.index, (self.before, self.pending), self.side_exit);
+        self.asides.push(ColdPath {
             label,
             index,
             facts: self.facts,
             lags,
-            doubt,
+            side_exit,
             emit: Box::new(emit),
         });
     }
 
     fn finish(mut self) -> Vec<u8> {
-        while let Some(Aside { label, index, facts, lags, doubt, emit }) = self.asides.pop() {
+        while let Some(ColdPath { label, index, facts, lags, side_exit, emit }) = self.asides.pop()
+        {
             self.a.bind(label);
-            (self.node, self.index, self.doubt) = (&self.plan.nodes[index], index, doubt);
-            ((self.before, self.lag), self.facts) = (lags, facts);
+            (self.node, self.index, self.side_exit) = (&self.plan.nodes[index], index, side_exit);
+            ((self.before, self.pending), self.facts) = (lags, facts);
             emit(&mut self);
         }
         for (label, exit) in std::mem::take(&mut self.ways_out) {
@@ -278,12 +283,12 @@ impl Emitter<'_> {
         self.a.finish()
     }
 
-    fn check_guess(&mut self, (register, address): (usize, u32)) {
+    fn check_guard(&mut self, (register, address): (usize, u32)) {
         if self.facts.addresses[register].is_none() {
             self.facts.addresses[register] = Some(address);
             self.sum(EAX, [register, 0], -(address as i32));
             x86!(self.a; Test_EAX_imm32 EAX, Address::MASK as i32;);
-            self.leave_before(When::NotEqual, Reason::Guess(register as u8, address));
+            self.leave_before(When::NotEqual, ExitReason::Guard(register as u8, address));
         }
     }
 
@@ -293,14 +298,20 @@ impl Emitter<'_> {
     }
 
     /// Returns to Rust `when` the flags say so. Gives the label of the code that does.
-    fn leave(&mut self, when: When, reason: Reason, address: Option<u32>, lag: Lag) -> Label {
+    fn leave(
+        &mut self,
+        when: When,
+        reason: ExitReason,
+        address: Option<u32>,
+        pending: PendingCycles,
+    ) -> CodeLabel {
         let (label, exit) = (self.a.label(), self.exits.len());
-        self.exits.push(Exit {
+        self.exits.push(ExitStub {
             reason,
             region: self.target.region,
             address,
-            lag,
-            ..Exit::DISPATCH
+            pending,
+            ..ExitStub::DISPATCH
         });
         if when == When::Always {
             self.a.bind(label);
@@ -312,17 +323,17 @@ impl Emitter<'_> {
         label
     }
 
-    fn leave_before(&mut self, when: When, reason: Reason) {
+    fn leave_before(&mut self, when: When, reason: ExitReason) {
         self.leave(when, reason, Some(self.node.address), self.before);
     }
 
     /// Leaves the instruction to the interpreter `when` the flags say so.
-    fn doubt(&mut self, when: When) {
-        if let Some(label) = self.doubt {
+    fn side_exit(&mut self, when: When) {
+        if let Some(label) = self.side_exit {
             self.a.jump(when, label);
         } else {
-            self.doubt =
-                Some(self.leave(when, Reason::Doubt, Some(self.node.address), self.before));
+            self.side_exit =
+                Some(self.leave(when, ExitReason::SideExit, Some(self.node.address), self.before));
         }
     }
 
@@ -336,21 +347,21 @@ impl Emitter<'_> {
         }
     }
 
-    /// Moves the clock and the count so that they lag by `lag`. Uses RAX.
-    fn settle(&mut self, lag: Lag) {
-        if self.lag.time != lag.time {
-            self.later(NOW, self.lag.time - lag.time);
+    /// Moves the clock and the count so that they lag by `pending`. Uses RAX.
+    fn settle(&mut self, pending: PendingCycles) {
+        if self.pending.time != pending.time {
+            self.later(NOW, self.pending.time - pending.time);
         }
-        if self.lag.instructions != lag.instructions {
-            x86!(self.a; Add_rm64_imm32 COUNT, (self.lag.instructions - lag.instructions) as i32;);
+        if self.pending.instructions != pending.instructions {
+            x86!(self.a; Add_rm64_imm32 COUNT, (self.pending.instructions - pending.instructions) as i32;);
         }
-        self.lag = lag;
+        self.pending = pending;
     }
 
     /// Leaves unless there is time for node `to` and what follows it. If there is, jumps to it
     /// (`jump` is `Always`) or goes straight on (`Never`).
     fn check_clock(&mut self, to: usize, jump: When) {
-        self.later(RAX, self.lag.time + self.plan.reach(to));
+        self.later(RAX, self.pending.time + self.plan.reach(to));
         x86!(self.a; Cmp_r64_rm64 RAX, cpu(offset::DEADLINE););
         let when = if jump == When::Always {
             self.a.jump(When::Below, self.starts[to].0);
@@ -358,7 +369,7 @@ impl Emitter<'_> {
         } else {
             When::NotBelow
         };
-        self.leave(when, Reason::Deadline, Some(self.plan.nodes[to].address), self.lag);
+        self.leave(when, ExitReason::Deadline, Some(self.plan.nodes[to].address), self.pending);
     }
 
     fn node_at(&self, address: u32) -> Option<usize> {
@@ -371,8 +382,8 @@ impl Emitter<'_> {
             x86!(self.a; Mov_r32_imm32 EDX, address as i32;);
             return self.dispatch();
         };
-        let lag = *self.starts[to].1.get_or_insert(self.lag);
-        self.settle(lag);
+        let pending = *self.starts[to].1.get_or_insert(self.pending);
+        self.settle(pending);
         let jump = if is_last && to == self.index + 1 { When::Never } else { When::Always };
         if self.plan.is_checked(self.index, to) {
             self.check_clock(to, jump);
@@ -385,13 +396,13 @@ impl Emitter<'_> {
     fn go_if(&mut self, when: When, address: u32) {
         if let Some(to) = self.node_at(address)
             && !self.plan.is_checked(self.index, to)
-            && *self.starts[to].1.get_or_insert(self.lag) == self.lag
+            && *self.starts[to].1.get_or_insert(self.pending) == self.pending
         {
             return self.a.jump(when, self.starts[to].0);
         }
         let label = self.a.label();
         self.a.jump(when, label);
-        self.aside(label, move |emitter| emitter.go(address, false));
+        self.cold_path(label, move |emitter| emitter.go(address, false));
     }
 
     /// Goes on at the address in EDX, within the region if it is one that has been seen.
@@ -406,13 +417,13 @@ impl Emitter<'_> {
         let elsewhere = self.a.label();
         x86!(self.a; Cmp_rm32_imm32 EDX, likeliest.address as i32;);
         self.a.jump(When::NotEqual, elsewhere);
-        self.aside(elsewhere, |emitter| emitter.dispatch());
+        self.cold_path(elsewhere, |emitter| emitter.dispatch());
         self.go(likeliest.address, true);
     }
 
     /// Goes on in whichever region starts at the address in EDX.
     fn dispatch(&mut self) {
-        self.settle(Lag::default());
+        self.settle(PendingCycles::default());
         self.a.jump_to(When::Always, self.target.runtime.dispatch);
     }
 
@@ -439,7 +450,7 @@ impl Emitter<'_> {
         })
     }
 
-    /// Where a new value for a general register is best formed, once no doubt is left.
+    /// Where a new value for a general register is best formed, once no side exit is left.
     fn result_for(&self, register: usize) -> Register {
         self.copy_of(register).unwrap_or(EAX)
     }

@@ -23,7 +23,7 @@ impl Emitter<'_> {
         self.second_byte(ECX);
         x86!(self.a; Cmp_rm32_imm32 ECX, most as i32;);
         self.a.jump(When::NotBelow, longer);
-        self.aside(longer, |emitter| {
+        self.cold_path(longer, |emitter| {
             emitter.call_with_fields();
             emitter.give_back();
             emitter.go(emitter.node.next(), false);
@@ -35,7 +35,7 @@ impl Emitter<'_> {
     /// Charges for the bytes up to and with the one whose index is in RSI, which is lost.
     fn charge_bytes(&mut self) {
         let per_byte = self.target.timing.of(self.node.text.opcode()).n1;
-        self.lag.time += i64::from(per_byte);
+        self.pending.time += i64::from(per_byte);
         self.charge_each(RSI, per_byte);
     }
 
@@ -47,7 +47,7 @@ impl Emitter<'_> {
         let from = self.place(EDX, self.second_address(), VECTOR, 1);
         self.lead(to, from, 1);
         x86!(self.a; Cmp_r32_rm32 ECX, ESI;);
-        self.doubt(When::Below);
+        self.side_exit(When::Below);
         self.check_keys(to, VECTOR, 1);
         x86!(self.a;
             Lea_r64_m RCX, absolute(self.target.runtime.prefixes + VECTOR as u64 - 1); Sub_r64_rm64 RCX, RSI;
@@ -55,7 +55,7 @@ impl Emitter<'_> {
             VEX_Vmovddup_xmm_xmmm64 XMM2, self.literal(STORE_MARKS); VEX_Vpand_xmm_xmm_xmmm128 XMM2, XMM2, XMM0;
             VEX_Vptest_xmm_xmmm128 XMM2, to.marks(0);
         );
-        self.doubt(When::NotEqual);
+        self.side_exit(When::NotEqual);
         x86!(self.a;
             VEX_Vpand_xmm_xmm_xmmm128 XMM3, XMM0, from.at(0); VEX_Vmovq_xmm_xmmm64 XMM1, to.at(0);
             VEX_Vmovhps_xmm_xmm_m64 XMM1, XMM1, to.at(8); VEX_Vpandn_xmm_xmm_xmmm128 XMM0, XMM0, XMM1;
@@ -117,7 +117,7 @@ impl Emitter<'_> {
         let field = self.place(EAX, self.first_address(), length.unwrap_or(256), 1);
         self.table();
         // Only the bytes that are looked at take time.
-        self.lag.time -= i64::from(formula.n1) * length.unwrap_or(0) as i64;
+        self.pending.time -= i64::from(formula.n1) * length.unwrap_or(0) as i64;
         let (round, found, done) = (self.a.label(), self.a.label(), self.a.label());
         x86!(self.a; Lea_r64_m R8, field.at(0); Xor_r32_rm32 ESI, ESI;);
         self.a.bind(round);

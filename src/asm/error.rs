@@ -3,10 +3,10 @@
 use std::{collections::HashSet, ops::Range};
 
 use super::{
-    library::Library,
+    library::SourceLibrary,
     options::setting,
     scan::is_symbol_byte,
-    statement::{Line, Place, Statement},
+    statement::{CardRange, ExpandedLine, Statement},
 };
 use crate::results::Diagnostic;
 
@@ -15,18 +15,18 @@ pub(super) const REPORT_LIMIT: usize = 100;
 
 /// What is wrong with a statement. The pass that meets it knows which statement that is.
 #[derive(Clone, Debug)]
-pub(super) struct Fault {
+pub(super) struct AsmError {
     pub(super) message: String,
     /// The offending text. Without any, the whole statement is marked.
     pub(super) text: String,
     pub(super) help: Option<String>,
-    pub(super) kind: FaultKind,
+    pub(super) kind: AsmErrorKind,
     /// What is wrong in a file that the statement names.
     pub(super) cause: Option<Diagnostic>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum FaultKind {
+pub(super) enum AsmErrorKind {
     Error,
     /// An error whose text is a symbol that has no value.
     Undefined,
@@ -35,22 +35,22 @@ pub(super) enum FaultKind {
     Extension,
 }
 
-pub(super) type Checked<T> = Result<T, Fault>;
+pub(super) type Checked<T> = Result<T, AsmError>;
 
-impl Fault {
+impl AsmError {
     pub(super) fn new(message: impl Into<String>, text: &str) -> Self {
         let (message, text) = (message.into(), text.to_owned());
-        Self { message, text, help: None, kind: FaultKind::Error, cause: None }
+        Self { message, text, help: None, kind: AsmErrorKind::Error, cause: None }
     }
 
     pub(super) fn warning(message: impl Into<String>, text: &str) -> Self {
-        Self { kind: FaultKind::Warning, ..Self::new(message, text) }
+        Self { kind: AsmErrorKind::Warning, ..Self::new(message, text) }
     }
 
     /// The use of `what`, which IBM's assemblers lack.
     pub(super) fn extension(what: &str, text: &str) -> Self {
         let message = format!("IBM's assemblers do not take {what}");
-        Self { kind: FaultKind::Extension, ..Self::new(message, text) }
+        Self { kind: AsmErrorKind::Extension, ..Self::new(message, text) }
     }
 
     pub(super) fn unreadable(member: &str, cause: Diagnostic) -> Self {
@@ -60,16 +60,16 @@ impl Fault {
 
     /// The same mistake, in a place where it does not change the program.
     pub(super) fn harmless(self) -> Self {
-        if self.is_error() { Self { kind: FaultKind::Warning, ..self } } else { self }
+        if self.is_error() { Self { kind: AsmErrorKind::Warning, ..self } } else { self }
     }
 
     pub(super) fn is_error(&self) -> bool {
-        matches!(self.kind, FaultKind::Error | FaultKind::Undefined)
+        matches!(self.kind, AsmErrorKind::Error | AsmErrorKind::Undefined)
     }
 
     pub(super) fn undefined(name: &str) -> Self {
         let message = format!("the symbol `{name}` is not defined");
-        Self { kind: FaultKind::Undefined, ..Self::new(message, name) }
+        Self { kind: AsmErrorKind::Undefined, ..Self::new(message, name) }
     }
 
     pub(super) fn help(self, help: impl Into<String>) -> Self {
@@ -77,9 +77,9 @@ impl Fault {
     }
 
     /// Shows the fault in the source. One in a generated statement is shown at the macro call.
-    pub(super) fn diagnostic(&self, line: &Line, library: &Library) -> Diagnostic {
+    pub(super) fn diagnostic(&self, line: &ExpandedLine, library: &SourceLibrary) -> Diagnostic {
         let diagnostic = match self.kind {
-            FaultKind::Warning => Diagnostic::warning(&self.message),
+            AsmErrorKind::Warning => Diagnostic::warning(&self.message),
             _ => Diagnostic::error(&self.message),
         };
         let place = line.call.unwrap_or(line.statement.place);
@@ -103,7 +103,7 @@ impl Fault {
             ));
         }
         let Statement { operands, remarks, .. } = &*line.statement;
-        if self.kind != FaultKind::Warning && operands.ends_with(',') && !remarks.is_empty() {
+        if self.kind != AsmErrorKind::Warning && operands.ends_with(',') && !remarks.is_empty() {
             diagnostic = diagnostic.help("a blank ends the operands, even after a comma");
         }
         let cards = library.cards(line.statement.place);
@@ -113,7 +113,11 @@ impl Fault {
         self.help.iter().fold(diagnostic, Diagnostic::help)
     }
 
-    fn locate<'a>(&self, place: Place, library: &'a Library) -> (usize, &'a str, Range<usize>) {
+    fn locate<'a>(
+        &self,
+        place: CardRange,
+        library: &'a SourceLibrary,
+    ) -> (usize, &'a str, Range<usize>) {
         let cards = library.cards(place);
         let found = cards
             .iter()
@@ -144,33 +148,34 @@ fn find_word(card: &str, text: &str) -> Option<Range<usize>> {
 
 /// The faults of an assembly, each with the index of its line.
 #[derive(Debug)]
-pub(super) struct Log {
-    pub(super) entries: Vec<(usize, Fault)>,
+pub(super) struct ErrorLog {
+    pub(super) entries: Vec<(usize, AsmError)>,
     errors: usize,
     warnings: usize,
     is_strict: bool,
 }
 
-impl Log {
+impl ErrorLog {
     pub(super) fn new(is_strict: bool) -> Self {
         Self { entries: Vec::new(), errors: 0, warnings: 0, is_strict }
     }
 
     /// Whether adding `fault` would change what is reported.
-    pub(super) fn wants(&self, fault: &Fault) -> bool {
-        let is_shown = self.is_strict || fault.kind != FaultKind::Extension;
+    pub(super) fn wants(&self, fault: &AsmError) -> bool {
+        let is_shown = self.is_strict || fault.kind != AsmErrorKind::Extension;
         fault.is_error() || is_shown && self.warnings <= REPORT_LIMIT
     }
 
-    pub(super) fn add(&mut self, line: usize, mut fault: Fault) {
-        let is_same = |(at, known): &(usize, Fault)| *at == line && known.message == fault.message;
+    pub(super) fn add(&mut self, line: usize, mut fault: AsmError) {
+        let is_same =
+            |(at, known): &(usize, AsmError)| *at == line && known.message == fault.message;
         if !self.wants(&fault) || !fault.is_error() && self.entries.iter().any(is_same) {
             return;
         }
         let count = if fault.is_error() {
             &mut self.errors
         } else {
-            fault.kind = FaultKind::Warning;
+            fault.kind = AsmErrorKind::Warning;
             &mut self.warnings
         };
         *count += 1;
@@ -189,12 +194,16 @@ impl Log {
     }
 
     /// Every fault, in the order of the source.
-    pub(super) fn diagnostics(&mut self, lines: &[Line], library: &Library) -> Vec<Diagnostic> {
+    pub(super) fn diagnostics(
+        &mut self,
+        lines: &[ExpandedLine],
+        library: &SourceLibrary,
+    ) -> Vec<Diagnostic> {
         // What is a warning in a macro's definition is an error when a call reaches it.
         let key =
-            |(at, fault): &(usize, Fault)| (lines[*at].statement.place, fault.message.clone());
+            |(at, fault): &(usize, AsmError)| (lines[*at].statement.place, fault.message.clone());
         let errors: HashSet<_> =
-            self.entries.iter().filter(|it| it.1.is_error()).map(key).collect();
+            self.entries.iter().filter(|entry| entry.1.is_error()).map(key).collect();
         self.entries.retain(|entry| entry.1.is_error() || !errors.contains(&key(entry)));
         self.entries.sort_by_key(|(line, _)| *line);
         let shown = self.entries.iter().map(|(at, fault)| fault.diagnostic(&lines[*at], library));

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use crate::{
-    experiment::{Experiment, Keep, Run},
+    experiment::{Experiment, OutputFile, Run},
     media::{
         file::{self, Stamp},
         library::Medium,
@@ -13,7 +13,7 @@ use crate::{
 };
 
 pub(super) struct Copies {
-    pub(super) keep: Keep,
+    pub(super) keep: OutputFile,
     /// The first file. Its lock stands for those numbered after it.
     file: LockedFile,
     /// What became of each of the keep's items.
@@ -33,7 +33,10 @@ pub(super) enum Written {
 }
 
 impl Copies {
-    pub(super) fn open(keep: &Keep, warnings: &mut Vec<Diagnostic>) -> Result<Self, Diagnostic> {
+    pub(super) fn open(
+        keep: &OutputFile,
+        warnings: &mut Vec<Diagnostic>,
+    ) -> Result<Self, Diagnostic> {
         let file = LockedFile::open(&keep.path, warnings)?;
         Ok(Self { keep: keep.clone(), file, results: Vec::new() })
     }
@@ -58,15 +61,16 @@ impl Copies {
         has_failed: bool,
     ) -> Result<Written, Diagnostic> {
         self.file.locate().map_err(|error| file::unwritable(&self.keep.path, &error))?;
-        let kept = Keep { path: self.file.path().to_owned(), ..self.keep.clone() }.path_of(index);
-        let has_good_file = Stamp::of(&kept).is_some_and(|it| it.length > 0);
+        let kept =
+            OutputFile { path: self.file.path().to_owned(), ..self.keep.clone() }.path_of(index);
+        let has_good_file = Stamp::of(&kept).is_some_and(|stamp| stamp.length > 0);
         if has_good_file && self.is_blank(run, medium) {
             return Ok(Written::Nowhere);
         }
         let is_beside = has_good_file && has_failed;
         let path = if is_beside { file::labelled(&kept, "partial") } else { kept.clone() };
         self.keep.check_kind(&path)?;
-        let image = self.keep.image(run, medium.map(|it| &it.contents))?;
+        let image = self.keep.image(run, medium.map(|medium| &medium.contents))?;
         if path == self.file.path() {
             self.file.replace(&image).map_err(|error| file::unwritable(&path, &error))?;
         } else {
@@ -81,7 +85,9 @@ impl Copies {
         let media = run.system.machine.media();
         match medium {
             Some(it) => !it.usage.is_changed && media.origin(it).is_none(),
-            None => run.device(self.keep.device).and_then(|it| it.output_length()) == Some(0),
+            None => {
+                run.device(self.keep.device).and_then(|device| device.output_length()) == Some(0)
+            }
         }
     }
 }

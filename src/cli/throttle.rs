@@ -4,13 +4,13 @@ use std::time::{Duration, Instant};
 
 use crate::{arch::Time, experiment::Run};
 
-pub(super) struct Pace {
+pub(super) struct Throttle {
     /// The machine's clock when it was last looked at, and the host's time that goes with that.
     clock: Time,
     due: Instant,
 }
 
-impl Pace {
+impl Throttle {
     /// How much process time passes between two sleeps.
     pub(super) const SLICE: Time = Time::from_millis(20);
 

@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeSet, ops::Range};
 
-use super::operation::Operation;
+use super::operation::IoOperation;
 use crate::{Command, DeviceEvent, Time};
 
 /// How many records are kept, and how many bytes of each.
@@ -14,11 +14,11 @@ const UNREPEATED_LIMIT: usize = 4096;
 
 /// It is no part of a snapshot, since no case is saved while it runs.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Aftermath {
+pub(crate) struct Consequences {
     /// The first command that had its data spoiled, or was not carried out.
     pub(crate) harmed: Option<Command>,
     /// The reads and searches that were harmed, and have not gone well since.
-    unrepeated: BTreeSet<Operation>,
+    unrepeated: BTreeSet<IoOperation>,
     /// The parts of the device's printout or deck that harmed commands have made.
     pub(crate) spoiled_output: Vec<Range<usize>>,
     /// The first records since the failure, the harmed ones both as they were and as they became.
@@ -28,11 +28,11 @@ pub(crate) struct Aftermath {
     /// The device's last command but sense has failed.
     pub(crate) is_failing: bool,
     /// The failing operation in hand, and how long the device's output was before it.
-    in_hand: Option<(Operation, usize)>,
+    in_hand: Option<(IoOperation, usize)>,
     first_failed: Option<Command>,
 }
 
-impl Aftermath {
+impl Consequences {
     /// Whether each read or search that was harmed has been repeated, and gone well.
     pub(crate) fn has_reread(&self) -> bool {
         self.unrepeated.is_empty()
@@ -40,7 +40,7 @@ impl Aftermath {
 
     pub(super) fn begin(
         &mut self,
-        operation: Operation,
+        operation: IoOperation,
         fails: bool,
         event: &DeviceEvent<'_>,
         now: Time,

@@ -4,13 +4,13 @@ use crate::{machine::Machine, media::transcript::Transcript};
 
 /// It reads each part of the output once, so the cost does not grow with the paper.
 #[derive(Clone, Debug)]
-pub(super) struct Lookout {
+pub(super) struct ConsoleMatcher {
     pub(super) text: String,
     /// No occurrence begins before this byte of the output.
     pub(super) mark: usize,
 }
 
-impl Lookout {
+impl ConsoleMatcher {
     /// Watches what the console of `machine` prints from now on.
     pub(super) fn new(text: &str, machine: &Machine) -> Self {
         let mark = machine.console_messages().map_or(0, Transcript::len);

@@ -12,25 +12,25 @@ use crate::{
 const MOST_KINDS: usize = 2_000;
 
 #[derive(Default)]
-pub(crate) struct Survey {
+pub(crate) struct TraceSummary {
     records: u64,
     /// The last reading of each clock.
     clocks: (Time, Time),
     /// By event and name.
-    kinds: BTreeMap<(String, String), Kind>,
-    devices: BTreeMap<String, Device>,
+    kinds: BTreeMap<(String, String), KindCounts>,
+    devices: BTreeMap<String, DeviceSummary>,
     /// By class.
     latencies: BTreeMap<String, Histogram>,
 }
 
-struct Kind {
+struct KindCounts {
     count: u64,
     first: Time,
     last: Time,
 }
 
 #[derive(Default)]
-struct Device {
+struct DeviceSummary {
     commands: u64,
     bytes: u64,
     interruptions: u64,
@@ -38,7 +38,7 @@ struct Device {
     faults: u64,
 }
 
-impl Survey {
+impl TraceSummary {
     pub(crate) fn add(&mut self, row: &Row) {
         let (event, now) = (row.get(Field::Event), row.time(Field::Process));
         self.records += 1;
@@ -51,7 +51,7 @@ impl Survey {
         if self.kinds.len() >= MOST_KINDS && !self.kinds.contains_key(&key) {
             key = ("others".into(), String::new());
         }
-        let kind = self.kinds.entry(key).or_insert(Kind { count: 0, first: now, last: now });
+        let kind = self.kinds.entry(key).or_insert(KindCounts { count: 0, first: now, last: now });
         (kind.count, kind.last) = (kind.count.saturating_add(count), kind.last.max(now));
         if let ("interruption", class @ ("io" | "external" | "machine-check")) =
             (event, row.get(Field::Class))
@@ -70,7 +70,7 @@ impl Survey {
 
     pub(crate) fn tables(&self) -> Vec<Table> {
         let mut kinds = Table::new("Events", &["Event", "Name", "Count", "First", "Last"]);
-        for ((event, name), &Kind { count, first, last }) in &self.kinds {
+        for ((event, name), &KindCounts { count, first, last }) in &self.kinds {
             let (event, name) = (event.as_str().into(), name.as_str().into());
             kinds.rows.push(vec![event, name, count.into(), first.into(), last.into()]);
         }
@@ -93,7 +93,7 @@ impl Survey {
     }
 }
 
-impl Device {
+impl DeviceSummary {
     fn add(&mut self, row: &Row) {
         match row.get(Field::Event) {
             "command" => self.commands += 1,

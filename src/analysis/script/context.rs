@@ -9,8 +9,8 @@ use rhai::Dynamic;
 
 use super::{
     findings::Findings,
-    links::Link,
-    value::{self, Answer},
+    links::SavedLinkage,
+    value::{self, ScriptResult},
 };
 use crate::{Address, Context, Entry, Guest, Setup, Symbols};
 
@@ -19,10 +19,11 @@ const MOST_PRINTED: usize = 1 << 20;
 
 /// A function that scripts call: how it is written, with `?` after what may be left out, and what
 /// it does. Arguments that are left out are `()`.
-pub(super) type Function = (&'static str, fn(&mut Scene<'_, '_>, &[Dynamic; 4]) -> Answer);
+pub(super) type Function =
+    (&'static str, fn(&mut ScriptContext<'_, '_>, &[Dynamic; 4]) -> ScriptResult);
 
 /// What a script's top level gathers.
-pub(super) struct Loading<'a> {
+pub(super) struct TopLevel<'a> {
     pub(super) setup: &'a Setup<'a>,
     pub(super) settings: &'a BTreeMap<String, serde_json::Value>,
     /// The settings that the script has asked for.
@@ -30,11 +31,11 @@ pub(super) struct Loading<'a> {
     /// The hooks that it defines, and those that it has linked by name.
     pub(super) hooks: Vec<String>,
     pub(super) linked: BTreeSet<String>,
-    pub(super) links: Vec<Link>,
+    pub(super) links: Vec<SavedLinkage>,
     pub(super) notes: Vec<String>,
 }
 
-impl<'a> Loading<'a> {
+impl<'a> TopLevel<'a> {
     pub(super) fn new(
         setup: &'a Setup<'a>,
         settings: &'a BTreeMap<String, serde_json::Value>,
@@ -45,50 +46,52 @@ impl<'a> Loading<'a> {
     }
 }
 
-pub(super) enum Access<'a, 'b> {
-    Loading(&'a mut Loading<'b>),
+pub(super) enum GuestAccess<'a, 'b> {
+    Loading(&'a mut TopLevel<'b>),
     Device(&'a mut Context<'b>),
     Guest(&'a mut Guest<'b>),
 }
 
-pub(super) struct Scene<'a, 'b> {
-    pub(super) access: Access<'a, 'b>,
+pub(super) struct ScriptContext<'a, 'b> {
+    pub(super) access: GuestAccess<'a, 'b>,
     pub(super) symbols: &'a Symbols,
     pub(super) findings: &'a mut Findings,
     printed: usize,
 }
 
-/// A [`Scene`] with its lifetimes hidden.
-trait Stage {
-    fn enter(&mut self, act: &mut dyn FnMut(&mut Scene<'_, '_>));
+/// A [`ScriptContext`] with its lifetimes hidden.
+trait DynContext {
+    fn enter(&mut self, act: &mut dyn FnMut(&mut ScriptContext<'_, '_>));
 }
 
-impl Stage for Scene<'_, '_> {
-    fn enter(&mut self, act: &mut dyn FnMut(&mut Scene<'_, '_>)) {
+impl DynContext for ScriptContext<'_, '_> {
+    fn enter(&mut self, act: &mut dyn FnMut(&mut ScriptContext<'_, '_>)) {
         act(self);
     }
 }
 
-environmental::environmental!(stage: trait Stage);
+environmental::environmental!(stage: trait DynContext);
 
-/// Does `act` in the scene that is being played on this thread.
-pub(super) fn in_scene(mut act: impl FnMut(&mut Scene<'_, '_>) -> Answer) -> Answer {
+/// Does `act` in the context of the script that this thread is running.
+pub(super) fn in_context(
+    mut act: impl FnMut(&mut ScriptContext<'_, '_>) -> ScriptResult,
+) -> ScriptResult {
     let mut answer = None;
-    stage::with(|stage| stage.enter(&mut |scene| answer = Some(act(scene))));
-    answer.expect("script code runs only within a scene")
+    stage::with(|stage| stage.enter(&mut |script_context| answer = Some(act(script_context))));
+    answer.expect("script code runs only within a context")
 }
 
-impl<'a, 'b> Scene<'a, 'b> {
+impl<'a, 'b> ScriptContext<'a, 'b> {
     pub(super) fn new(
-        access: Access<'a, 'b>,
+        access: GuestAccess<'a, 'b>,
         symbols: &'a Symbols,
         findings: &'a mut Findings,
     ) -> Self {
         Self { access, symbols, findings, printed: 0 }
     }
 
-    /// Runs script code with this scene within its reach.
-    pub(super) fn play(&mut self, code: impl FnOnce() -> Answer<()>) -> Answer<()> {
+    /// Runs script code with this context within its reach.
+    pub(super) fn play(&mut self, code: impl FnOnce() -> ScriptResult<()>) -> ScriptResult<()> {
         stage::using(self, code)?;
         if self.printed > MOST_PRINTED {
             return Err(format!("one call may print at most {MOST_PRINTED} bytes").into());
@@ -100,39 +103,39 @@ impl<'a, 'b> Scene<'a, 'b> {
         self.printed += text.len() + 1;
         match &mut self.access {
             _ if self.printed > MOST_PRINTED => {}
-            Access::Loading(loading) => loading.notes.push(text.into()),
-            Access::Device(context) => context.emit(Entry::Note(text.into())),
-            Access::Guest(guest) => guest.emit(Entry::Note(text.into())),
+            GuestAccess::Loading(loading) => loading.notes.push(text.into()),
+            GuestAccess::Device(context) => context.emit(Entry::Note(text.into())),
+            GuestAccess::Guest(guest) => guest.emit(Entry::Note(text.into())),
         }
     }
 
-    pub(super) fn loading(&mut self) -> Answer<&mut Loading<'b>> {
+    pub(super) fn loading(&mut self) -> ScriptResult<&mut TopLevel<'b>> {
         match &mut self.access {
-            Access::Loading(loading) => Ok(loading),
+            GuestAccess::Loading(loading) => Ok(loading),
             _ => Err("this belongs at the top level of the script, outside its hooks".into()),
         }
     }
 
-    pub(super) fn context(&mut self) -> Answer<&mut Context<'b>> {
+    pub(super) fn context(&mut self) -> ScriptResult<&mut Context<'b>> {
         match &mut self.access {
-            Access::Loading(_) => Err("the run has not begun; do this in `on_start`".into()),
-            Access::Device(context) => Ok(context),
-            Access::Guest(guest) => Ok(guest),
+            GuestAccess::Loading(_) => Err("the run has not begun; do this in `on_start`".into()),
+            GuestAccess::Device(context) => Ok(context),
+            GuestAccess::Guest(guest) => Ok(guest),
         }
     }
 
-    pub(super) fn guest(&mut self) -> Answer<&mut Guest<'b>> {
+    pub(super) fn guest(&mut self) -> ScriptResult<&mut Guest<'b>> {
         match &mut self.access {
-            Access::Loading(_) => Err("the run has not begun; do this in `on_start`".into()),
-            Access::Device(_) => Err("the CPU is not stopped in a device's hook; call \
+            GuestAccess::Loading(_) => Err("the run has not begun; do this in `on_start`".into()),
+            GuestAccess::Device(_) => Err("the CPU is not stopped in a device's hook; call \
                                       `set_alarm(0)`, and do this in `on_alarm`"
                 .into()),
-            Access::Guest(guest) => Ok(guest),
+            GuestAccess::Guest(guest) => Ok(guest),
         }
     }
 
     /// A symbol with any offset, or the low 24 bits of a word.
-    pub(super) fn address(&self, value: &Dynamic) -> Answer<Address> {
+    pub(super) fn address(&self, value: &Dynamic) -> ScriptResult<Address> {
         if !value.is_string() {
             return Ok(Address::new(value::within(value, 0..=u32::MAX.into())? as u32));
         }

@@ -1,6 +1,6 @@
 //! Keeping what a guest writes: the locks, the saves, and what is done when one fails.
 //!
-//! The keeper belongs to the host. It only looks at a run, so no result depends on when it saves.
+//! The saver belongs to the host. It only looks at a run, so no result depends on when it saves.
 
 mod account;
 mod copy;
@@ -8,9 +8,9 @@ mod own_file;
 
 use std::path::{Path, PathBuf};
 
-pub(crate) use self::account::Account;
+pub(crate) use self::account::SaveReport;
 use self::{copy::Copies, own_file::OwnFile};
-use super::{Experiment, Outcome, Run, outputs::Role};
+use super::{Experiment, Outcome, Run, outputs::OutputRole};
 use crate::{
     arch::DeviceAddress,
     media::{file, library::Medium},
@@ -19,7 +19,7 @@ use crate::{
 
 /// The default keeps nothing.
 #[derive(Default)]
-pub(crate) struct Keeper {
+pub(crate) struct MediaSaver {
     own_files: Vec<OwnFile>,
     copies: Vec<Copies>,
     /// What the operator has saved, as it was then, and where.
@@ -28,11 +28,11 @@ pub(crate) struct Keeper {
     warnings: Vec<Diagnostic>,
 }
 
-impl Keeper {
+impl MediaSaver {
     /// Locks every file that `experiment` writes.
     pub(crate) fn open(experiment: &Experiment) -> Result<Self, Diagnostic> {
-        let mut keeper = Self::default();
-        keeper.take_on(experiment).map(|()| keeper)
+        let mut media_saver = Self::default();
+        media_saver.take_on(experiment).map(|()| media_saver)
     }
 
     /// Locks the files that `experiment` has gained.
@@ -49,7 +49,7 @@ impl Keeper {
         if_changed: impl Fn(&Path) -> Result<(), Diagnostic>,
     ) -> Result<(), Diagnostic> {
         for keep in &experiment.keeps[self.own_files.len() + self.copies.len()..] {
-            if let Role::Copy = keep.role {
+            if let OutputRole::Copy = keep.role {
                 self.copies.push(Copies::open(keep, &mut self.warnings)?);
                 continue;
             }
@@ -88,9 +88,10 @@ impl Keeper {
         let keep = experiment.copy_of(run, device, path)?;
         let medium = run.system.machine.media().on(device);
         let medium = medium.ok_or_else(|| Diagnostic::error(format!("drive {device} is empty")))?;
-        let image = keep.image(run, Some(&medium.contents)).map_err(|it| it.in_file(path))?;
+        let image = keep.image(run, Some(&medium.contents)).map_err(|error| error.in_file(path))?;
         file::replace_with_pieces(path, &image)?;
-        let losses = keep.losses(&medium.contents).into_iter().map(|it| it.in_file(path)).collect();
+        let losses =
+            keep.losses(&medium.contents).into_iter().map(|loss| loss.in_file(path)).collect();
         self.by_operator.retain(|(_, earlier)| !file::is_same(earlier, path));
         self.by_operator.push((medium, path.to_owned()));
         Ok(losses)
@@ -98,14 +99,15 @@ impl Keeper {
 
     /// Where the operator has saved `medium` as it is now.
     fn operators_copy(&self, medium: &Medium) -> Option<&Path> {
-        let is_it = |it: &Medium| it.id == medium.id && it.contents.is_same(&medium.contents);
+        let is_it =
+            |other: &Medium| other.id == medium.id && other.contents.is_same(&medium.contents);
         self.by_operator.iter().rfind(|(it, _)| is_it(it)).map(|(_, path)| path.as_path())
     }
 
     /// Why each save has failed whose work is in no file yet.
     pub(crate) fn work_at_risk(&self, run: &Run) -> Vec<Diagnostic> {
         let failed = self.saves(run).filter_map(|save| {
-            let is_safe = save.medium.is_some_and(|it| self.operators_copy(&it).is_some());
+            let is_safe = save.medium.is_some_and(|medium| self.operators_copy(&medium).is_some());
             save.result.err().filter(|_| !is_safe)
         });
         failed.collect()
@@ -116,11 +118,15 @@ impl Experiment {
     /// Saves the media of the devices that have `write = true` or `save_to`, as the end of
     /// `vigil360 run` does. One that fails does not stop the rest.
     pub fn save_media(&self, run: &Run) -> Result<(), Diagnostic> {
-        let mut keeper = Keeper::default();
+        let mut media_saver = MediaSaver::default();
         // An earlier call may have changed a file, which is then written whole.
-        keeper.lock(self, |_| Ok(()))?;
-        keeper.save_all(self, run, run.has_ended() && run.summary().outcome != Outcome::Passed);
-        keeper.own_files.iter_mut().for_each(OwnFile::drop_duplicate);
-        keeper.work_at_risk(run).into_iter().next().map_or(Ok(()), Err)
+        media_saver.lock(self, |_| Ok(()))?;
+        media_saver.save_all(
+            self,
+            run,
+            run.has_ended() && run.summary().outcome != Outcome::Passed,
+        );
+        media_saver.own_files.iter_mut().for_each(OwnFile::drop_duplicate);
+        media_saver.work_at_risk(run).into_iter().next().map_or(Ok(()), Err)
     }
 }

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     difference::Difference,
-    line::{self, Fields, abridged, shape},
+    line::{self, FieldMask, abridged, shape},
 };
 use crate::DeviceAddress;
 
@@ -19,17 +19,17 @@ use crate::DeviceAddress;
 const MISSING_LINES_TRIED: usize = 16;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-struct Line {
+struct PrintedLine {
     text: String,
     /// The numbers in it that depend on timing.
-    loose: Fields,
+    loose: FieldMask,
 }
 
 /// What the fault-free run has printed on one device.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(super) struct Paper {
+pub(super) struct BaselineText {
     pub(super) device: DeviceAddress,
-    lines: Vec<Line>,
+    lines: Vec<PrintedLine>,
     /// The order of the lines depends on timing.
     is_unordered: bool,
     /// The shapes of lines that come more or less often, depending on timing.
@@ -41,7 +41,7 @@ pub(super) struct Paper {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 struct Shape {
     /// Each different set of loose numbers that its lines have, the empty one first.
-    masks: BTreeSet<Fields>,
+    masks: BTreeSet<FieldMask>,
     places: BTreeMap<String, Vec<usize>>,
 }
 
@@ -63,7 +63,7 @@ impl Evidence<'_> {
 }
 
 /// A line that the fault-free run lacks.
-struct Stranger<'a> {
+struct ExtraLine<'a> {
     text: &'a str,
     /// Its place among the case's lines, and that of the usual line that was due when it came.
     number: usize,
@@ -74,7 +74,7 @@ struct Stranger<'a> {
 
 /// A case's lines, sorted out.
 #[derive(Default)]
-pub(super) struct Reading<'a> {
+pub(super) struct LineDiff<'a> {
     pub(super) messages: Vec<&'a str>,
     /// The first line that is a false result, with the place at which it came.
     false_line: Option<(&'a str, usize)>,
@@ -87,9 +87,9 @@ pub(super) struct Reading<'a> {
     missing: Vec<usize>,
 }
 
-impl Paper {
+impl BaselineText {
     pub(super) fn new(device: DeviceAddress, lines: &[&str]) -> Self {
-        let lines = lines.iter().map(|&text| Line { text: text.into(), loose: 0 }).collect();
+        let lines = lines.iter().map(|&text| PrintedLine { text: text.into(), loose: 0 }).collect();
         let (floating, index) = Default::default();
         Self { device, lines, is_unordered: false, floating, index }.indexed()
     }
@@ -97,7 +97,7 @@ impl Paper {
     fn indexed(mut self) -> Self {
         self.lines.retain(|line| !self.floating.contains(&shape(&line.text)));
         self.index.clear();
-        for (place, Line { text, loose }) in self.lines.iter().enumerate() {
+        for (place, PrintedLine { text, loose }) in self.lines.iter().enumerate() {
             let shape = self.index.entry(shape(text)).or_default();
             shape.masks.insert(*loose);
             shape.places.entry(line::masked(text, *loose)).or_default().push(place);
@@ -117,7 +117,7 @@ impl Paper {
             own.entry(&line.text).or_default().push(place);
         }
         // Lines with the same text are paired first, and then the others by shape, in order.
-        let mut places: Vec<_> = control.iter().map(|it| own.get_mut(it)?.pop()).collect();
+        let mut places: Vec<_> = control.iter().map(|shape| own.get_mut(shape)?.pop()).collect();
         let mut unpaired = BTreeMap::<String, BTreeSet<usize>>::new();
         for (text, places) in &own {
             unpaired.entry(shape(text)).or_default().extend(places);
@@ -127,7 +127,7 @@ impl Paper {
             *place = unpaired.get_mut(&shape(text)).and_then(BTreeSet::pop_first);
             match *place {
                 Some(place) => {
-                    let Line { text: usual, loose } = &mut learnt.lines[place];
+                    let PrintedLine { text: usual, loose } = &mut learnt.lines[place];
                     *loose |= line::differing_fields(usual, text);
                 }
                 None if own.contains_key(text) => return None,
@@ -141,10 +141,11 @@ impl Paper {
 
     /// The places of the usual lines that `text` can be.
     fn places<'a>(&self, text: &str, shape: &'a Shape, most_errors: u64) -> Option<&'a [usize]> {
-        let exact = shape.masks.iter().find_map(|&it| shape.places.get(&line::masked(text, it)));
+        let exact =
+            shape.masks.iter().find_map(|&mask| shape.places.get(&line::masked(text, mask)));
         let counted = || {
             let places = shape.places.values().next().filter(|_| shape.places.len() == 1)?;
-            let Line { text: usual, loose } = &self.lines[places[0]];
+            let PrintedLine { text: usual, loose } = &self.lines[places[0]];
             line::only_counts_differ(usual, text, *loose, most_errors).then_some(places)
         };
         exact.or_else(counted).map(Vec::as_slice)
@@ -152,7 +153,7 @@ impl Paper {
 
     /// Whether a line that came where the one at `place` was due has a word that is not from data.
     fn has_own_word(&self, text: &str, place: usize, evidence: &Evidence<'_>) -> bool {
-        let near = self.lines.iter().skip(place.saturating_sub(1)).take(3).map(|it| &it.text);
+        let near = self.lines.iter().skip(place.saturating_sub(1)).take(3).map(|line| &line.text);
         // A record that is cut short leaves the end of the one before in the buffer.
         let is_spliced = |column: usize, word: &str| {
             let is_there =
@@ -166,16 +167,16 @@ impl Paper {
         })
     }
 
-    pub(super) fn read<'a>(&self, found: &[&'a str], evidence: &Evidence<'_>) -> Reading<'a> {
-        let mut reading = Reading::default();
+    pub(super) fn read<'a>(&self, found: &[&'a str], evidence: &Evidence<'_>) -> LineDiff<'a> {
+        let mut reading = LineDiff::default();
         // How many lines of each text have come, by the place of the first.
         let (mut times, mut has_come) = (vec![0; self.lines.len()], vec![false; self.lines.len()]);
         let (mut due, mut is_in_message) = (0, false);
-        let mut strangers = Vec::new();
+        let mut extra_lines = Vec::new();
         for (number, &text) in found.iter().enumerate() {
             let shape = shape(text);
             let known = self.index.get(&shape);
-            let places = known.and_then(|it| self.places(text, it, evidence.most_errors));
+            let places = known.and_then(|shape| self.places(text, shape, evidence.most_errors));
             let follows_message = std::mem::take(&mut is_in_message);
             match places {
                 _ if self.floating.contains(&shape) => {}
@@ -194,7 +195,7 @@ impl Paper {
                         continue;
                     };
                     (times[places[0]], has_come[place]) = (times[places[0]] + 1, true);
-                    let Line { text: usual, loose } = &self.lines[place];
+                    let PrintedLine { text: usual, loose } = &self.lines[place];
                     if line::differing_fields(usual, text) & !loose != 0 {
                         reading.statistic.get_or_insert((text, place));
                     }
@@ -212,48 +213,52 @@ impl Paper {
                 }
                 None => {
                     let has_own_word = known.is_none() && self.has_own_word(text, due, evidence);
-                    strangers.push(Stranger { text, number, due, has_own_word });
+                    extra_lines.push(ExtraLine { text, number, due, has_own_word });
                     is_in_message = has_own_word;
                 }
             }
         }
-        self.sort_out(&strangers, &mut has_come, evidence, &mut reading);
+        self.sort_out(&extra_lines, &mut has_come, evidence, &mut reading);
         reading.missing = (0..has_come.len()).filter(|&place| !has_come[place]).collect();
         reading
     }
 
-    /// Parts the `strangers` into messages and false results, now that it is known which of the
+    /// Parts the `extra_lines` into messages and false results, now that it is known which of the
     /// usual lines have come.
     fn sort_out<'a>(
         &self,
-        strangers: &[Stranger<'a>],
+        extra_lines: &[ExtraLine<'a>],
         has_come: &mut [bool],
         evidence: &Evidence<'_>,
-        reading: &mut Reading<'a>,
+        reading: &mut LineDiff<'a>,
     ) {
-        let (messages, others): (Vec<&Stranger<'a>>, Vec<_>) = strangers.iter().partition(|it| {
-            let missing = (it.due..has_come.len()).take_while(|&place| !has_come[place]);
-            let mut missing = missing.take(MISSING_LINES_TRIED);
-            it.has_own_word && !missing.any(|place| self.has_other_data(it.text, place, evidence))
-        });
-        for &&Stranger { text, due, .. } in &messages {
+        let (messages, others): (Vec<&ExtraLine<'a>>, Vec<_>) =
+            extra_lines.iter().partition(|extra_line| {
+                let missing =
+                    (extra_line.due..has_come.len()).take_while(|&place| !has_come[place]);
+                let mut missing = missing.take(MISSING_LINES_TRIED);
+                extra_line.has_own_word
+                    && !missing.any(|place| self.has_other_data(extra_line.text, place, evidence))
+            });
+        for &&ExtraLine { text, due, .. } in &messages {
             if has_come.get(due) == Some(&false) && self.is_report_on_errors(text, due, evidence) {
                 has_come[due] = true;
                 reading.statistic.get_or_insert((text, due));
             }
         }
-        let numbers: BTreeSet<usize> = messages.iter().map(|it| it.number).collect();
-        let end = has_come.iter().rposition(|&it| it).map_or(0, |last| last + 1);
+        let numbers: BTreeSet<usize> = messages.iter().map(|message| message.number).collect();
+        let end = has_come.iter().rposition(|&came| came).map_or(0, |last| last + 1);
         // A message may show the bad record, which the guest then makes good or gives up on.
-        let is_exhibit = |&Stranger { text, number, due, .. }: &Stranger<'_>| {
+        let is_exhibit = |&ExtraLine { text, number, due, .. }: &ExtraLine<'_>| {
             numbers.range(number.saturating_sub(1)..=number + 1).next().is_some()
                 && evidence.has(text)
                 && (has_come.get(due) == Some(&true) || due >= end && !evidence.has_ended_as_asked)
         };
-        let is_heading = |it: &Stranger<'_>| self.is_next_heading(it.text, has_come, numbers.len());
-        let false_line = others.into_iter().find(|it| !is_exhibit(it) && !is_heading(it));
-        reading.false_line = false_line.map(|it| (it.text, it.due));
-        reading.messages = messages.iter().map(|it| it.text).collect();
+        let is_heading =
+            |line: &ExtraLine<'_>| self.is_next_heading(line.text, has_come, numbers.len());
+        let false_line = others.into_iter().find(|line| !is_exhibit(line) && !is_heading(line));
+        reading.false_line = false_line.map(|line| (line.text, line.due));
+        reading.messages = messages.iter().map(|message| message.text).collect();
     }
 
     /// Whether `text` is the line at `place` with other data in its columns, and so with other
@@ -288,7 +293,7 @@ impl Paper {
         let places: BTreeSet<usize> = shape.places.values().flatten().copied().collect();
         let is_apart = |place: &usize| has_come[*place] && !places.contains(&(place + 1));
         places.last().is_some_and(|&last| {
-            let Line { text: usual, loose } = &self.lines[last];
+            let PrintedLine { text: usual, loose } = &self.lines[last];
             line::words(text).next().is_some()
                 && last + 1 < self.lines.len()
                 && places.iter().all(is_apart)
@@ -309,7 +314,7 @@ impl Paper {
         let (text, place) = found.iter().find_map(|&text| {
             let shape = shape(text);
             let place = usual.get_mut(&shape)?.pop()?;
-            let Line { text: usual, loose } = &self.lines[place];
+            let PrintedLine { text: usual, loose } = &self.lines[place];
             let Evidence { most_errors, has_retried, .. } = *evidence;
             let is_false = self.places(text, &self.index[&shape], 0).is_none()
                 && line::has_false_figure((usual, text, *loose), most_errors, has_retried);
@@ -328,7 +333,7 @@ impl Paper {
     }
 
     /// A changed line that has been taken for statistics, and so is no difference.
-    pub(super) fn statistic(&self, reading: &Reading<'_>) -> Option<String> {
+    pub(super) fn statistic(&self, reading: &LineDiff<'_>) -> Option<String> {
         reading.statistic.map(|line| self.in_place_of(line) + " is taken for statistics")
     }
 
@@ -357,7 +362,7 @@ impl Paper {
 
     /// How `reading` differs from the fault-free run. With messages among the lines, headings may
     /// come more often and at other places.
-    pub(super) fn difference(&self, reading: &Reading<'_>, has_messages: bool) -> Difference {
+    pub(super) fn difference(&self, reading: &LineDiff<'_>, has_messages: bool) -> Difference {
         let quoted = |place| self.quoted(place);
         let misplaced = reading.out_of_order.filter(|_| !self.is_unordered && !has_messages);
         let candidates =
@@ -376,7 +381,7 @@ impl Paper {
     }
 
     /// A line that has not come, and that no timing changes.
-    pub(super) fn lost_line(&self, reading: &Reading<'_>) -> Option<&str> {
+    pub(super) fn lost_line(&self, reading: &LineDiff<'_>) -> Option<&str> {
         let mut missing = reading.missing.iter().map(|&place| &self.lines[place]);
         missing.find(|line| line.loose == 0).map(|line| line.text.as_str())
     }

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use super::{Field, Reader, Row};
+use super::{Field, Row, TraceReader};
 use crate::results::{Cell, Diagnostic};
 
 /// How many of the records that they share are shown.
@@ -31,7 +31,7 @@ impl Ignored {
     }
 }
 
-pub(crate) struct Parting {
+pub(crate) struct TraceDiff {
     /// How many records agree, and the last few of them.
     shared: u64,
     last: VecDeque<Row>,
@@ -40,9 +40,9 @@ pub(crate) struct Parting {
     fields: Vec<Field>,
 }
 
-impl Parting {
+impl TraceDiff {
     /// Reads both traces as far as they agree.
-    pub(crate) fn find(traces: [Reader; 2], ignored: &[Ignored]) -> Result<Self, Diagnostic> {
+    pub(crate) fn find(traces: [TraceReader; 2], ignored: &[Ignored]) -> Result<Self, Diagnostic> {
         let drops_repeats = ignored.contains(&Ignored::Time);
         let is_repeat = |row: &Row| row.get(Field::Event) == "repeats";
         let [mut first, mut second] = traces.map(|rows| {
@@ -55,7 +55,7 @@ impl Parting {
             let next = [first.next().transpose()?, second.next().transpose()?];
             let fields: Vec<Field> = match &next {
                 [Some(a), Some(b)] => {
-                    compared.iter().copied().filter(|&it| a.get(it) != b.get(it)).collect()
+                    compared.iter().copied().filter(|&field| a.get(field) != b.get(field)).collect()
                 }
                 _ => Vec::new(),
             };
@@ -91,7 +91,9 @@ impl Parting {
         if let [Some(a), Some(b)] = &self.next
             && a.get(Field::Event) == b.get(Field::Event)
         {
-            lines.extend(self.fields.iter().map(|&it| difference(it, a.get(it), b.get(it))));
+            lines.extend(
+                self.fields.iter().map(|&field| difference(field, a.get(field), b.get(field))),
+            );
         }
         lines.join("\n") + "\n"
     }

@@ -7,12 +7,12 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
-use super::{judge::Versions, usage::Usage};
+use super::{judge::Versions, usage::CommandUse};
 use crate::{
     Address, Command, Context, DeviceAddress, DeviceEvent, Diagnostic, Guest, Host, Linkages,
     Phase, Program, Run, Setup, Time, Until,
-    analysis::Cause,
-    experiment::sweep::Subject,
+    analysis::InterruptSource,
+    experiment::sweep::SweepKind,
     machine::{DeviceClass, Drive},
 };
 
@@ -26,12 +26,12 @@ const SLICES_SO_FAR: u64 = 1000;
 pub(super) enum Site {
     Command(DeviceAddress, Command),
     /// The boundary before an instruction, at which this interruption is enabled.
-    Boundary(Address, Cause),
+    Boundary(Address, InterruptSource),
 }
 
 /// What the fault-free run writes on the way, beyond what it leaves at its end.
 #[derive(Clone, Default, Serialize, Deserialize)]
-pub(super) struct Writing {
+pub(super) struct InterimWrites {
     /// How many blocks it writes on each tape drive.
     pub(super) blocks: BTreeMap<DeviceAddress, usize>,
     /// The tape drives from which it reads after it has written.
@@ -39,7 +39,7 @@ pub(super) struct Writing {
     pub(super) versions: Versions,
 }
 
-impl Writing {
+impl InterimWrites {
     fn note(&mut self, event: &DeviceEvent<'_>) {
         let command = event.ccw.command;
         match event.class {
@@ -63,16 +63,16 @@ impl Writing {
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]
-struct Scout {
-    usages: BTreeMap<DeviceAddress, Vec<Usage>>,
-    writing: Writing,
-    causes: Vec<Cause>,
+struct SiteCounter {
+    usages: BTreeMap<DeviceAddress, Vec<CommandUse>>,
+    writing: InterimWrites,
+    causes: Vec<InterruptSource>,
     addresses: Vec<Address>,
     counts: BTreeMap<Site, u64>,
     has_entered: bool,
 }
 
-impl Program for Scout {
+impl Program for SiteCounter {
     const NAME: &'static str = "campaign";
 
     type Settings = ();
@@ -91,7 +91,7 @@ impl Program for Scout {
         let (command, usages) = (event.ccw.command, self.usages.entry(event.device).or_default());
         match (event.phase, usages.last_mut()) {
             (Phase::Start, last) => {
-                let usage = Usage::new(event, last.as_deref());
+                let usage = CommandUse::new(event, last.as_deref());
                 usages.push(usage);
                 *self.counts.entry(Site::Command(event.device, command)).or_default() += 1;
             }
@@ -144,11 +144,11 @@ impl Visits {
 }
 
 /// What the fault-free run has shown.
-pub(super) struct Survey {
+pub(super) struct Baseline {
     pub(super) sites: BTreeMap<Site, Visits>,
     /// Each device's commands, in turn.
-    pub(super) usages: BTreeMap<DeviceAddress, Vec<Usage>>,
-    pub(super) writing: Writing,
+    pub(super) usages: BTreeMap<DeviceAddress, Vec<CommandUse>>,
+    pub(super) writing: InterimWrites,
     /// The start of the last slice.
     pub(super) last_slice: Time,
     /// The guest came into the routine, enabled or not.
@@ -156,18 +156,18 @@ pub(super) struct Survey {
 }
 
 /// Carries `run` to its end. `watch` sees it after each slice, and may interrupt it.
-pub(super) fn survey(
+pub(super) fn baseline(
     run: &mut Run,
-    subject: &Subject,
+    subject: &SweepKind,
     host: &mut Host<'_>,
     watch: &mut dyn FnMut(&mut Run),
-) -> Result<Survey, Diagnostic> {
+) -> Result<Baseline, Diagnostic> {
     run.load(match subject {
-        Subject::Errors { .. } => Scout::default(),
-        Subject::Interruptions { causes, from, to } => Scout {
+        SweepKind::Errors { .. } => SiteCounter::default(),
+        SweepKind::Interruptions { causes, from, to } => SiteCounter {
             causes: causes.clone(),
             addresses: (from.get() & !1..=to.get()).step_by(2).map(Address::new).collect(),
-            ..Scout::default()
+            ..SiteCounter::default()
         },
     })?;
     let (mut sites, mut start) = (BTreeMap::<Site, Visits>::new(), Time::ZERO);
@@ -175,16 +175,16 @@ pub(super) fn survey(
         let now = run.process_time();
         let end = now + SHORTEST_SLICE.max(Time::from_nanos(now.nanos() / SLICES_SO_FAR));
         let has_ended = run.advance(host, Until::ProcessTime(end));
-        let scout: &Scout = run.program().expect("it was loaded above");
-        for (&site, &count) in &scout.counts {
+        let site_counter: &SiteCounter = run.program().expect("it was loaded above");
+        for (&site, &count) in &site_counter.counts {
             let visits = sites.entry(site).or_default();
             if count > visits.count() {
                 visits.0.push((start, count));
             }
         }
         if has_ended {
-            let Scout { usages, writing, has_entered, .. } = scout.clone();
-            return Ok(Survey { sites, usages, writing, last_slice: start, has_entered });
+            let SiteCounter { usages, writing, has_entered, .. } = site_counter.clone();
+            return Ok(Baseline { sites, usages, writing, last_slice: start, has_entered });
         }
         start = end;
         watch(run);

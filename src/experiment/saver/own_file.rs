@@ -9,8 +9,8 @@ use bytes::Bytes;
 
 use crate::{
     experiment::{
-        Keep, Run,
-        outputs::{Keeping, Role},
+        OutputFile, Run,
+        outputs::{OutputFormat, OutputRole},
         printouts::made_since,
     },
     media::{
@@ -26,7 +26,7 @@ use crate::{
 };
 
 pub(super) struct OwnFile {
-    pub(super) keep: Keep,
+    pub(super) keep: OutputFile,
     pub(super) file: LockedFile,
     held: Held,
     pub(super) has_written: bool,
@@ -58,20 +58,20 @@ fn unwritable(error: io::Error) -> Diagnostic {
 impl OwnFile {
     /// Locks the file. The flag says whether it is still as it was when the experiment read it.
     pub(super) fn open(
-        keep: &Keep,
+        keep: &OutputFile,
         warnings: &mut Vec<Diagnostic>,
     ) -> Result<(Self, bool), Diagnostic> {
         let file = LockedFile::open(&keep.path, warnings)?;
-        let is_empty = file.stamp().is_none_or(|it| it.length == 0);
+        let is_empty = file.stamp().is_none_or(|stamp| stamp.length == 0);
         let (held, is_as_read) = match &keep.role {
-            Role::Medium { found: Some(image), .. } if image.stamp != file.stamp() => {
+            OutputRole::Medium { found: Some(image), .. } if image.stamp != file.stamp() => {
                 (Held::Nothing, false)
             }
-            Role::Medium { found: Some(image), .. } if image.is_other => (Held::Other, true),
-            Role::Medium { found: Some(image), .. } => {
+            OutputRole::Medium { found: Some(image), .. } if image.is_other => (Held::Other, true),
+            OutputRole::Medium { found: Some(image), .. } => {
                 (Held::Medium(image.contents.clone(), image.offsets.clone()), true)
             }
-            Role::Medium { found: None, .. } => (Held::Nothing, is_empty),
+            OutputRole::Medium { found: None, .. } => (Held::Nothing, is_empty),
             _ => (if is_empty { Held::Nothing } else { Held::Other }, true),
         };
         let (has_written, set_aside, failure, overflow, warning) = Default::default();
@@ -87,12 +87,12 @@ impl OwnFile {
         let is_new = self.file.stamp().is_none();
         let medium = run.medium_of(&self.keep);
         let saved = match (&self.keep.role, &medium) {
-            (Role::Medium { .. }, None) => return None,
+            (OutputRole::Medium { .. }, None) => return None,
             (_, Some(medium)) => self.save_medium(run, medium),
             (_, None) => self.save_output(run),
         };
         self.failure = saved.err().map(|error| error.in_file(&self.keep.path));
-        let (device, noun) = (self.keep.device, self.keep.keeping.noun());
+        let (device, noun) = (self.keep.device, self.keep.output_format.noun());
         let cause = match &self.failure {
             Some(error) if let Some(path) = self.overflow_path() => {
                 format!(
@@ -127,8 +127,8 @@ impl OwnFile {
             return Ok(());
         }
         self.look_at_file()?;
-        let offsets = match (&medium.contents, self.keep.keeping) {
-            (Contents::Tape(tape), Keeping::Tape(format)) => self.save_tape(tape, format)?,
+        let offsets = match (&medium.contents, self.keep.output_format) {
+            (Contents::Tape(tape), OutputFormat::Tape(format)) => self.save_tape(tape, format)?,
             (contents, _) => self.save_pack(run, contents).map(|()| Offsets::default())?,
         };
         self.held = Held::Medium(medium.contents.clone(), offsets);
@@ -158,11 +158,16 @@ impl OwnFile {
     }
 
     fn save_pack(&mut self, run: &Run, contents: &Contents) -> Result<(), Diagnostic> {
-        if let (Held::Medium(Contents::Pack(old), _), Contents::Pack(pack), Keeping::Pack(format)) =
-            (&self.held, contents, self.keep.keeping)
+        if let (
+            Held::Medium(Contents::Pack(old), _),
+            Contents::Pack(pack),
+            OutputFormat::Pack(format),
+        ) = (&self.held, contents, self.keep.output_format)
         {
             let (changed, path) = (pack.changed_tracks(old), self.keep.path.clone());
-            if changed.is_empty() || self.update(|it| pack.update(&changed, (it, &path), format))? {
+            if changed.is_empty()
+                || self.update(|offsets| pack.update(&changed, (offsets, &path), format))?
+            {
                 return Ok(());
             }
         }
@@ -177,11 +182,12 @@ impl OwnFile {
             return Ok(());
         }
         self.look_at_file()?;
-        let more = match (&self.held, self.keep.keeping) {
+        let more = match (&self.held, self.keep.output_format) {
             (&Held::Output(saved), _) if saved == length => return Ok(()),
-            (&Held::Output(saved), Keeping::Paper) => made_since(device, saved),
-            (&Held::Output(saved), Keeping::Cards(format, code_page)) => {
-                made_since(device, saved).and_then(|it| deck::image(it, format, code_page).ok())
+            (&Held::Output(saved), OutputFormat::Paper) => made_since(device, saved),
+            (&Held::Output(saved), OutputFormat::Cards(format, code_page)) => {
+                made_since(device, saved)
+                    .and_then(|cards| deck::image(cards, format, code_page).ok())
             }
             _ => None,
         };
@@ -198,11 +204,14 @@ impl OwnFile {
 
     /// Keeps the cards as an EBCDIC deck beside the file, so that a kill does not lose them.
     fn save_overflow(&mut self, run: &Run) {
-        if let (None, Keeping::Cards(_, code_page)) = (&self.overflow, self.keep.keeping) {
+        if let (None, OutputFormat::Cards(_, code_page)) = (&self.overflow, self.keep.output_format)
+        {
             let path = file::unused(&self.keep.path.with_extension("deck"), "rescued");
-            let keeping = Keeping::Cards(DeckFormat::Ebcdic, code_page);
-            let opened =
-                Self::open(&Keep::output(self.keep.device, &path, keeping), &mut Vec::new());
+            let output_format = OutputFormat::Cards(DeckFormat::Ebcdic, code_page);
+            let opened = Self::open(
+                &OutputFile::output(self.keep.device, &path, output_format),
+                &mut Vec::new(),
+            );
             self.overflow = opened.ok().map(|(file, _)| Box::new(file));
         }
         if let Some(file) = &mut self.overflow {
@@ -212,7 +221,10 @@ impl OwnFile {
 
     /// That deck, if it is up to date.
     pub(super) fn overflow_path(&self) -> Option<&Path> {
-        self.overflow.as_ref().filter(|it| it.failure.is_none()).map(|it| it.keep.path.as_path())
+        self.overflow
+            .as_ref()
+            .filter(|overflow| overflow.failure.is_none())
+            .map(|overflow| overflow.keep.path.as_path())
     }
 
     fn update(
@@ -233,10 +245,10 @@ impl OwnFile {
 
     /// Removes the old file if the run has only made the same again.
     pub(super) fn drop_duplicate(&mut self) {
-        let (new, length) = (self.file.path(), self.file.stamp().map(|it| it.length));
+        let (new, length) = (self.file.path(), self.file.stamp().map(|stamp| stamp.length));
         let read = |path| file::read(path, tape::SIZE_LIMIT).ok();
         let is_same = |old: &PathBuf| {
-            file::Stamp::of(old).map(|it| it.length) == length
+            file::Stamp::of(old).map(|stamp| stamp.length) == length
                 && file::read(old, tape::SIZE_LIMIT).is_ok_and(|old| Some(old) == read(new))
         };
         self.set_aside.take_if(|old| is_same(old) && fs::remove_file(&*old).is_ok());

@@ -2,10 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Keeper, copy::Written, own_file::OwnFile};
+use super::{MediaSaver, copy::Written, own_file::OwnFile};
 use crate::{
     arch::DeviceAddress,
-    experiment::{Keep, Run, outputs::Keeping},
+    experiment::{OutputFile, Run, outputs::OutputFormat},
     media::{
         deck::DeckFormat,
         file,
@@ -15,7 +15,7 @@ use crate::{
 };
 
 #[derive(Default)]
-pub(crate) struct Account {
+pub(crate) struct SaveReport {
     /// A sentence on each file that was written or left as it was, and on each that was not saved.
     pub(crate) sentences: Vec<String>,
     /// The sentence on the media that came from no file and went to none.
@@ -28,40 +28,44 @@ pub(crate) struct Account {
 
 /// What became of one medium, or with none of a device's paper or cards.
 pub(super) struct Save<'a> {
-    keep: &'a Keep,
+    keep: &'a OutputFile,
     pub(super) medium: Option<Medium>,
     pub(super) result: Result<Written, Diagnostic>,
 }
 
-impl Keeper {
+impl MediaSaver {
     pub(super) fn saves<'a>(&'a self, run: &'a Run) -> impl Iterator<Item = Save<'a>> {
-        let own = self.own_files.iter().flat_map(|it| {
-            let written =
-                if it.has_written { Written::To(it.file.path().into()) } else { Written::Nowhere };
-            let result = it.failure.clone().map_or(Ok(written), Err);
-            let save = |medium| Save { keep: &it.keep, medium, result };
-            it.keep.items(run).pop().map(save)
+        let own = self.own_files.iter().flat_map(|own_file| {
+            let written = if own_file.has_written {
+                Written::To(own_file.file.path().into())
+            } else {
+                Written::Nowhere
+            };
+            let result = own_file.failure.clone().map_or(Ok(written), Err);
+            let save = |medium| Save { keep: &own_file.keep, medium, result };
+            own_file.keep.items(run).pop().map(save)
         });
-        let copies = self.copies.iter().flat_map(|it| {
-            let results = it.keep.items(run).into_iter().zip(it.results.clone());
-            results.map(|(medium, result)| Save { keep: &it.keep, medium, result })
+        let copies = self.copies.iter().flat_map(|copy| {
+            let results = copy.keep.items(run).into_iter().zip(copy.results.clone());
+            results.map(|(medium, result)| Save { keep: &copy.keep, medium, result })
         });
         own.chain(copies)
     }
 
     /// The media that the guest has changed and that no file is to hold.
     pub(crate) fn unkept(&self, run: &Run) -> Vec<Medium> {
-        let keeps = self.own_files.iter().map(|it| &it.keep);
-        let keeps = keeps.chain(self.copies.iter().map(|it| &it.keep));
-        let kept: Vec<_> = keeps.flat_map(|it| it.items(run)).flatten().map(|it| it.id).collect();
+        let keeps = self.own_files.iter().map(|own_file| &own_file.keep);
+        let keeps = keeps.chain(self.copies.iter().map(|copy| &copy.keep));
+        let kept: Vec<_> =
+            keeps.flat_map(|keep| keep.items(run)).flatten().map(|medium| medium.id).collect();
         let media = run.system.machine.media().all();
-        media.filter(|it| it.usage.is_changed && !kept.contains(&it.id)).collect()
+        media.filter(|medium| medium.usage.is_changed && !kept.contains(&medium.id)).collect()
     }
 
     /// Gives up the locks, after [`Self::save_all`]. What could not be saved is put elsewhere.
-    pub(crate) fn close(mut self, run: &Run) -> Account {
+    pub(crate) fn close(mut self, run: &Run) -> SaveReport {
         self.own_files.iter_mut().for_each(OwnFile::drop_duplicate);
-        let mut account = Account { warnings: self.take_warnings(), ..Account::default() };
+        let mut account = SaveReport { warnings: self.take_warnings(), ..SaveReport::default() };
         for save in self.saves(run) {
             match &save.result {
                 Ok(written) => account.add(&save, written),
@@ -76,7 +80,8 @@ impl Keeper {
         }
         for copies in &self.copies {
             let next = copies.keep.path_of(copies.results.len().max(1));
-            let is_medium = matches!(copies.keep.keeping, Keeping::Tape(_) | Keeping::Pack(_));
+            let is_medium =
+                matches!(copies.keep.output_format, OutputFormat::Tape(_) | OutputFormat::Pack(_));
             if is_medium && next.exists() {
                 account.sentences.push(format!("{} is not from this run.", next.display()));
             }
@@ -86,7 +91,7 @@ impl Keeper {
         account
     }
 
-    fn add_unkept(&self, run: &Run, account: &mut Account) {
+    fn add_unkept(&self, run: &Run, account: &mut SaveReport) {
         let mut scratch = Vec::new();
         for medium in self.unkept(run) {
             let (drive, noun) = (medium.drive, medium.contents.noun());
@@ -115,14 +120,14 @@ impl Keeper {
 
     /// Puts the work of a failed save in the first place that takes it, and says where that is.
     fn rescue(&self, run: &Run, Save { keep, medium, .. }: &Save<'_>) -> String {
-        let noun = keep.keeping.noun();
-        let own = self.own_files.iter().find(|it| it.keep.path == keep.path);
-        let copy = medium.as_ref().and_then(|it| self.operators_copy(it));
+        let noun = keep.output_format.noun();
+        let own = self.own_files.iter().find(|own_file| own_file.keep.path == keep.path);
+        let copy = medium.as_ref().and_then(|medium| self.operators_copy(medium));
         if let Some(path) = copy.or_else(|| own?.overflow_path()) {
             return format!("the {noun} is kept in {}", path.display());
         }
         let name = PathBuf::from(keep.path.file_name().unwrap_or_default());
-        let contents = medium.as_ref().map(|it| &it.contents);
+        let contents = medium.as_ref().map(|medium| &medium.contents);
         let Some((name, image, advice)) = any_image(run, keep, contents, name) else {
             return format!("the {noun} is lost, since no kind of file can hold it");
         };
@@ -144,15 +149,18 @@ impl Keeper {
 /// an EBCDIC deck or else a snapshot.
 fn any_image(
     run: &Run,
-    keep: &Keep,
+    keep: &OutputFile,
     contents: Option<&Contents>,
     name: PathBuf,
 ) -> Option<(PathBuf, Vec<bytes::Bytes>, &'static str)> {
     if let Ok(image) = keep.image(run, contents) {
         return Some((name, image, ""));
     }
-    if let Keeping::Cards(_, code_page) = keep.keeping {
-        let keep = Keep { keeping: Keeping::Cards(DeckFormat::Ebcdic, code_page), ..keep.clone() };
+    if let OutputFormat::Cards(_, code_page) = keep.output_format {
+        let keep = OutputFile {
+            output_format: OutputFormat::Cards(DeckFormat::Ebcdic, code_page),
+            ..keep.clone()
+        };
         if let Ok(image) = keep.image(run, None) {
             return Some((name.with_extension("deck"), image, ""));
         }
@@ -164,17 +172,17 @@ fn any_image(
 fn how_to_save(run: &Run, medium: &Medium) -> String {
     let drive = medium.drive;
     let first = run.system.machine.media().history_of(drive).next();
-    let own = match first.is_some_and(|it| it.id == medium.id) {
+    let own = match first.is_some_and(|first| first.id == medium.id) {
         true => format!("`--write {drive}=FILE`"),
         false => "`write = true` where it is mounted".to_owned(),
     };
     format!("{own} keeps it in its file, and `--save-medium {drive}=FILE` in a new one.")
 }
 
-impl Account {
+impl SaveReport {
     fn add(&mut self, Save { keep, medium, .. }: &Save<'_>, written: &Written) {
-        let device = medium.as_ref().map_or(keep.device, |it| it.drive);
-        let what = format!("the {} of {device}", keep.keeping.noun());
+        let device = medium.as_ref().map_or(keep.device, |medium| medium.drive);
+        let what = format!("the {} of {device}", keep.output_format.noun());
         let (sentence, path): (_, &Path) = match written {
             Written::To(path) => (format!("Saved {what} in {}.", path.display()), path),
             Written::Beside { path, kept } => {
@@ -189,7 +197,7 @@ impl Account {
             }
         };
         self.sentences.push(sentence);
-        let losses = medium.iter().flat_map(|it| keep.losses(&it.contents));
+        let losses = medium.iter().flat_map(|medium| keep.losses(&medium.contents));
         self.warnings.extend(losses.map(|loss| loss.in_file(path)));
     }
 }

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use crate::{
-    experiment::{Experiment, Keeper, Run, operator::Task},
+    experiment::{Experiment, MediaSaver, Run, operator::OperatorTask},
     report::terminal,
     results::{Cell, Diagnostic, Table},
 };
@@ -21,35 +21,39 @@ pub(super) fn subjects(run: &Run) -> Vec<&'static str> {
 }
 
 /// Finds out whether `task` could be done.
-pub(super) fn check(task: &Task, experiment: &Experiment, run: &Run) -> Result<(), Diagnostic> {
+pub(super) fn check(
+    task: &OperatorTask,
+    experiment: &Experiment,
+    run: &Run,
+) -> Result<(), Diagnostic> {
     match task {
-        Task::Show(name) if subjects(run).contains(&name.as_str()) => Ok(()),
-        Task::Show(name) => Err(Diagnostic::unknown("thing to show", name, &subjects(run))),
-        Task::Snapshot(path) => experiment.check_snapshot_path(path),
-        Task::Save(device, path) => experiment.copy_of(run, *device, path).map(drop),
+        OperatorTask::Show(name) if subjects(run).contains(&name.as_str()) => Ok(()),
+        OperatorTask::Show(name) => Err(Diagnostic::unknown("thing to show", name, &subjects(run))),
+        OperatorTask::Snapshot(path) => experiment.check_snapshot_path(path),
+        OperatorTask::Save(device, path) => experiment.copy_of(run, *device, path).map(drop),
     }
 }
 
 /// Does `task`, and returns what to tell the user.
 pub(super) fn run(
-    task: &Task,
+    task: &OperatorTask,
     experiment: &Experiment,
-    keeper: &mut Keeper,
+    media_saver: &mut MediaSaver,
     run: &Run,
 ) -> Result<String, Diagnostic> {
     check(task, experiment, run)?;
     let saved = |path: &Path| format!("[saved {} at {}]\n", path.display(), run.process_time());
     match task {
-        Task::Show(name) if name == DEVICES => Ok(terminal::table(&devices(run))),
-        Task::Show(name) => {
+        OperatorTask::Show(name) if name == DEVICES => Ok(terminal::table(&devices(run))),
+        OperatorTask::Show(name) => {
             let programs = run.system.programs().iter().filter(|program| program.name == name);
             let tables = programs.flat_map(|program| program.report(run.process_time()).tables);
             let text: String = tables.map(|table| terminal::table(&table) + "\n").collect();
             Ok(if text.is_empty() { format!("[no {name} has anything to show]\n") } else { text })
         }
-        Task::Snapshot(path) => run.save(path).map(|()| saved(path)),
-        Task::Save(device, path) => {
-            let losses = keeper.save_for_operator(experiment, run, *device, path)?;
+        OperatorTask::Snapshot(path) => run.save(path).map(|()| saved(path)),
+        OperatorTask::Save(device, path) => {
+            let losses = media_saver.save_for_operator(experiment, run, *device, path)?;
             let waiting = run.changes_not_made().filter(|(drive, _)| drive == device);
             let waiting =
                 waiting.map(|(_, sentence)| format!("[{sentence} So that one is saved.]\n"));

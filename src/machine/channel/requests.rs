@@ -2,18 +2,18 @@
 
 use super::{
     Channels, Scheduled, Unit,
-    program::Step,
+    program::ChannelStep,
     tap::{Readiness, Reply},
 };
 use crate::{
     arch::{DeviceAddress, Time, UnitStatus},
-    machine::devices::{Device, StandIn},
+    machine::devices::{Device, StandInDevice},
     media::{deck::Deck, library::Origin},
 };
 
 /// Something that is done to a device. It is then ready if it has a medium.
 #[derive(Clone, Debug)]
-pub(crate) enum Handling {
+pub(crate) enum OperatorRequest {
     /// STOP and START are pressed. A reel that was unloaded is loaded again.
     Ready,
     /// The drive as it is with the new reel or pack, and the file that this was read from.
@@ -25,24 +25,24 @@ pub(crate) enum Handling {
 }
 
 impl Unit {
-    /// The handling that has been waiting, unless the device is in use or has status to give.
-    fn due_handling(&mut self) -> Option<Handling> {
+    /// The request that has been waiting, unless the device is in use or has status to give.
+    fn due_request(&mut self) -> Option<OperatorRequest> {
         let is_free = self.operation.is_none() && !self.is_working && self.pending.is_empty();
-        is_free.then(|| self.handling.pop_front())?
+        is_free.then(|| self.request.pop_front())?
     }
 }
 
 impl Channels {
-    pub(super) fn take_handling(&mut self, index: usize, now: Time) {
-        while let Some(handling) = self.units[index].due_handling() {
+    pub(super) fn take_request(&mut self, index: usize, now: Time) {
+        while let Some(request) = self.units[index].due_request() {
             // Cards can be added to a reader that is running without the channel hearing of it.
             let is_unnoticed =
-                matches!(handling, Handling::Load(_)) && self.units[index].is_ready();
-            match handling {
-                Handling::Mount(fresh, origin) => self.mount(index, fresh, origin, now),
-                Handling::Ready => self.units[index].device.make_ready(),
-                Handling::Load(deck) => self.units[index].device.load(deck),
-                Handling::Unload => self.units[index].device.unload(),
+                matches!(request, OperatorRequest::Load(_)) && self.units[index].is_ready();
+            match request {
+                OperatorRequest::Mount(fresh, origin) => self.mount(index, fresh, origin, now),
+                OperatorRequest::Ready => self.units[index].device.make_ready(),
+                OperatorRequest::Load(deck) => self.units[index].device.load(deck),
+                OperatorRequest::Unload => self.units[index].device.unload(),
             }
             let unit = &mut self.units[index];
             unit.restart();
@@ -57,7 +57,7 @@ impl Channels {
         let Err(place) = self.units.binary_search_by_key(&address, |unit| unit.address) else {
             return;
         };
-        self.units.insert(place, Unit::new(address, Box::new(StandIn)));
+        self.units.insert(place, Unit::new(address, Box::new(StandInDevice)));
         let indices = self.events.iter_mut().map(|event| &mut event.unit);
         for index in indices.chain(self.users.iter_mut().flatten()) {
             *index += usize::from(*index >= place);
@@ -69,9 +69,9 @@ impl Channels {
         self.change(address, now, |unit| unit.hold(status, now))
     }
 
-    /// Does `handling` as soon as the device is free.
-    pub(crate) fn handle(&mut self, address: DeviceAddress, handling: Handling, now: Time) {
-        self.change(address, now, |unit| unit.handling.push_back(handling));
+    /// Does `request` as soon as the device is free.
+    pub(crate) fn handle(&mut self, address: DeviceAddress, request: OperatorRequest, now: Time) {
+        self.change(address, now, |unit| unit.request.push_back(request));
     }
 
     pub(crate) fn set_readiness(
@@ -81,7 +81,7 @@ impl Channels {
         now: Time,
     ) -> bool {
         self.change(address, now, |unit| match readiness {
-            Readiness::Ready => unit.handling.push_back(Handling::Ready),
+            Readiness::Ready => unit.request.push_back(OperatorRequest::Ready),
             _ => unit.readiness = readiness,
         })
     }
@@ -105,7 +105,7 @@ impl Channels {
             return false;
         };
         self.units[unit].reply = Some(reply);
-        self.events.schedule(now, Scheduled { unit, step: Step::Reply });
+        self.events.schedule(now, Scheduled { unit, step: ChannelStep::Reply });
         true
     }
 }

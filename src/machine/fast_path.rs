@@ -1,4 +1,4 @@
-//! A short way between a job and its supervisor.
+//! The SVC fast path.
 //!
 //! An SVC, LPSW or SSM changes only the PSW and the old PSW. Until the next event, all else that
 //! [`Machine::run`] looks at stays as it was, so a guest that traps without pause is spared that.
@@ -7,16 +7,16 @@ use super::{Deadline, Executor, Machine};
 use crate::{
     arch::{Interruption, InterruptionClass, Opcode, Psw, Time},
     machine::{channel::tap::NoTap, cpu::Stop},
-    results::Switch,
+    results::PswSwap,
 };
 
-/// The most switches in a trip, so that the record of them stays in the host's cache.
-const MOST_SWITCHES: usize = 128;
+/// The most PSW swaps in a batch, so that the record of them stays in the host's cache.
+const MOST_SWAPS: usize = 128;
 
-/// What [`Machine::shuttle`] has done.
+/// What [`Machine::run_fast_path`] has done.
 #[derive(Debug, Default)]
-pub(crate) struct Trip {
-    pub(crate) switches: Vec<Switch>,
+pub(crate) struct TrapBatch {
+    pub(crate) swaps: Vec<PswSwap>,
     pub(crate) calls: u64,
     /// LPSW and SSM instructions, with any that has ended in an exception.
     pub(crate) loads: u64,
@@ -28,12 +28,12 @@ impl Machine {
     /// the guest, with each SVC, LPSW and SSM carried out as it stands. Gives the first
     /// other stop, for the caller to complete.
     #[inline(never)]
-    pub(crate) fn shuttle(
+    pub(crate) fn run_fast_path(
         &mut self,
         number: u8,
         deadline: Deadline,
         executor: &mut Executor,
-        trip: &mut Trip,
+        batch: &mut TrapBatch,
     ) -> Stop {
         // The timer counts even if it is masked now, since the masks are going to change.
         let until = self.next_event_time(Psw::EXTERNAL_MASK).min(self.time_of(deadline));
@@ -41,10 +41,10 @@ impl Machine {
         let until =
             if any_presented || self.cpu.storage.watch.is_observed { Time::ZERO } else { until };
         let mut stop = Stop::SupervisorCall(number);
-        trip.switches.clear();
-        (trip.calls, trip.loads, trip.masks) = (0, 0, 0);
+        batch.swaps.clear();
+        (batch.calls, batch.loads, batch.masks) = (0, 0, 0);
         loop {
-            if let Err(stop) = self.switch(stop, trip) {
+            if let Err(stop) = self.swap(stop, batch) {
                 return stop;
             }
             let cpu = &self.cpu;
@@ -52,7 +52,7 @@ impl Machine {
                 || cpu.psw.wait
                 || cpu.psw.system_mask & requests != 0
                 || cpu.storage.watch.has_linked_store
-                || trip.switches.len() == MOST_SWITCHES
+                || batch.swaps.len() == MOST_SWAPS
             {
                 return Stop::Deadline;
             }
@@ -62,13 +62,13 @@ impl Machine {
 
     /// Completes the instruction at which the CPU has stopped, or says how it stands.
     #[inline(always)]
-    fn switch(&mut self, stop: Stop, trip: &mut Trip) -> Result<(), Stop> {
+    fn swap(&mut self, stop: Stop, batch: &mut TrapBatch) -> Result<(), Stop> {
         // A copy of the whole PSW would wait for the stores of its fields.
         let Psw { address: from, problem_state: was_problem_state, .. } = self.cpu.psw;
         let (began, trap) = (self.cpu.now, self.cpu.trap());
         let call = match stop {
             Stop::SupervisorCall(number) => {
-                trip.calls += 1;
+                batch.calls += 1;
                 self.deliver(&Interruption {
                     length_code: self.cpu.length_code(),
                     ..Interruption::new(InterruptionClass::Svc, number.into())
@@ -77,7 +77,7 @@ impl Machine {
             }
             Stop::Privileged if was_problem_state => return Err(stop),
             Stop::Privileged if trap.text.opcode() == Opcode::LPSW => {
-                trip.loads += 1;
+                batch.loads += 1;
                 match self.cpu.perform(trap, trap.text) {
                     Stop::LoadedPsw => self.complete(Stop::LoadedPsw, &mut NoTap),
                     refusal => return Err(refusal),
@@ -85,7 +85,7 @@ impl Machine {
                 None
             }
             Stop::Privileged if trap.text.opcode() == Opcode::SSM => {
-                trip.masks += 1;
+                batch.masks += 1;
                 return match self.cpu.perform(trap, trap.text) {
                     Stop::SetMask => Ok(()),
                     refusal => Err(refusal),
@@ -95,7 +95,7 @@ impl Machine {
         };
         let Psw { address: to, problem_state, wait, .. } = self.cpu.psw;
         let ended = self.cpu.now;
-        trip.switches.push(Switch {
+        batch.swaps.push(PswSwap {
             call,
             began,
             ended,

@@ -9,14 +9,14 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     Address,
-    coverage::flow::{Flow, Step},
+    coverage::flow::{FlowGraph, FlowNode},
 };
 
 /// A complete path can double in length with each level.
 pub(crate) const NESTING_LIMIT: usize = 10;
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub(super) struct Edge {
+pub(super) struct PathEdge {
     pub(super) is_jump: bool,
     /// The node that it leads to. None for an exit from the routine.
     pub(super) to: Option<usize>,
@@ -25,9 +25,9 @@ pub(super) struct Edge {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(super) struct Node {
+pub(super) struct PathNode {
     pub(super) address: Address,
-    pub(super) edges: Vec<Edge>,
+    pub(super) edges: Vec<PathEdge>,
     /// How many loops it is in.
     pub(super) depth: usize,
     pub(super) is_head: bool,
@@ -42,7 +42,7 @@ pub(crate) struct Loop {
 
 /// Why a routine has no list of complete paths.
 #[derive(Clone, Copy, Debug)]
-pub(crate) enum Flaw {
+pub(crate) enum GraphError {
     /// One loop can be entered at both of these.
     TwoEntries(Address, Address),
     TooDeep(Address),
@@ -52,15 +52,15 @@ pub(crate) enum Flaw {
 pub(super) type Choices = Vec<usize>;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(super) struct Scheme {
+pub(super) struct RoutineGraph {
     /// In order of address.
-    pub(super) nodes: Vec<Node>,
+    pub(super) nodes: Vec<PathNode>,
     pub(super) entry: usize,
 }
 
 /// A called routine is stepped over. All the jumps that leave the routine are one exit.
-fn edges(step: &Step, place: impl Fn(Address) -> Option<usize>) -> Vec<Edge> {
-    let edge = |is_jump, to| Edge { is_jump, to, is_back: false };
+fn edges(step: &FlowNode, place: impl Fn(Address) -> Option<usize>) -> Vec<PathEdge> {
+    let edge = |is_jump, to| PathEdge { is_jump, to, is_back: false };
     if step.is_call() {
         return step.returns.iter().map(|&to| edge(to != step.end(), place(to))).collect();
     }
@@ -68,17 +68,17 @@ fn edges(step: &Step, place: impl Fn(Address) -> Option<usize>) -> Vec<Edge> {
     let targets: BTreeSet<Option<usize>> =
         jumps.chain(step.is_unresolved.then_some(None)).collect();
     let straight = step.falls.then(|| edge(false, place(step.end())));
-    let edges: Vec<Edge> =
+    let edges: Vec<PathEdge> =
         straight.into_iter().chain(targets.into_iter().map(|to| edge(true, to))).collect();
     if edges.is_empty() { vec![edge(false, None)] } else { edges }
 }
 
-impl Scheme {
+impl RoutineGraph {
     /// The graph of the instructions at `addresses`, all of which can be reached from `entry`.
-    pub(super) fn new(flow: &Flow, entry: Address, addresses: &BTreeSet<Address>) -> Self {
+    pub(super) fn new(flow: &FlowGraph, entry: Address, addresses: &BTreeSet<Address>) -> Self {
         let addresses: Vec<Address> = addresses.iter().copied().collect();
         let place = |address| addresses.binary_search(&address).ok();
-        let node = |&address: &Address| Node {
+        let node = |&address: &Address| PathNode {
             address,
             edges: edges(&flow.steps[&address], place),
             depth: 0,
@@ -114,7 +114,7 @@ impl Scheme {
     }
 
     /// Finds the loops, and notes them in the nodes.
-    pub(super) fn find_loops(&mut self) -> Result<Vec<Loop>, Flaw> {
+    pub(super) fn find_loops(&mut self) -> Result<Vec<Loop>, GraphError> {
         let times = self.search();
         let (mut sources, mut ends) =
             (vec![Vec::new(); self.nodes.len()], BTreeMap::<_, Vec<_>>::new());
@@ -134,20 +134,23 @@ impl Scheme {
             while let Some(node) = work.pop() {
                 if body.insert(node) {
                     if !sources[node].iter().all(is_below) {
-                        return Err(Flaw::TwoEntries(address(head), address(node)));
+                        return Err(GraphError::TwoEntries(address(head), address(node)));
                     }
                     work.extend(&sources[node]);
                 }
             }
             let leaves = |node: &&usize| {
-                self.nodes[**node].edges.iter().any(|it| it.to.is_none_or(|to| !body.contains(&to)))
+                self.nodes[**node]
+                    .edges
+                    .iter()
+                    .any(|edge| edge.to.is_none_or(|to| !body.contains(&to)))
             };
             found.push((head, body.iter().filter(leaves).map(|&node| address(node)).collect()));
             self.nodes[head].is_head = true;
             for node in body {
                 self.nodes[node].depth += 1;
                 if self.nodes[node].depth > NESTING_LIMIT {
-                    return Err(Flaw::TooDeep(self.nodes[node].address));
+                    return Err(GraphError::TooDeep(self.nodes[node].address));
                 }
             }
         }
@@ -160,7 +163,7 @@ impl Scheme {
     }
 
     /// How many of the loops that control is in it stays in, if it takes `edge`.
-    pub(super) fn loops_kept(&self, edge: Edge) -> usize {
+    pub(super) fn loops_kept(&self, edge: PathEdge) -> usize {
         edge.to.map_or(0, |to| {
             self.nodes[to].depth - usize::from(self.nodes[to].is_head && !edge.is_back)
         })
@@ -170,14 +173,14 @@ impl Scheme {
     pub(super) fn complete_paths(&self, most: usize) -> Vec<Choices> {
         /// `rounds` has a bit for each loop around the node that has gone round. `found` is how
         /// many paths there were on arrival.
-        struct Visit {
+        struct NodeVisit {
             node: usize,
             rounds: u32,
             tried: usize,
             found: usize,
         }
         let (mut paths, mut dead_ends) = (Vec::new(), HashSet::new());
-        let mut stack = vec![Visit { node: self.entry, rounds: 0, tried: 0, found: 0 }];
+        let mut stack = vec![NodeVisit { node: self.entry, rounds: 0, tried: 0, found: 0 }];
         while paths.len() < most
             && let Some(visit) = stack.last_mut()
         {
@@ -194,10 +197,10 @@ impl Scheme {
                 (visit.rounds & round != 0, visit.rounds & ((1 << kept) - 1) | round);
             match edge.to {
                 Some(node) if is_second || dead_ends.contains(&(node, rounds)) => {}
-                Some(node) => stack.push(Visit { node, rounds, tried: 0, found: paths.len() }),
+                Some(node) => stack.push(NodeVisit { node, rounds, tried: 0, found: paths.len() }),
                 None => {
-                    let forks = stack.iter().filter(|it| self.nodes[it.node].edges.len() > 1);
-                    paths.push(forks.map(|it| it.tried - 1).collect());
+                    let forks = stack.iter().filter(|visit| self.nodes[visit.node].edges.len() > 1);
+                    paths.push(forks.map(|visit| visit.tried - 1).collect());
                 }
             }
         }
@@ -205,7 +208,7 @@ impl Scheme {
     }
 
     /// Each node along `choices`, with the edge by which it is left, up to an exit or the next fork.
-    pub(super) fn follow(&self, choices: &[usize]) -> impl Iterator<Item = (&Node, Edge)> {
+    pub(super) fn follow(&self, choices: &[usize]) -> impl Iterator<Item = (&PathNode, PathEdge)> {
         let (mut next, mut choices) = (Some(self.entry), choices.iter());
         std::iter::from_fn(move || {
             let node = &self.nodes[next?];

@@ -1,6 +1,6 @@
 //! A search's observer: it turns events into hits, and keeps those that the search wants.
 
-use super::stops::{Cause, Hit, Stop, Trigger};
+use super::stops::{Hit, HitCause, StopTrigger, Stoppoint};
 use crate::{
     arch::{Time, low_storage},
     experiment::Run,
@@ -11,7 +11,7 @@ use crate::{
 
 /// Which hits a search keeps.
 #[derive(Clone, Copy, Default)]
-pub(super) enum Keep {
+pub(super) enum HitFilter {
     /// Those of the first moment at or after this one.
     First(Time),
     /// Those of the last place before this one, going back.
@@ -22,9 +22,9 @@ pub(super) enum Keep {
 
 /// The default has no stops, and finds nothing.
 #[derive(Default)]
-pub(super) struct Scout {
-    stops: Vec<Stop>,
-    keep: Keep,
+pub(super) struct HitFinder {
+    stops: Vec<Stoppoint>,
+    keep: HitFilter,
     pub(super) hits: Vec<Hit>,
     /// Faults and notes, which get their moment from the next event.
     records: Vec<Record>,
@@ -38,15 +38,15 @@ pub(super) struct Scout {
     steps: bool,
 }
 
-impl Scout {
+impl HitFinder {
     /// Begins to observe `run`, which has not run since it was cloned.
-    pub(super) fn attach(run: &mut Run, stops: &[Stop], keep: Keep) -> Self {
+    pub(super) fn attach(run: &mut Run, stops: &[Stoppoint], keep: HitFilter) -> Self {
         let (mut breakpoints, mut spans, mut registers) = (Vec::new(), Vec::new(), Vec::new());
         for stop in stops {
             match &stop.trigger {
-                Trigger::Address(address) => breakpoints.push(*address),
-                Trigger::Store(span) => spans.push(span.clone()),
-                Trigger::Register(number) => registers.push((*number, run.gpr()[*number])),
+                StopTrigger::Address(address) => breakpoints.push(*address),
+                StopTrigger::Store(span) => spans.push(span.clone()),
+                StopTrigger::Register(number) => registers.push((*number, run.gpr()[*number])),
                 _ => {}
             }
         }
@@ -55,7 +55,7 @@ impl Scout {
         let timer = low_storage::TIMER.index();
         let watches_timer = spans.iter().any(|span| span.start < timer + 4 && timer < span.end);
         let steps =
-            !registers.is_empty() || stops.iter().any(|stop| stop.trigger == Trigger::Boundary);
+            !registers.is_empty() || stops.iter().any(|stop| stop.trigger == StopTrigger::Boundary);
         let has_marks = steps || !breakpoints.is_empty() || !spans.is_empty();
         run.system.machine.observe(&breakpoints, spans);
         let stops = stops.to_vec();
@@ -78,11 +78,11 @@ impl Scout {
     }
 
     pub(super) fn has_enough(&self) -> bool {
-        matches!(self.keep, Keep::First(_)) && !self.hits.is_empty()
+        matches!(self.keep, HitFilter::First(_)) && !self.hits.is_empty()
     }
 }
 
-impl Keep {
+impl HitFilter {
     fn offer(self, hit: Hit, hits: &mut Vec<Hit>) {
         let is_wanted = match self {
             Self::All => true,
@@ -103,15 +103,15 @@ impl Keep {
     }
 }
 
-impl Observer for Scout {
+impl Observer for HitFinder {
     fn see(&mut self, machine: &Machine, event: Event) {
         let changes = self.registers.iter_mut().filter_map(|(number, seen)| {
             let (number, new) = (*number, machine.gpr()[*number]);
             let old = std::mem::replace(seen, new);
-            (old != new).then_some(Cause::Register { number, old, new })
+            (old != new).then_some(HitCause::Register { number, old, new })
         });
-        let records = self.records.drain(..).map(Cause::Record);
-        for event in changes.chain(records).chain([Cause::Machine(event)]) {
+        let records = self.records.drain(..).map(HitCause::Record);
+        for event in changes.chain(records).chain([HitCause::Machine(event)]) {
             for stop in self.stops.iter().filter(|stop| stop.matches(&event, machine)) {
                 let address = machine.psw().address;
                 let hit = Hit {
@@ -127,7 +127,7 @@ impl Observer for Scout {
     }
 }
 
-impl Sink for Scout {
+impl Sink for HitFinder {
     fn record(&mut self, record: Record) {
         if !self.stops.is_empty() && matches!(record.entry, Entry::Fault { .. } | Entry::Note(_)) {
             self.records.push(record);
