@@ -8,10 +8,8 @@ use std::sync::Arc;
 use imbl::Vector;
 use serde::{Deserialize, Serialize};
 
-use super::{
-    commands::Commands,
-    hex::{HexBytes, SenseBytes},
-};
+use super::commands::Commands;
+use super::hex::{HexBytes, SenseBytes};
 use crate::{
     CodePage, Command, Context, DeviceAddress, DeviceEvent, Diagnostic, InMicros, Linkages, Phase,
     Program, Reply, Report, Setup, Table, Time, UnitStatus,

@@ -1,10 +1,8 @@
 //! Which registers and storage an instruction reads and changes: the table's columns, applied to the
 //! instruction's own bits.
 
-use super::{
-    InstructionText, Opcode,
-    instruction::{Format, Traits},
-};
+use super::instruction::{Format, Traits};
+use super::{InstructionText, Opcode};
 
 /// What an instruction does with an operand.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

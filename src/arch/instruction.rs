@@ -5,11 +5,8 @@ use std::fmt;
 use bitflags::bitflags;
 use serde::{Deserialize, Serialize};
 
-use super::{
-    DeviceAddress,
-    effects::{ConditionCode, Effects, OperandUse},
-    table::instruction_table,
-};
+use super::effects::{ConditionCode, Effects, OperandUse};
+use super::{DeviceAddress, table::instruction_table};
 
 /// The operands of an instruction, as the assembler language writes them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

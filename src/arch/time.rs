@@ -1,10 +1,7 @@
 //! Whole nanoseconds of emulated time.
 
-use std::{
-    fmt,
-    iter::Sum,
-    ops::{Add, AddAssign, Mul, Sub},
-};
+use std::ops::{Add, AddAssign, Mul, Sub};
+use std::{fmt, iter::Sum};
 
 use serde::{Deserialize, Serialize};
 

@@ -2,12 +2,10 @@
 
 use std::ops::RangeInclusive;
 
-use super::{
-    error::{AsmError, Checked},
-    expression::{self, TermScope},
-    number::Decimal,
-    scan::{self, Cursor},
-};
+use super::error::{AsmError, Checked};
+use super::expression::{self, TermScope};
+use super::number::Decimal;
+use super::scan::{self, Cursor};
 use crate::arch::{Address, ebcdic::BLANK};
 
 /// The range of an exponent modifier, and of its sum with a value's own exponent.

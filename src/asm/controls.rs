@@ -1,10 +1,8 @@
 //! The statements that control the listing, and PUSH and POP.
 
-use super::{
-    error::{AsmError, Checked},
-    operation::Operation,
-    scan::{self, Cursor},
-};
+use super::error::{AsmError, Checked};
+use super::operation::Operation;
+use super::scan::{self, Cursor};
 
 /// The deepest that PUSH nests. IBM's limit was 4.
 const PUSH_LIMIT: usize = 255;

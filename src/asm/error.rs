@@ -2,12 +2,8 @@
 
 use std::{collections::HashSet, ops::Range};
 
-use super::{
-    library::SourceLibrary,
-    options::setting,
-    scan::is_symbol_byte,
-    statement::{CardRange, ExpandedLine, Statement},
-};
+use super::statement::{CardRange, ExpandedLine, Statement};
+use super::{library::SourceLibrary, options::setting, scan::is_symbol_byte};
 use crate::results::Diagnostic;
 
 /// The most errors, and the most warnings, that one assembly reports.

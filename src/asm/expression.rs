@@ -2,10 +2,8 @@
 
 use std::ops::RangeInclusive;
 
-use super::{
-    error::{AsmError, Checked},
-    scan::{self, Cursor, starts_symbol},
-};
+use super::error::{AsmError, Checked};
+use super::scan::{self, Cursor, starts_symbol};
 use crate::arch::ebcdic::CodePage;
 
 /// An index into the assembly's sections, among which external symbols count.

@@ -1,11 +1,8 @@
 //! The liberties of a typed source that IBM's assemblers do not allow, for a strict assembly.
 
-use super::{
-    error::AsmError,
-    operation::Operation,
-    scan::{self, Nesting},
-    statement::{Form, Statement},
-};
+use super::scan::{self, Nesting};
+use super::statement::{Form, Statement};
+use super::{error::AsmError, operation::Operation};
 
 /// Assembler XF's limits on a symbol and on a statement.
 const SYMBOL_LENGTH: usize = 8;

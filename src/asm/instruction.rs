@@ -1,16 +1,11 @@
 //! Machine instructions: from operands to bytes.
 
-use super::{
-    error::{AsmError, Checked},
-    expression::{self, TermScope, Value},
-    operation::Mnemonic,
-    scan::{self, Cursor},
-    using::UsingTable,
-};
-use crate::arch::{
-    Address, Opcode,
-    instruction::{Format, Traits},
-};
+use super::error::{AsmError, Checked};
+use super::expression::{self, TermScope, Value};
+use super::scan::{self, Cursor};
+use super::{operation::Mnemonic, using::UsingTable};
+use crate::arch::instruction::{Format, Traits};
+use crate::arch::{Address, Opcode};
 
 /// What may stand in an address's parentheses before the base register.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -1,17 +1,12 @@
 //! The source files of an assembly, and where COPY members and library macros are found.
 
-use std::{
-    collections::{HashMap, HashSet},
-    fs,
-    path::{Path, PathBuf},
-    sync::Arc,
-};
+use std::collections::{HashMap, HashSet};
+use std::path::{Path, PathBuf};
+use std::{fs, sync::Arc};
 
-use super::{
-    error::{AsmError, Checked},
-    options::{self, Options},
-    statement::{CardRange, Columns, SequenceCheck, Statement},
-};
+use super::error::{AsmError, Checked};
+use super::options::{self, Options};
+use super::statement::{CardRange, Columns, SequenceCheck, Statement};
 
 /// The deepest that COPY nests.
 const COPY_DEPTH_LIMIT: usize = 32;

@@ -2,12 +2,9 @@
 
 use std::{collections::BTreeSet, ops::Range};
 
-use super::{
-    error::AsmError,
-    expression::SectionId,
-    generate::{Module, RelocationKind},
-    program::{SectionKind, SourceModule},
-};
+use super::generate::{Module, RelocationKind};
+use super::program::{SectionKind, SourceModule};
+use super::{error::AsmError, expression::SectionId};
 use crate::arch::Address;
 
 /// Bytes that are loaded side by side.

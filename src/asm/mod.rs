@@ -37,14 +37,10 @@ pub(crate) use link::LoadSegment;
 pub(crate) use options::{Dialect, Options, SourceFormat, Sysdate, Sysparm, Systime};
 pub use symbols::Symbols;
 
-use self::{
-    error::ErrorLog,
-    generate::{Module, RelocationKind},
-    library::{CopyReader, SourceLibrary},
-    link::Linked,
-    program::SourceModule,
-    statement::{CardRange, ExpandedLine},
-};
+use self::generate::{Module, RelocationKind};
+use self::library::{CopyReader, SourceLibrary};
+use self::statement::{CardRange, ExpandedLine};
+use self::{error::ErrorLog, link::Linked, program::SourceModule};
 use crate::{arch::Address, media::file, results::Diagnostic};
 
 /// Whether `path` is named as assembler sources are.

@@ -2,10 +2,8 @@
 
 use std::{collections::HashMap, sync::LazyLock};
 
-use crate::arch::{
-    Opcode,
-    instruction::{DEFINITIONS, InstructionRow},
-};
+use crate::arch::Opcode;
+use crate::arch::instruction::{DEFINITIONS, InstructionRow};
 
 /// A machine instruction, with the mask that an extended mnemonic supplies.
 #[derive(Clone, Copy, Debug)]

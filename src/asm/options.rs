@@ -4,15 +4,10 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Deserializer, de::Error};
 
-use crate::{
-    arch::ebcdic::CodePage,
-    media::{
-        deck::{Deck, DeckFormat, TextOptions},
-        file, foreign,
-        text::{self, Encoding},
-    },
-    results::Diagnostic,
-};
+use crate::media::deck::{Deck, DeckFormat, TextOptions};
+use crate::media::text::{self, Encoding};
+use crate::media::{file, foreign};
+use crate::{arch::ebcdic::CodePage, results::Diagnostic};
 
 /// The longest &SYSPARM, as in Assembler XF.
 const SYSPARM_LIMIT: usize = 255;

@@ -2,12 +2,9 @@
 
 use std::collections::HashMap;
 
-use super::{
-    constant::Constant,
-    error::{AsmError, Checked},
-    expression::{SectionId, Value},
-    scan::Cursor,
-};
+use super::error::{AsmError, Checked};
+use super::expression::{SectionId, Value};
+use super::{constant::Constant, scan::Cursor};
 use crate::arch::ebcdic::CodePage;
 
 /// Something that the linkage editor places, and that addresses are therefore relative to.

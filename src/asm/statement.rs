@@ -2,11 +2,9 @@
 
 use std::sync::Arc;
 
-use super::{
-    error::{AsmError, Checked},
-    operation::Operation,
-    scan::{self, Nesting},
-};
+use super::error::{AsmError, Checked};
+use super::operation::Operation;
+use super::scan::{self, Nesting};
 use crate::arch::ebcdic::CodePage;
 
 const CARD_COLUMNS: usize = 80;

@@ -5,10 +5,8 @@ use std::{collections::BTreeMap, sync::Arc};
 use serde::{Deserialize, Serialize};
 
 use super::{Assembly, program::SectionKind};
-use crate::{
-    arch::{Address, parse_hex},
-    results::{Diagnostic, nearest},
-};
+use crate::arch::{Address, parse_hex};
+use crate::results::{Diagnostic, nearest};
 
 /// The symbols of the sources that an experiment names.
 ///

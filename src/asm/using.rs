@@ -2,14 +2,9 @@
 
 use std::cmp::Reverse;
 
-use super::{
-    controls::Stack,
-    error::{AsmError, Checked},
-    expression::{self, SectionId, TermScope, Value},
-    operation::Operation,
-    program::Section,
-    scan,
-};
+use super::error::{AsmError, Checked};
+use super::expression::{self, SectionId, TermScope, Value};
+use super::{controls::Stack, operation::Operation, program::Section, scan};
 
 /// The bytes that one base register reaches.
 const RANGE: i32 = 4096;

@@ -8,12 +8,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 
 use super::{judge::Versions, usage::CommandUse};
+use crate::machine::{DeviceClass, Drive};
 use crate::{
     Address, Command, Context, DeviceAddress, DeviceEvent, Diagnostic, Guest, Host, Linkages,
-    Phase, Program, Run, Setup, Time, Until,
-    analysis::InterruptSource,
+    Phase, Program, Run, Setup, Time, Until, analysis::InterruptSource,
     experiment::sweep::SweepKind,
-    machine::{DeviceClass, Drive},
 };
 
 /// A slice is at least this long, and otherwise this share of the run so far. So a case repeats

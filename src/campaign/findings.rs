@@ -2,12 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{
-    CaseRunner,
-    judge::{CaseEnding, Judgement},
-    space::{Case, InjectionPoint},
-    spec::{CampaignSpec, Judged},
-};
+use super::CaseRunner;
+use super::judge::{CaseEnding, Judgement};
+use super::space::{Case, InjectionPoint};
+use super::spec::{CampaignSpec, Judged};
 use crate::{Address, DeviceAddress, machine::DeviceError, results::Verdict};
 
 /// The longest instruction.

@@ -2,11 +2,9 @@
 //!
 //! Its first line names the campaign, and each other is a case's number and judgement in JSON.
 
-use std::{
-    fs::{self, File, TryLockError},
-    io::{self, BufRead, BufReader, Write},
-    path::{Path, PathBuf},
-};
+use std::fs::{self, File, TryLockError};
+use std::io::{self, BufRead, BufReader, Write};
+use std::path::{Path, PathBuf};
 
 use super::spec::Judged;
 use crate::Diagnostic;

@@ -19,27 +19,16 @@ use std::{collections::BTreeMap, path::Path, sync::Arc};
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_128_with_seed};
 
+use self::judge::{Judge, JudgeBuilder};
+pub(crate) use self::runner::{CaseRunner, Task, WorkerPool};
 pub(crate) use self::{
-    cases::Cases,
-    findings::Finding,
-    judge::Judgement,
-    runner::{CaseRunner, Task, WorkerPool},
-    space::Case,
-    spec::CampaignSpec,
+    cases::Cases, findings::Finding, judge::Judgement, space::Case, spec::CampaignSpec,
 };
-use self::{
-    journal::CaseJournal,
-    judge::{Judge, JudgeBuilder},
-    policy::Named,
-    space::Space,
-    spec::Judged,
-};
-use crate::{
-    Diagnostic, Engine, Experiment, Outcome, Run, Summary, Time, Until,
-    experiment::sweep::{Sweep, SweepKind},
-    monitor::Host,
-    results::Verdict,
-};
+use self::{journal::CaseJournal, policy::Named, space::Space, spec::Judged};
+use crate::experiment::sweep::{Sweep, SweepKind};
+use crate::monitor::Host;
+use crate::results::Verdict;
+use crate::{Diagnostic, Engine, Experiment, Outcome, Run, Summary, Time, Until};
 
 /// What is added to the fault-free run before it is multiplied into a budget. However short the
 /// job, a guest may retry a hundred times, rewind a reel, or wait minutes for a dead device.

@@ -2,16 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{
-    space::{Case, InjectionPoint},
-    spec::CampaignSpec,
-};
-use crate::{
-    analysis::InterruptSource,
-    experiment::sweep::{Sweep, SweepKind},
-    machine::DeviceError,
-    results::Verdict,
-};
+use super::space::{Case, InjectionPoint};
+use super::spec::CampaignSpec;
+use crate::experiment::sweep::{Sweep, SweepKind};
+use crate::{analysis::InterruptSource, machine::DeviceError, results::Verdict};
 
 /// What the user has asked for by name, and has not left to `"all"`.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

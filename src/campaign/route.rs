@@ -9,11 +9,11 @@ use std::collections::BTreeSet;
 
 use xxhash_rust::xxh3::xxh3_64;
 
+use crate::arch::{Location, low_storage};
+use crate::machine::{Count, LastInterruption, NO_JUMP};
 use crate::{
     Address, Command, DeviceAddress, Diagnostic, Engine, Host, InterruptionClass, Opcode, Run,
     Time, Until,
-    arch::{Location, low_storage},
-    machine::{Count, LastInterruption, NO_JUMP},
 };
 
 /// How many instructions of a reaction are followed, and how many in search of the caller.

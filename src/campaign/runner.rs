@@ -9,10 +9,8 @@ use std::sync::Arc;
 use bytes::Bytes;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
-use super::{
-    route::RouteTracer,
-    workers::{self, OnResult, Transport, Work},
-};
+use super::route::RouteTracer;
+use super::workers::{self, OnResult, Transport, Work};
 use crate::{Diagnostic, Engine, Host, Registry, Run, Time, Until};
 
 /// What is to be done for each case. It is sent to every worker.

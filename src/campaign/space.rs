@@ -1,25 +1,18 @@
 //! Every combination that a sweep describes and the devices can give, by number, without making a
 //! list of them.
 
-use std::{
-    collections::{BTreeMap, BTreeSet},
-    num::NonZeroU64,
-};
+use std::collections::{BTreeMap, BTreeSet};
+use std::num::NonZeroU64;
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::{
-    baseline::{Baseline, Site, Visits},
-    usage::{CommandUse, CommandUses},
-};
-use crate::{
-    Address, Command, DeviceAddress, Diagnostic, Phase, Run, Time,
-    analysis::{Commands, Fault, FaultSettings, Interrupt, InterruptSource},
-    experiment::sweep::{CaseKeys, Numbers, Positions, Sweep, SweepKind},
-    machine::{Device, DeviceClass, DeviceError},
-    monitor::ProgramId,
-};
+use super::baseline::{Baseline, Site, Visits};
+use super::usage::{CommandUse, CommandUses};
+use crate::analysis::{Commands, Fault, FaultSettings, Interrupt, InterruptSource};
+use crate::experiment::sweep::{CaseKeys, Numbers, Positions, Sweep, SweepKind};
+use crate::machine::{Device, DeviceClass, DeviceError};
+use crate::{Address, Command, DeviceAddress, Diagnostic, Phase, Run, Time, monitor::ProgramId};
 
 /// An operation that is made to fail, or a boundary at which an interruption is delivered.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]

@@ -2,12 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{
-    CaseRunner, Task,
-    judge::{Judge, Judgement},
-    policy::Named,
-    space::{Case, Space},
-};
+use super::judge::{Judge, Judgement};
+use super::space::{Case, Space};
+use super::{CaseRunner, Task, policy::Named};
 use crate::{DeviceAddress, Diagnostic, Run, Time, analysis::Fault, monitor::ProgramId};
 
 /// What is asked of the workers.

@@ -2,11 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{
-    CcwFlags, Command, DeviceEvent, Phase,
-    analysis::FaultSettings,
-    machine::{Device, DeviceError},
-};
+use crate::machine::{Device, DeviceError};
+use crate::{CcwFlags, Command, DeviceEvent, Phase, analysis::FaultSettings};
 
 /// No error needs more bytes than this to move.
 const ENOUGH_BYTES: usize = 2;

@@ -3,13 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use super::{Status, media::as_key, screen};
-use crate::{
-    arch::ebcdic::CodePage,
-    asm::{Assembly, Dialect, Draft, Options, SourceFormat, Sysdate, Sysparm, Systime},
-    experiment::OutputFormat,
-    media::{deck::DeckFormat, file, tape::TapeFormat, text::Encoding},
-    results::Diagnostic,
-};
+use crate::asm::{Assembly, Dialect, Draft, Options, SourceFormat, Sysdate, Sysparm, Systime};
+use crate::media::{deck::DeckFormat, file, tape::TapeFormat, text::Encoding};
+use crate::{arch::ebcdic::CodePage, experiment::OutputFormat, results::Diagnostic};
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {

@@ -3,15 +3,13 @@
 use std::time::{Duration, Instant};
 
 use super::screen;
-use crate::{
-    experiment::{Experiment, MediaSaver, Run, SaveReport},
-    results::Diagnostic,
-};
+use crate::experiment::{Experiment, MediaSaver, Run, SaveReport};
+use crate::results::Diagnostic;
 
 /// The default saves nothing.
 #[derive(Default)]
 pub(super) struct Autosave {
-    pub(super) media_saver: MediaSaver,
+    pub(super) saver: MediaSaver,
     /// When the last save ended, and how long it took.
     last: Option<(Instant, Duration)>,
 }
@@ -23,15 +21,15 @@ impl Autosave {
     const SHARE: u32 = 9;
 
     pub(super) fn open(experiment: &Experiment) -> Result<Self, Diagnostic> {
-        Ok(Self { media_saver: MediaSaver::open(experiment)?, last: None })
+        Ok(Self { saver: MediaSaver::open(experiment)?, last: None })
     }
 
     /// Saves, and returns what the user should be told.
     pub(super) fn save(&mut self, run: &Run) -> Vec<Diagnostic> {
         let began = Instant::now();
-        self.media_saver.save(run);
+        self.saver.save(run);
         self.last = Some((Instant::now(), began.elapsed()));
-        self.media_saver.take_warnings()
+        self.saver.take_warnings()
     }
 
     /// The same, if enough time has passed.

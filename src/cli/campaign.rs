@@ -1,29 +1,18 @@
 //! `vigil360 campaign`: many faults, one verdict each.
 
-use std::{
-    path::{Path, PathBuf},
-    time::Instant,
-};
+use std::path::{Path, PathBuf};
+use std::time::Instant;
 
 use indicatif::HumanDuration;
 
-use super::{
-    Status,
-    driver::is_interrupted,
-    folder::{Folder, JUNIT},
-    options::GuestOptions,
-    screen::{self, Progress},
-};
-use crate::{
-    campaign::{Campaign, CampaignSpec, Refusal, WorkerPool},
-    experiment::{Experiment, Registry, Run},
-    report::{
-        campaign as report,
-        campaign::{counted, repeat},
-        terminal,
-    },
-    results::{Cell, Diagnostic},
-};
+use super::folder::{Folder, JUNIT};
+use super::screen::{self, Progress};
+use super::{Status, driver::is_interrupted, options::GuestOptions};
+use crate::campaign::{Campaign, CampaignSpec, Refusal, WorkerPool};
+use crate::experiment::{Experiment, Registry, Run};
+use crate::report::campaign::{counted, repeat};
+use crate::report::{campaign as report, terminal};
+use crate::results::{Cell, Diagnostic};
 
 const JOURNAL: &str = "campaign.journal";
 

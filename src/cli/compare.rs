@@ -3,10 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use super::{Status, results::SUMMARY, screen};
-use crate::report::{
-    self,
-    compare::{Comparison, Figures},
-};
+use crate::report;
+use crate::report::compare::{Comparison, Figures};
 
 #[derive(clap::Args)]
 #[command(after_help = "Exit status: 0 compared, 1 past the threshold, 2 bad usage or file.")]

@@ -1,27 +1,15 @@
 //! `vigil360 cover`: which statements, branches and LCSAJs the runs reach.
 
-use std::{
-    fs,
-    path::{Path, PathBuf},
-};
+use std::fs;
+use std::path::{Path, PathBuf};
 
-use super::{
-    Status,
-    folder::Folder,
-    screen,
-    study::{self, Study, TestedCode},
-};
-use crate::{
-    Diagnostic, Registry,
-    coverage::{Coverage, CoverageFigures, Group, code::Selection, trials::TrialRunner},
-    media::file,
-    report::{
-        coverage as report,
-        coverage::{DISASSEMBLY, LEVELS, LISTING, Listing},
-        terminal,
-    },
-    results::{Cell, Table},
-};
+use super::study::{self, Study, TestedCode};
+use super::{Status, folder::Folder, screen};
+use crate::coverage::{Coverage, CoverageFigures, Group, code::Selection, trials::TrialRunner};
+use crate::report::coverage::{DISASSEMBLY, LEVELS, LISTING, Listing};
+use crate::report::{coverage as report, terminal};
+use crate::results::{Cell, Table};
+use crate::{Diagnostic, Registry, media::file};
 
 const STORED: &str = "coverage.json";
 const FILES: [&str; 5] = [STORED, LISTING, "coverage.html", "lcov.info", DISASSEMBLY];

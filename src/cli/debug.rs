@@ -1,29 +1,17 @@
 //! `vigil360 debug`: step forward and backward, by commands or from gdb.
 
-use std::{
-    cell::RefCell,
-    io::{IsTerminal, stdin, stdout},
-    net::{Ipv4Addr, TcpListener},
-    path::PathBuf,
-    rc::Rc,
-    sync::atomic::{AtomicBool, Ordering::Relaxed},
-};
+use std::io::{IsTerminal, stdin, stdout};
+use std::net::{Ipv4Addr, TcpListener};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::{cell::RefCell, path::PathBuf, rc::Rc};
 
-use super::{
-    Status,
-    folder::Folder,
-    options::GuestOptions,
-    prompt::Prompt,
-    results::Results,
-    screen::{self, Progress},
-};
-use crate::{
-    debugger::{Debugger, completer, gdb},
-    experiment::{Builder, Experiment, Outcome, Registry},
-    media::text,
-    report::{campaign::repeat, overhead},
-    results::{Cell, Diagnostic},
-};
+use super::screen::{self, Progress};
+use super::{Status, folder::Folder, options::GuestOptions, prompt::Prompt, results::Results};
+use crate::debugger::{Debugger, completer, gdb};
+use crate::experiment::{Builder, Experiment, Outcome, Registry};
+use crate::media::text;
+use crate::report::{campaign::repeat, overhead};
+use crate::results::{Cell, Diagnostic};
 
 /// A command is being carried out, so Ctrl-C ends only that.
 static IS_BUSY: AtomicBool = AtomicBool::new(false);

@@ -6,14 +6,12 @@ use super::{
     Status, driver::Driver, folder::Folder, init, options::GuestOptions, overhead,
     results::Results, screen,
 };
-use crate::{
-    arch::{Command, DeviceAddress, Phase, Time, UnitStatus},
-    experiment::{Experiment, Registry, Run},
-    machine::{DeviceEvent, Sense},
-    monitor::{Context, Linkages, MonitorKind, Program, Setup},
-    report::terminal,
-    results::{Diagnostic, Table},
-};
+use crate::arch::{Command, DeviceAddress, Phase, Time, UnitStatus};
+use crate::experiment::{Experiment, Registry, Run};
+use crate::machine::{DeviceEvent, Sense};
+use crate::monitor::{Context, Linkages, MonitorKind, Program, Setup};
+use crate::report::terminal;
+use crate::results::{Diagnostic, Table};
 
 const PRINTER: DeviceAddress = DeviceAddress::new(0x00E);
 /// Job A's tape, on which `tape-fault.toml` makes its error.

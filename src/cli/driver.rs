@@ -2,26 +2,16 @@
 
 use std::cell::RefCell;
 
+use super::screen::{self, Progress};
 pub(super) use super::signals::is_interrupted;
 use super::{
-    autosave::Autosave,
-    host_actions,
-    live::LiveConsole,
-    results::Results,
-    save::Saver,
-    screen::{self, Progress},
+    autosave::Autosave, host_actions, live::LiveConsole, results::Results, save::SnapshotSaver,
     throttle::Throttle,
 };
-use crate::{
-    arch::Time,
-    experiment::{
-        Experiment, Milestone, Run, Until,
-        operator::{Action, Button},
-    },
-    machine::Engine,
-    monitor::Host,
-    results::{Cell, Diagnostic, Entry, Record, Sink},
-};
+use crate::experiment::operator::{Action, Button};
+use crate::experiment::{Experiment, Milestone, Run, Until};
+use crate::results::{Cell, Diagnostic, Entry, Record, Sink};
+use crate::{arch::Time, machine::Engine, monitor::Host};
 
 /// How much process time passes between two looks at the terminal.
 const SLICE: Time = Time::from_secs(1);
@@ -31,7 +21,7 @@ pub(super) struct Driver<'a> {
     pub(super) engine: Engine,
     /// Show the guest's console and the programs' notes as they come.
     pub(super) echoes: bool,
-    pub(super) saver: Saver,
+    pub(super) snapshots: SnapshotSaver,
     pub(super) autosave: Autosave,
     pub(super) throttle: Option<Throttle>,
     /// Without it, the operator's host actions are passed over and there is no live console.
@@ -86,7 +76,7 @@ impl Driver<'_> {
             shown += text.len();
             self.show(run, &(notes + &text), &mut progress);
             if has_ended {
-                self.saver.save(run);
+                self.snapshots.save(run);
                 tracing::info!(instructions = run.instructions(), "the run has ended");
                 return Ok(());
             }
@@ -94,7 +84,7 @@ impl Driver<'_> {
     }
 
     fn stop(&mut self, run: &mut Run) {
-        self.saver.save(run);
+        self.snapshots.save(run);
         match self.console.as_mut().zip(self.experiment.as_mut()) {
             Some((console, experiment)) => console.stop(experiment, &mut self.autosave, run),
             None => _ = run.input(Action::Press(Button::Stop)),
@@ -105,12 +95,12 @@ impl Driver<'_> {
     fn advance(&mut self, run: &mut Run, host: &mut Host<'_>, notes: &RefCell<String>) -> bool {
         let slice = if self.throttle.is_some() { Throttle::SLICE } else { SLICE };
         let end = Until::ProcessTime(run.process_time() + slice);
-        let points = self.saver.point().into_iter().chain([end]);
+        let points = self.snapshots.point().into_iter().chain([end]);
         let has_ended = run.advance_to_first(host, points, &mut |moment| match moment {
-            Milestone::BeforeEnd(run) => self.saver.keep(run),
+            Milestone::BeforeEnd(run) => self.snapshots.keep(run),
             Milestone::HostAction(run, task) => {
                 match self.experiment.as_ref().map(|experiment| {
-                    host_actions::run(task, experiment, &mut self.autosave.media_saver, run)
+                    host_actions::run(task, experiment, &mut self.autosave.saver, run)
                 }) {
                     Some(Ok(text)) => *notes.borrow_mut() += &text,
                     Some(Err(error)) => _ = self.failure.get_or_insert(error),
@@ -118,7 +108,7 @@ impl Driver<'_> {
                 }
             }
         });
-        self.saver.save_if_due(run);
+        self.snapshots.save_if_due(run);
         if let Some(throttle) = &mut self.throttle {
             throttle.keep(run);
         }

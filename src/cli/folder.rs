@@ -1,23 +1,15 @@
 //! The folder that `--out` names: one command at a time writes it, and it holds nothing stale.
 
-use std::{
-    cell::{Cell, RefCell},
-    collections::BTreeSet,
-    fs,
-    io::{self, Read, Seek, SeekFrom, Write},
-    path::{Path, PathBuf},
-};
+use std::cell::{Cell, RefCell};
+use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::path::{Path, PathBuf};
+use std::{collections::BTreeSet, fs};
 
 use super::{Status, live::RECORDING, screen};
-use crate::{
-    experiment::Experiment,
-    media::{
-        file::{self, Replacement},
-        lock::Lock,
-    },
-    report,
-    results::{Diagnostic, manifest},
-};
+use crate::media::file::{self, Replacement};
+use crate::media::lock::Lock;
+use crate::results::{Diagnostic, manifest};
+use crate::{experiment::Experiment, report};
 
 pub(super) const JUNIT: &str = "junit.xml";
 

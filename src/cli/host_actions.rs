@@ -2,11 +2,9 @@
 
 use std::path::Path;
 
-use crate::{
-    experiment::{Experiment, MediaSaver, Run, operator::OperatorTask},
-    report::terminal,
-    results::{Cell, Diagnostic, Table},
-};
+use crate::experiment::{Experiment, MediaSaver, Run, operator::OperatorTask};
+use crate::report::terminal;
+use crate::results::{Cell, Diagnostic, Table};
 
 /// What `show` takes beside the name of a program.
 pub(super) const DEVICES: &str = "devices";
@@ -38,7 +36,7 @@ pub(super) fn check(
 pub(super) fn run(
     task: &OperatorTask,
     experiment: &Experiment,
-    media_saver: &mut MediaSaver,
+    saver: &mut MediaSaver,
     run: &Run,
 ) -> Result<String, Diagnostic> {
     check(task, experiment, run)?;
@@ -53,7 +51,7 @@ pub(super) fn run(
         }
         OperatorTask::Snapshot(path) => run.save(path).map(|()| saved(path)),
         OperatorTask::Save(device, path) => {
-            let losses = media_saver.save_for_operator(experiment, run, *device, path)?;
+            let losses = saver.save_for_operator(experiment, run, *device, path)?;
             let waiting = run.changes_not_made().filter(|(drive, _)| drive == device);
             let waiting =
                 waiting.map(|(_, sentence)| format!("[{sentence} So that one is saved.]\n"));

@@ -3,11 +3,8 @@
 use std::path::PathBuf;
 
 use super::{Status, screen};
-use crate::{
-    experiment::import::{Import, ImportOptions, NoteKind, import},
-    media::file,
-    results::Diagnostic,
-};
+use crate::experiment::import::{Import, ImportOptions, NoteKind, import};
+use crate::{media::file, results::Diagnostic};
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {

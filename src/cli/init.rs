@@ -1,10 +1,8 @@
 //! `vigil360 init`: the built-in guest's sources and experiment files, as a folder.
 
-use std::{
-    fs::{self, File},
-    io::Write,
-    path::{Path, PathBuf},
-};
+use std::fs::{self, File};
+use std::io::Write;
+use std::path::{Path, PathBuf};
 
 use super::{Status, screen};
 use crate::results::Diagnostic;

@@ -1,15 +1,10 @@
 //! `vigil360 mutate`: the changes to the code that no test notices.
 
-use super::{
-    Status, screen,
-    study::{self, Study},
-};
+use super::study::{self, Study};
+use super::{Status, screen};
+use crate::coverage::{mutation, trials::TrialRunner};
 use crate::{
-    Diagnostic, Outcome, Registry,
-    coverage::{mutation, trials::TrialRunner},
-    media::file,
-    report::mutation::MutationReport,
-    results::Cell,
+    Diagnostic, Outcome, Registry, media::file, report::mutation::MutationReport, results::Cell,
 };
 
 const FILE: &str = "mutation.json";

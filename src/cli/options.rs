@@ -1,24 +1,15 @@
 //! The options of every command that runs a guest.
 
-use std::{
-    num::NonZeroUsize,
-    path::{Path, PathBuf},
-};
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
 
-use super::{
-    Status,
-    driver::is_interrupted,
-    folder::{Folder, with_folder},
-    screen,
-};
-use crate::{
-    arch::DeviceAddress,
-    campaign::{Task, WorkerPool},
-    experiment::{Builder, Experiment, Registry},
-    machine::{Engine, Model},
-    monitor::{MonitorKind, TimeBase},
-    results::Diagnostic,
-};
+use super::folder::{Folder, with_folder};
+use super::{Status, driver::is_interrupted, screen};
+use crate::campaign::{Task, WorkerPool};
+use crate::experiment::{Builder, Experiment, Registry};
+use crate::machine::{Engine, Model};
+use crate::monitor::{MonitorKind, TimeBase};
+use crate::{arch::DeviceAddress, results::Diagnostic};
 
 #[derive(clap::Args)]
 pub(super) struct GuestOptions {

@@ -2,21 +2,14 @@
 
 use std::path::PathBuf;
 
+use super::autosave::{self, Autosave};
 use super::{
-    Status,
-    autosave::{self, Autosave},
-    driver::Driver,
-    folder::Folder,
-    options::GuestOptions,
-    results::Results,
-    screen,
+    Status, driver::Driver, folder::Folder, options::GuestOptions, results::Results, screen,
 };
-use crate::{
-    experiment::{Experiment, Outcome, Registry, Run, Summary, overhead::Overhead},
-    monitor::TimeBase,
-    report::{self, terminal},
-    results::{Diagnostic, Table},
-};
+use crate::experiment::{Experiment, Outcome, Registry, Run, Summary, overhead::Overhead};
+use crate::monitor::TimeBase;
+use crate::report::{self, terminal};
+use crate::results::{Diagnostic, Table};
 
 const OVERHEAD: &str = "overhead.json";
 /// The resident monitor's measured times, as a layer for the host monitor.
@@ -76,9 +69,9 @@ pub(super) fn measure(
         (&modified, &overhead.modified)
     };
     let (papers_tables, mut summary) = (report::overhead::tables(&overhead), summary.clone());
-    let mut media_saver = own.autosave.media_saver;
-    media_saver.save_all(experiment, run, summary.outcome != Outcome::Passed);
-    let account = media_saver.close(run);
+    let mut saver = own.autosave.saver;
+    saver.save_all(experiment, run, summary.outcome != Outcome::Passed);
+    let account = saver.close(run);
     let mut errors = account.failures.clone();
     errors.extend(folder.and_then(|folder| write_tables(folder, &overhead).err()));
     if !errors.is_empty() {

@@ -1,15 +1,10 @@
 //! `vigil360 paths`: a routine's complete paths, and which of them the tests run.
 
-use super::{
-    Status, screen,
-    study::{self, Study},
-};
-use crate::{
-    Diagnostic, Outcome, Registry,
-    coverage::{paths::PathQuery, trials::TrialRunner},
-    media::file,
-    report::{paths as report, terminal::harmless},
-};
+use super::study::{self, Study};
+use super::{Status, screen};
+use crate::coverage::{paths::PathQuery, trials::TrialRunner};
+use crate::report::{paths as report, terminal::harmless};
+use crate::{Diagnostic, Outcome, Registry, media::file};
 
 const FILE: &str = "paths.txt";
 

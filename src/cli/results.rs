@@ -1,17 +1,11 @@
 //! The results of one run, in the folder that `--out` names.
 
-use super::{
-    folder::{Folder, JUNIT},
-    streams::{self, Streams},
-};
-use crate::{
-    experiment::{Experiment, Run, Summary},
-    report::{
-        self,
-        page::{self, TimelineMarks},
-    },
-    results::{Diagnostic, Record, Sink, Table},
-};
+use super::folder::{Folder, JUNIT};
+use super::streams::{self, Streams};
+use crate::experiment::{Experiment, Run, Summary};
+use crate::report;
+use crate::report::page::{self, TimelineMarks};
+use crate::results::{Diagnostic, Record, Sink, Table};
 
 pub(super) const SUMMARY: &str = "summary.json";
 const PAGE: &str = "report.html";

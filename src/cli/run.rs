@@ -2,24 +2,15 @@
 
 use std::path::PathBuf;
 
+use super::autosave::{self, Autosave};
+use super::live::{self, LiveConsole};
 use super::{
-    Status,
-    autosave::{self, Autosave},
-    driver::Driver,
-    folder::Folder,
-    host_actions,
-    live::{self, LiveConsole},
-    options::GuestOptions,
-    results::Results,
-    save::SaveOptions,
-    screen,
-    throttle::Throttle,
+    Status, driver::Driver, folder::Folder, host_actions, options::GuestOptions, results::Results,
+    save::SaveOptions, screen, throttle::Throttle,
 };
-use crate::{
-    experiment::{Builder, Experiment, Outcome, Registry, Run},
-    report::{overhead, terminal},
-    results::Diagnostic,
-};
+use crate::experiment::{Builder, Experiment, Outcome, Registry, Run};
+use crate::report::{overhead, terminal};
+use crate::results::Diagnostic;
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
@@ -57,7 +48,7 @@ fn run_into(folder: Option<&Folder>, arguments: &Arguments, registry: Registry) 
     let mut experiment = options.build(files.iter().fold(builder, Builder::file))?;
     experiment.unused_sweep().iter().for_each(screen::complain);
     folder.map(|folder| folder.clear(&experiment)).transpose()?;
-    let (saver, autosave) = (saving.saver(&experiment)?, Autosave::open(&experiment)?);
+    let (snapshots, autosave) = (saving.snapshots(&experiment)?, Autosave::open(&experiment)?);
     let mut run = experiment.start();
     run.operator.tasks().try_for_each(|task| host_actions::check(task, &experiment, &run))?;
     let default = (*console && folder.is_none()).then(live::default_folder).flatten();
@@ -68,7 +59,7 @@ fn run_into(folder: Option<&Folder>, arguments: &Arguments, registry: Registry) 
         folder.map(|folder| Results::prepare(folder, &experiment, more)).transpose()?;
     let mut driver = Driver {
         echoes: !quiet,
-        saver,
+        snapshots,
         autosave,
         throttle: pace.then(|| Throttle::new(&run)),
         console: console
@@ -83,14 +74,13 @@ fn run_into(folder: Option<&Folder>, arguments: &Arguments, registry: Registry) 
 
 /// Saves all that is to be saved, and then says how the run has ended.
 fn conclude(driver: Driver<'_>, run: &Run, results: Option<Results<'_>>, is_quiet: bool) -> Status {
-    let Driver { saver, autosave, experiment, console, failure, .. } = driver;
+    let Driver { snapshots, autosave, experiment, console, failure, .. } = driver;
     let experiment = experiment.expect("a run's driver has its experiment");
-    let (mut summary, mut media_saver) = (run.summary(), autosave.media_saver);
+    let (mut summary, mut saver) = (run.summary(), autosave.saver);
     let has_failed = summary.outcome != Outcome::Passed;
-    media_saver.save_all(experiment, run, has_failed);
-    let recorded =
-        console.map(|console| console.close(experiment, &mut media_saver, run, has_failed));
-    let (account, snapshot) = (media_saver.close(run), saver.report());
+    saver.save_all(experiment, run, has_failed);
+    let recorded = console.map(|console| console.close(experiment, &mut saver, run, has_failed));
+    let (account, snapshot) = (saver.close(run), snapshots.report());
     let mut errors = account.failures.clone();
     errors.extend(
         [recorded.and_then(Result::err), failure, snapshot.clone().err()].into_iter().flatten(),

@@ -4,11 +4,9 @@
 use std::path::PathBuf;
 
 use super::options::{GuestOptions, attachment};
-use crate::{
-    arch::DeviceAddress,
-    experiment::{Builder, Experiment, Run, Until},
-    results::{Cell, Diagnostic},
-};
+use crate::arch::DeviceAddress;
+use crate::experiment::{Builder, Experiment, Run, Until};
+use crate::results::{Cell, Diagnostic};
 
 #[derive(clap::Args)]
 pub(super) struct SaveOptions {
@@ -58,15 +56,15 @@ impl SaveOptions {
     }
 
     /// Finds out before the run whether the snapshot can go where it is asked to.
-    pub(super) fn saver(&self, experiment: &Experiment) -> Result<Saver, Diagnostic> {
+    pub(super) fn snapshots(&self, experiment: &Experiment) -> Result<SnapshotSaver, Diagnostic> {
         self.save.iter().try_for_each(|path| experiment.check_snapshot_path(path))?;
-        Ok(Saver { path: self.save.clone(), at: self.save_at, ..Saver::default() })
+        Ok(SnapshotSaver { path: self.save.clone(), at: self.save_at, ..SnapshotSaver::default() })
     }
 }
 
 /// Writes at most one snapshot. The default writes none.
 #[derive(Default)]
-pub(super) struct Saver {
+pub(super) struct SnapshotSaver {
     /// Where the snapshot is to go, until it has gone there.
     path: Option<PathBuf>,
     at: Option<Until>,
@@ -76,7 +74,7 @@ pub(super) struct Saver {
     news: Option<Result<String, Diagnostic>>,
 }
 
-impl Saver {
+impl SnapshotSaver {
     /// Where the run must pause to be saved.
     pub(super) fn point(&self) -> Option<Until> {
         self.at

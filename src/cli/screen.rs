@@ -2,19 +2,14 @@
 //!
 //! An error in writing is no reason to lose a run's results, so it is told only at the end.
 
-use std::{
-    io::{ErrorKind, Write, stderr, stdout},
-    sync::OnceLock,
-    time::Duration,
-};
+use std::io::{ErrorKind, Write, stderr, stdout};
+use std::{sync::OnceLock, time::Duration};
 
 use indicatif::{ProgressBar, ProgressStyle};
 
-use crate::{
-    experiment::Outcome,
-    report::terminal::{self, harmless},
-    results::{Diagnostic, Table},
-};
+use crate::experiment::Outcome;
+use crate::report::terminal::{self, harmless};
+use crate::results::{Diagnostic, Table};
 
 /// Why standard output could not be written, the first time.
 static OUTPUT_ERROR: OnceLock<String> = OnceLock::new();

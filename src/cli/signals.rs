@@ -1,9 +1,7 @@
 //! The signals that ask a run to end.
 
-use std::sync::{
-    Arc, LazyLock,
-    atomic::{AtomicBool, Ordering},
-};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, LazyLock};
 
 /// Whether Ctrl-C has been pressed, or the process asked to end, since this was first called.
 pub(super) fn is_interrupted() -> bool {

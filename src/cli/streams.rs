@@ -3,22 +3,16 @@
 //! Each file has a thread, so the machine only gathers records. The queue to it is short, so
 //! memory does not grow when the disk is the slower.
 
-use std::{
-    collections::VecDeque,
-    path::Path,
-    sync::Arc,
-    thread::{self, JoinHandle},
-};
+use std::thread::{self, JoinHandle};
+use std::{collections::VecDeque, path::Path, sync::Arc};
 
 use crossbeam::channel::{self, Sender};
 
 use super::folder::Folder;
-use crate::{
-    experiment::Run,
-    media::file::{self, Replacement},
-    report::trace::{TraceFormat, TraceWriter},
-    results::{Diagnostic, Record},
-};
+use crate::experiment::Run;
+use crate::media::file::{self, Replacement};
+use crate::report::trace::{TraceFormat, TraceWriter};
+use crate::results::{Diagnostic, Record};
 
 /// How many records are handed over at once, and how many such batches may wait.
 const BATCH: usize = 1024;

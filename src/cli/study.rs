@@ -2,25 +2,15 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{
-    Status,
-    asm::SourceOptions,
-    folder::Folder,
-    options::GuestOptions,
-    screen::{self, Progress},
-};
+use super::screen::{self, Progress};
+use super::{Status, asm::SourceOptions, folder::Folder, options::GuestOptions};
+use crate::asm::{self, Draft, Options};
+use crate::coverage::code::{Code, Selection};
+use crate::coverage::trials::{Job, SuiteBaseline, Test, TrialRunner};
+use crate::results::{Cell, Table};
 use crate::{
-    Diagnostic, Outcome, Registry,
-    asm::{self, Draft, Options},
-    coverage::{
-        code::{Code, Selection},
-        trials::{Job, SuiteBaseline, Test, TrialRunner},
-    },
-    experiment::PlacedSource,
-    media::file,
-    monitor::MonitorKind,
+    Diagnostic, Outcome, Registry, experiment::PlacedSource, media::file, monitor::MonitorKind,
     report::terminal,
-    results::{Cell, Table},
 };
 
 /// How many rows of a list the terminal shows.

@@ -3,14 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use super::{Status, screen};
-use crate::{
-    report::trace::{
-        TraceReader,
-        diff::{Ignored, TraceDiff},
-        summary::TraceSummary,
-    },
-    results::Diagnostic,
-};
+use crate::report::trace::diff::{Ignored, TraceDiff};
+use crate::report::trace::{TraceReader, summary::TraceSummary};
+use crate::results::Diagnostic;
 
 /// So much of a listing is gathered before it is written.
 const LISTING_BYTES: usize = 1 << 16;

@@ -6,16 +6,10 @@ use fixedbitset::FixedBitSet;
 use serde::{Deserialize, Serialize};
 
 use super::{Coverage, FORMAT, Group};
-use crate::{
-    Address, Diagnostic, Run,
-    coverage::{
-        code::{Code, Selection},
-        flow::Sequence,
-        trials::Suite,
-    },
-    machine::{Count, NO_JUMP, SEQUENCE_LIMIT},
-    results::Cell,
-};
+use crate::coverage::code::{Code, Selection};
+use crate::coverage::{flow::Sequence, trials::Suite};
+use crate::machine::{Count, NO_JUMP, SEQUENCE_LIMIT};
+use crate::{Address, Diagnostic, Run, results::Cell};
 
 /// What one run has executed of the code under study.
 #[derive(Debug, Default, Serialize, Deserialize)]

@@ -9,11 +9,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use fixedbitset::FixedBitSet;
 
 use super::{Coverage, Group};
-use crate::{
-    Address, Diagnostic,
-    coverage::flow::{FlowGraph, FlowNode, Sequence},
-    results::Cell,
-};
+use crate::coverage::flow::{FlowGraph, FlowNode, Sequence};
+use crate::{Address, Diagnostic, results::Cell};
 
 const LCSAJ_LIMIT: usize = 1_000_000;
 

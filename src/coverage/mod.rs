@@ -18,16 +18,12 @@ use std::path::{Path, PathBuf};
 use fixedbitset::FixedBitSet;
 use serde::{Deserialize, Serialize};
 
+use self::code::{Code, Selection};
+use self::flow::{FlowGraph, Sequence};
 pub(crate) use self::gather::{Counts, Gatherer};
 pub(crate) use self::measure::{Branch, CoverageFigures, Ratio, Successor};
-use self::{
-    code::{Code, Selection},
-    flow::{FlowGraph, Sequence},
-};
-use crate::{
-    Diagnostic,
-    media::{file, text},
-};
+use crate::Diagnostic;
+use crate::media::{file, text};
 
 /// The version of the format of `coverage.json`.
 const FORMAT: u32 = 1;

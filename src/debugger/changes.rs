@@ -2,16 +2,10 @@
 
 use std::path::Path;
 
-use super::{
-    CommandError, CommandOutput, Debugger,
-    operands::{Words, number, register},
-};
-use crate::{
-    arch::Psw,
-    debugger::history::Edit,
-    experiment::operator::{Action, Button},
-    results::Diagnostic,
-};
+use super::operands::{Words, number, register};
+use super::{CommandError, CommandOutput, Debugger};
+use crate::experiment::operator::{Action, Button};
+use crate::{arch::Psw, debugger::history::Edit, results::Diagnostic};
 
 impl Debugger {
     fn change(&mut self, edit: Edit) -> Vec<String> {

@@ -1,10 +1,8 @@
 //! The one table of commands, which serves the parser, the help and the completion.
 
 use super::{CommandOutput, Debugger, operands::Words, stops::EVENTS};
-use crate::{
-    asm::Symbols,
-    results::{Diagnostic, nearest},
-};
+use crate::asm::Symbols;
+use crate::results::{Diagnostic, nearest};
 
 pub(super) struct DebugCommand {
     pub(super) name: &'static str,

@@ -5,13 +5,11 @@ use std::{collections::BTreeMap, ops::Range};
 use const_hex::encode_upper as hex;
 
 use super::{CommandOutput, Debugger, listing::text_in, operands::Words};
-use crate::{
-    arch::{Address, Interruption, InterruptionClass, Psw},
-    debugger::history::{Hit, HitCause, StopTrigger},
-    experiment::Run,
-    machine::{Event, StoredBy},
-    results::{Cell, Entry},
-};
+use crate::arch::{Address, Interruption, InterruptionClass, Psw};
+use crate::debugger::history::{Hit, HitCause, StopTrigger};
+use crate::experiment::Run;
+use crate::machine::{Event, StoredBy};
+use crate::results::{Cell, Entry};
 
 /// The most bytes of a store that are shown.
 const SHOWN: usize = 16;

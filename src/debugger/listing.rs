@@ -3,17 +3,11 @@
 use const_hex::encode_upper as hex;
 
 use super::{CommandOutput, Debugger, operands::Words, sources::SourceStatement};
-use crate::{
-    arch::{
-        Address, InstructionText, Opcode,
-        instruction::{Format, Traits},
-    },
-    asm::{PieceKind, disassemble},
-    debugger::history::{Destination, HitCause, StopTrigger},
-    experiment::Run,
-    machine::Event,
-    results::Cell,
-};
+use crate::arch::instruction::{Format, Traits};
+use crate::arch::{Address, InstructionText, Opcode};
+use crate::asm::{PieceKind, disassemble};
+use crate::debugger::history::{Destination, HitCause, StopTrigger};
+use crate::{experiment::Run, machine::Event, results::Cell};
 
 /// How many rows `list` and `trail` show, unless they are told, and at most.
 const USUAL_ROWS: u64 = 12;

@@ -13,18 +13,11 @@ mod stops;
 mod views;
 
 pub(crate) use self::commands::completer;
-use self::{
-    history::{History, Interrupted, ProgressHook, StopTrigger, Stoppoint},
-    operands::Words,
-    sources::Sources,
-};
-use crate::{
-    analysis::Interrupt,
-    experiment::{Experiment, Run},
-    machine::Engine,
-    monitor::ProgramId,
-    results::{Diagnostic, Sink},
-};
+use self::history::{History, Interrupted, ProgressHook, StopTrigger, Stoppoint};
+use self::{operands::Words, sources::Sources};
+use crate::experiment::{Experiment, Run};
+use crate::results::{Diagnostic, Sink};
+use crate::{analysis::Interrupt, machine::Engine, monitor::ProgramId};
 
 /// Why a command was not carried out to its end.
 #[derive(Debug)]

@@ -3,12 +3,9 @@
 use super::{
     CommandError, CommandOutput, Debugger, listing::text_in, operands::Words, views::last_lines,
 };
-use crate::{
-    arch::Opcode,
-    debugger::history::{Destination, Hit, StopTrigger, Stoppoint},
-    experiment::Until,
-    results::{Cell, Diagnostic},
-};
+use crate::debugger::history::{Destination, Hit, StopTrigger, Stoppoint};
+use crate::results::{Cell, Diagnostic};
+use crate::{arch::Opcode, experiment::Until};
 
 /// More than any run executes, and far enough from the top to add to.
 const MOST_INSTRUCTIONS: u64 = 1 << 62;

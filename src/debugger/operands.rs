@@ -3,12 +3,9 @@
 use std::{cmp::Ordering, ops::Range, sync::Arc};
 
 use super::{CommandError, Debugger};
-use crate::{
-    arch::{Address, Location, ebcdic::CodePage},
-    debugger::history::{StopCondition, StopTrigger},
-    machine::Machine,
-    results::Diagnostic,
-};
+use crate::arch::{Address, Location, ebcdic::CodePage};
+use crate::debugger::history::{StopCondition, StopTrigger};
+use crate::{machine::Machine, results::Diagnostic};
 
 /// Each relation, longest first, with the orderings that satisfy it.
 const RELATIONS: [(&str, &[Ordering]); 7] = [

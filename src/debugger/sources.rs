@@ -2,12 +2,10 @@
 
 use std::{borrow::Cow, collections::BTreeMap, path::Path, sync::Arc};
 
-use crate::{
-    arch::{Address, InstructionText},
-    asm::{Assembly, PieceKind},
-    experiment::Experiment,
-    results::{Diagnostic, nearest},
-};
+use crate::arch::{Address, InstructionText};
+use crate::asm::{Assembly, PieceKind};
+use crate::experiment::Experiment;
+use crate::results::{Diagnostic, nearest};
 
 /// What follows is the continuation mark and the sequence number.
 const STATEMENT_COLUMNS: usize = 71;

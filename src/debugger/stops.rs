@@ -1,14 +1,10 @@
 //! Breakpoints, watchpoints and catches.
 
-use super::{
-    CommandError, CommandOutput, Debugger,
-    operands::{Words, number},
-};
-use crate::{
-    arch::{DeviceAddress, InterruptionClass, parse_hex},
-    debugger::history::{StopTrigger, Stoppoint},
-    results::{Diagnostic, nearest},
-};
+use super::operands::{Words, number};
+use super::{CommandError, CommandOutput, Debugger};
+use crate::arch::{DeviceAddress, InterruptionClass, parse_hex};
+use crate::debugger::history::{StopTrigger, Stoppoint};
+use crate::results::{Diagnostic, nearest};
 
 /// What `catch` can stop at.
 pub(super) const EVENTS: [&str; 10] = [

@@ -3,13 +3,10 @@
 use const_hex::encode_upper as hex;
 
 use super::{CommandOutput, Debugger, operands::Words};
-use crate::{
-    analysis::Commands,
-    arch::{
-        Address, Ccw, CcwFlags, Csw, DeviceAddress, Location, Psw, ebcdic::CodePage, low_storage,
-    },
-    results::{Cell, Diagnostic},
-};
+use crate::analysis::Commands;
+use crate::arch::ebcdic::CodePage;
+use crate::arch::{Address, Ccw, CcwFlags, Csw, DeviceAddress, Location, Psw, low_storage};
+use crate::results::{Cell, Diagnostic};
 
 const BYTES_IN_A_ROW: usize = 16;
 

@@ -2,33 +2,24 @@
 
 mod base;
 
-use std::{
-    cell::RefCell,
-    collections::{BTreeMap, BTreeSet},
-    path::{Path, PathBuf},
-};
+use std::cell::RefCell;
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
 
 use toml::{Spanned, de::DeValue};
 
+use super::mount::{DeviceTable, Mounter};
+use super::operator::{Drives, Operator};
+use super::schema::{ExperimentFile, FORMAT};
+use super::sweep::{JudgeRules, Sweep};
 use super::{
-    Experiment, OutputFile, Registry, Run,
-    goal::UntilText,
-    layers::Layers,
-    mount::{DeviceTable, Mounter},
-    operator::{Drives, Operator},
-    registry::ProgramTable,
+    Experiment, OutputFile, Registry, Run, goal::UntilText, layers::Layers, registry::ProgramTable,
     resume::refuse_settled_keys,
-    schema::{ExperimentFile, FORMAT},
-    sweep::{JudgeRules, Sweep},
 };
-use crate::{
-    analysis::Census,
-    arch::{DeviceAddress, Psw, Time},
-    machine::{Machine, Model, Timing},
-    media::library::Origin,
-    monitor::{Ledger, Loaded, Monitor, MonitorKind, MonitorState, Setup, System, TimeBase},
-    results::Diagnostic,
-};
+use crate::arch::{DeviceAddress, Psw, Time};
+use crate::machine::{Machine, Model, Timing};
+use crate::monitor::{Ledger, Loaded, Monitor, MonitorKind, MonitorState, Setup, System, TimeBase};
+use crate::{analysis::Census, media::library::Origin, results::Diagnostic};
 
 /// Gathers an experiment's layers, and the options that go over them.
 #[derive(Clone, Debug, Default)]

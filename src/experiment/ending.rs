@@ -3,14 +3,12 @@
 use const_hex::encode_upper as hex;
 
 use super::{Run, run::LONGEST_STALL};
-use crate::{
-    arch::{
-        Address, DeviceAddress, InstructionText, InterruptionClass, Location, ProgramException,
-        Psw, Time,
-    },
-    machine::{LastInterruption, Loading},
-    media::library::Medium,
+use crate::arch::{
+    Address, DeviceAddress, InstructionText, InterruptionClass, Location, ProgramException, Psw,
+    Time,
 };
+use crate::machine::{LastInterruption, Loading};
+use crate::media::library::Medium;
 
 /// How many console lines a message shows.
 const LAST_LINES: usize = 5;

@@ -1,11 +1,8 @@
 //! The texts in `[until]`, on the console or a printer, that end a run well.
 
 use super::{ending::RunEnding, layers::Layers, matcher::ConsoleMatcher, schema::UntilTable};
-use crate::{
-    arch::DeviceAddress,
-    machine::{DeviceClass, Machine},
-    results::Diagnostic,
-};
+use crate::machine::{DeviceClass, Machine};
+use crate::{arch::DeviceAddress, results::Diagnostic};
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct UntilText {

@@ -6,10 +6,8 @@
 //! long as serving them takes under a tenth of it.
 
 use super::schema::IdleTable;
-use crate::{
-    arch::{Psw, Time},
-    machine::{Machine, last_timer_step_before},
-};
+use crate::arch::{Psw, Time};
+use crate::machine::{Machine, last_timer_step_before};
 
 const STRETCH: Time = Time::from_secs(1);
 const PATIENCE: Time = Time::from_secs(60);

@@ -3,26 +3,16 @@
 //! The layers are merged before any value is read. Each file's spans are first moved past those of
 //! the files before it, so that one number says in which file a value stands, and where.
 
-use std::{
-    ops::Range,
-    path::{Path, PathBuf},
-};
+use std::ops::Range;
+use std::path::{Path, PathBuf};
 
 use serde::de::DeserializeOwned;
-use toml::{
-    Spanned,
-    de::{DeTable, DeValue},
-};
+use toml::Spanned;
+use toml::de::{DeTable, DeValue};
 
-use crate::{
-    arch::DeviceAddress,
-    media::{
-        file,
-        settings::{self, SettingError},
-        text::NO_BREAK_SPACE,
-    },
-    results::Diagnostic,
-};
+use crate::media::settings::{self, SettingError};
+use crate::media::{file, text::NO_BREAK_SPACE};
+use crate::{arch::DeviceAddress, results::Diagnostic};
 
 /// Keys whose values are text that may be all digits, and which people write without quotes.
 const MAY_LACK_QUOTES: [&str; 4] = ["model", "storage", "type", "code_page"];

@@ -7,23 +7,19 @@ use std::sync::Arc;
 
 use toml::{Spanned, de::DeValue};
 
-use super::{
-    Experiment, MediaSaver, Run,
-    layers::Layers,
-    mount::Mounter,
-    operator::{Action, ActionKeys},
-    schema::{FORMAT, LONGEST_RUN},
-};
+use super::operator::{Action, ActionKeys};
+use super::schema::{FORMAT, LONGEST_RUN};
+use super::{Experiment, MediaSaver, Run, layers::Layers, mount::Mounter};
 use crate::{arch::Time, machine::OperatorRequest, results::Diagnostic};
 
 impl Experiment {
     /// The action that `keys` ask for in `run`, and what the user should know about its files.
-    /// Those files are protected from now on, and `media_saver` locks any that is to be written.
+    /// Those files are protected from now on, and `saver` locks any that is to be written.
     pub(crate) fn action(
         &mut self,
         run: &Run,
         keys: &toml::Table,
-        media_saver: &mut MediaSaver,
+        saver: &mut MediaSaver,
     ) -> Result<(Action, Vec<Diagnostic>), Diagnostic> {
         let layers = Layers::typed(keys.to_string());
         let keys: ActionKeys =
@@ -38,7 +34,7 @@ impl Experiment {
         let inputs = [&self.inputs[..], &mounter.inputs].concat();
         let amended = Self { inputs, keeps: mounter.keeps, ..self.clone() };
         amended.check_keeps(self.keeps.len())?;
-        media_saver.take_on(&amended)?;
+        saver.take_on(&amended)?;
         *self = amended;
         Ok((action, mounter.warnings))
     }

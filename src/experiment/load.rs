@@ -3,16 +3,10 @@
 use std::{collections::BTreeMap, path::Path};
 
 use super::{mount::Mounter, schema::LoadTable};
-use crate::{
-    arch::Address,
-    asm::Symbols,
-    media::{
-        elf::{self, Executable},
-        file, foreign,
-        object::{self, LoadModule},
-    },
-    results::Diagnostic,
-};
+use crate::media::elf::{self, Executable};
+use crate::media::object::{self, LoadModule};
+use crate::media::{file, foreign};
+use crate::{arch::Address, asm::Symbols, results::Diagnostic};
 
 /// Sixteen times the largest storage, since an ELF file may be mostly debugging information.
 const SIZE_LIMIT: u64 = 256 << 20;

@@ -30,20 +30,13 @@ mod trial;
 
 use std::path::PathBuf;
 
+pub(crate) use self::outputs::{OutputFile, OutputFormat};
+pub use self::run::{Run, Until};
+pub(crate) use self::saver::{MediaSaver, SaveReport};
+pub use self::summary::{Measure, Outcome, Summary};
 use self::sweep::{JudgeRules, Sweep};
-pub use self::{
-    builder::Builder,
-    registry::Registry,
-    run::{Run, Until},
-    summary::{Measure, Outcome, Summary},
-};
-pub(crate) use self::{
-    outputs::{OutputFile, OutputFormat},
-    run::Milestone,
-    saver::{MediaSaver, SaveReport},
-    sources::PlacedSource,
-    trial::RunEnd,
-};
+pub use self::{builder::Builder, registry::Registry};
+pub(crate) use self::{run::Milestone, sources::PlacedSource, trial::RunEnd};
 use crate::results::Diagnostic;
 
 /// A machine with its media, operator and programs, read and checked and ready to run.

@@ -2,27 +2,21 @@
 
 mod checks;
 
-use std::{
-    path::{Path, PathBuf},
-    sync::Arc,
-};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use bytes::Bytes;
 
 use super::Run;
-use crate::{
-    arch::{DeviceAddress, ebcdic::CodePage},
-    machine::{Device, DeviceClass, Drive, Machine, Unit},
-    media::{
-        deck::{self, DeckFormat},
-        file::{self, Stamp},
-        library::{Contents, Medium, Origin},
-        pack::{Pack, PackFormat},
-        tape::{Tape, TapeFormat, TapeRecord},
-        tape_update::Offsets,
-    },
-    results::Diagnostic,
-};
+use crate::arch::{DeviceAddress, ebcdic::CodePage};
+use crate::machine::{Device, DeviceClass, Drive, Machine, Unit};
+use crate::media::deck::{self, DeckFormat};
+use crate::media::file::{self, Stamp};
+use crate::media::library::{Contents, Medium, Origin};
+use crate::media::pack::{Pack, PackFormat};
+use crate::media::tape::{Tape, TapeFormat, TapeRecord};
+use crate::media::tape_update::Offsets;
+use crate::results::Diagnostic;
 
 /// A file that a device's medium or output goes to.
 #[derive(Clone, Debug)]

@@ -3,11 +3,8 @@
 use serde::Serialize;
 
 use super::{Experiment, Run, Summary};
-use crate::{
-    analysis::Census,
-    monitor::{Loaded, Measured, Monitor, System, TimeBase},
-    results::Diagnostic,
-};
+use crate::monitor::{Loaded, Measured, Monitor, System, TimeBase};
+use crate::{analysis::Census, results::Diagnostic};
 
 /// The version of the format of `overhead.json`.
 const FORMAT: u32 = 1;

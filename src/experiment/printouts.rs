@@ -3,11 +3,8 @@
 use std::collections::BTreeMap;
 
 use super::Run;
-use crate::{
-    arch::DeviceAddress,
-    machine::{Device, DeviceClass, Unit},
-    media::deck::COLUMNS,
-};
+use crate::machine::{Device, DeviceClass, Unit};
+use crate::{arch::DeviceAddress, media::deck::COLUMNS};
 
 /// How many bytes of each device's output have been dealt with.
 #[derive(Default)]

@@ -2,20 +2,16 @@
 
 use std::{cell::RefCell, collections::BTreeMap, fmt};
 
-use toml::{
-    Spanned,
-    de::{DeTable, DeValue},
-};
+use toml::Spanned;
+use toml::de::{DeTable, DeValue};
 
 use super::{layers::Layers, mount::Mounter, schema::Micros};
-use crate::{
-    analysis::{
-        CarryOn, Census, Fault, Interrupt, Network, Phases, Profile, PseudoSvc, RuleSet, Script,
-        StandIn, TimedRegion, Trace,
-    },
-    monitor::{Loaded, Program, Saved, Setup, System},
-    results::Diagnostic,
+use crate::analysis::{
+    CarryOn, Census, Fault, Interrupt, Network, Phases, Profile, PseudoSvc, RuleSet, Script,
+    StandIn, TimedRegion, Trace,
 };
+use crate::monitor::{Loaded, Program, Saved, Setup, System};
+use crate::results::Diagnostic;
 
 /// The keys that every program's table may have, beside its own.
 const COMMON_KEYS: [&str; 2] = ["name", "cost_us"];

@@ -6,11 +6,8 @@ use serde::Deserialize;
 use toml::Spanned;
 
 use super::{mount::Mounter, schema::ExperimentFile};
-use crate::{
-    machine::Machine,
-    monitor::{Resident, ResidentSource, TimeBase},
-    results::Diagnostic,
-};
+use crate::monitor::{Resident, ResidentSource, TimeBase};
+use crate::{machine::Machine, results::Diagnostic};
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]

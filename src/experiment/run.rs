@@ -2,21 +2,12 @@
 
 use std::{str::FromStr, sync::Arc};
 
-use super::{
-    ending::RunEnding,
-    expect::Expectation,
-    goal::UntilText,
-    idle::Idleness,
-    operator::{HostAction, Operator, OperatorTask, RunState},
-    schema::{ExperimentFile, LONGEST_RUN, Seconds},
-};
-use crate::{
-    arch::{Address, Psw, Time},
-    asm::Symbols,
-    machine::Loading,
-    monitor::{Bounds, Host, Loaded, Pause, Program, ProgramId, System},
-    results::Diagnostic,
-};
+use super::operator::{HostAction, Operator, OperatorTask, RunState};
+use super::schema::{ExperimentFile, LONGEST_RUN, Seconds};
+use super::{ending::RunEnding, expect::Expectation, goal::UntilText, idle::Idleness};
+use crate::arch::{Address, Psw, Time};
+use crate::monitor::{Bounds, Host, Loaded, Pause, Program, ProgramId, System};
+use crate::{asm::Symbols, machine::Loading, results::Diagnostic};
 
 /// A limit on instructions also ends a run whose CPU has waited this long for a channel program,
 /// since an endless chain executes none. Spacing over a whole reel takes less.

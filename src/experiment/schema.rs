@@ -5,19 +5,13 @@ use std::{collections::BTreeMap, num::NonZeroU64};
 use serde::Deserialize;
 use toml::Spanned;
 
-use super::{
-    expect::ExpectTable,
-    operator::ActionKeys,
-    resident::ResidentTable,
-    sweep::{JudgeTable, SweepTable},
-};
-use crate::{
-    arch::{Address, DeviceAddress, InMicros, InSeconds, Time, ebcdic::CodePage},
-    asm::{self, SourceFormat},
-    machine::{Model, valid_size},
-    media::text::Encoding,
-    monitor::{MonitorKind, Routine, TimeBase},
-};
+use super::sweep::{JudgeTable, SweepTable};
+use super::{expect::ExpectTable, operator::ActionKeys, resident::ResidentTable};
+use crate::arch::{Address, DeviceAddress, InMicros, InSeconds, Time, ebcdic::CodePage};
+use crate::asm::{self, SourceFormat};
+use crate::machine::{Model, valid_size};
+use crate::media::text::Encoding;
+use crate::monitor::{MonitorKind, Routine, TimeBase};
 
 /// The version of the format of experiment files, recorded input among them.
 pub(super) const FORMAT: u32 = 1;

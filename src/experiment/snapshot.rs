@@ -6,12 +6,10 @@ use bytes::Bytes;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::{Experiment, Registry, Run};
-use crate::{
-    media::{file, text},
-    monitor::{Loaded, Saved},
-    results::Diagnostic,
-    snapshot::{Corruption, Input, Stored},
-};
+use crate::media::{file, text};
+use crate::monitor::{Loaded, Saved};
+use crate::results::Diagnostic;
+use crate::snapshot::{Corruption, Input, Stored};
 
 /// The first byte is not text, so that nothing takes the file for that.
 const MAGIC: &[u8; 20] = b"\x89vigil360 snapshot\r\n";

@@ -1,22 +1,13 @@
 //! Assembler sources that an experiment names in place of a tape, a deck or a core image.
 
-use std::{
-    path::{Path, PathBuf},
-    sync::Arc,
-};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use super::{
-    layers::Layers,
-    load,
-    mount::Mounter,
-    schema::{ExperimentFile, LoadTable},
-};
-use crate::{
-    arch::{Address, ebcdic::CodePage},
-    asm::{self, Assembly, Draft, LoadSegment, Options, SourceFormat},
-    media::text::Encoding,
-    results::Diagnostic,
-};
+use super::schema::{ExperimentFile, LoadTable};
+use super::{layers::Layers, load, mount::Mounter};
+use crate::arch::{Address, ebcdic::CodePage};
+use crate::asm::{self, Assembly, Draft, LoadSegment, Options, SourceFormat};
+use crate::{media::text::Encoding, results::Diagnostic};
 
 /// A source whose place in storage is known.
 #[derive(Clone, Debug)]

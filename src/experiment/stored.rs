@@ -6,12 +6,9 @@ use super::{
     Run, ending::RunEnding, expect::Expectation, goal::UntilText, idle::Idleness,
     matcher::ConsoleMatcher, operator::Operator, run::StopConditions, schema::LONGEST_RUN,
 };
-use crate::{
-    arch::{Address, DeviceAddress, Time},
-    asm::Symbols,
-    monitor::System,
-    snapshot::{choice, is_place, record},
-};
+use crate::arch::{Address, DeviceAddress, Time};
+use crate::snapshot::{choice, is_place, record};
+use crate::{asm::Symbols, monitor::System};
 
 record! {
     Run {

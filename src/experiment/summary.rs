@@ -5,12 +5,10 @@ use std::{collections::BTreeMap, fmt};
 use serde::{Deserialize, Serialize};
 
 use super::{Run, ending::RunEnding};
-use crate::{
-    arch::Time,
-    machine::{Events, Model},
-    monitor::{Charge, Measured, Monitor, MonitorKind, TimeBase},
-    results::{Check, Report, Statistics, Table},
-};
+use crate::arch::Time;
+use crate::machine::{Events, Model};
+use crate::monitor::{Charge, Measured, Monitor, MonitorKind, TimeBase};
+use crate::results::{Check, Report, Statistics, Table};
 
 /// How a run turned out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -3,14 +3,10 @@
 use std::sync::Arc;
 
 use super::{Experiment, Run, ending::RunEnding, summary::measures};
-use crate::{
-    analysis::{Census, Fault, Interrupt},
-    arch::{Command, DeviceAddress, Time},
-    machine::Device,
-    media::library::Contents,
-    monitor::ProgramId,
-    results::{Check, Diagnostic},
-};
+use crate::analysis::{Census, Fault, Interrupt};
+use crate::arch::{Command, DeviceAddress, Time};
+use crate::results::{Check, Diagnostic};
+use crate::{machine::Device, media::library::Contents, monitor::ProgramId};
 
 /// A guest whose channels have had nothing to do for this long is not just between two commands.
 const LONG_QUIET: Time = Time::from_secs(2);

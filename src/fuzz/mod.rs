@@ -6,38 +6,26 @@
 
 mod channel;
 
-use std::{
-    fs,
-    hint::black_box,
-    path::{Path, PathBuf},
-};
+use std::path::{Path, PathBuf};
+use std::{fs, hint::black_box};
 
 use bytes::Bytes;
 use tempfile::TempDir;
 use xxhash_rust::xxh3::xxh3_64;
 
 pub use self::channel::channel;
+use crate::experiment::import::{self, ImportOptions};
+use crate::media::deck::{Deck, DeckFormat, TextOptions};
+use crate::media::pack::{Pack, PackFormat};
+use crate::media::tape::{Tape, TapeFormat, TapeRecord};
+use crate::media::text::{self, Encoding};
+use crate::media::{elf, journal::Journal, object::LoadModule};
+use crate::report::trace::{TraceReader, summary::TraceSummary};
+use crate::report::{media::MediaListing, terminal};
+use crate::results::{Table, manifest};
 use crate::{
     Address, Diagnostic, Engine, Experiment, Host, Registry, Run, Time, Until,
-    arch::ebcdic::CodePage,
-    asm::Assembly,
-    debugger::Debugger,
-    experiment::import::{self, ImportOptions},
-    media::{
-        deck::{Deck, DeckFormat, TextOptions},
-        elf,
-        journal::Journal,
-        object::LoadModule,
-        pack::{Pack, PackFormat},
-        tape::{Tape, TapeFormat, TapeRecord},
-        text::{self, Encoding},
-    },
-    report::{
-        media::MediaListing,
-        terminal,
-        trace::{TraceReader, summary::TraceSummary},
-    },
-    results::{Table, manifest},
+    arch::ebcdic::CodePage, asm::Assembly, debugger::Debugger,
 };
 
 /// What the names in an experiment or a configuration can find.

@@ -5,10 +5,8 @@ use std::{ops::Range, path::Path};
 use super::{
     Count, Executor, Loading, Machine, OperatorRequest, Readiness, Reply, StoredBy, Tap, Unit,
 };
-use crate::{
-    arch::{DeviceAddress, Location, Psw, UnitStatus},
-    media::library::{MediumId, Origin},
-};
+use crate::arch::{DeviceAddress, Location, Psw, UnitStatus};
+use crate::media::library::{MediumId, Origin};
 
 impl Machine {
     /// Presses LOAD, which begins with a system reset. Storage, its keys and the registers stay as

@@ -3,16 +3,10 @@
 use xxhash_rust::xxh3::Xxh3;
 
 use super::{Machine, channel::Media};
-use crate::{
-    arch::Time,
-    machine::channel::Unit,
-    media::{
-        library::Contents,
-        pack::{Pack, TrackArea},
-        tape::{Tape, TapeRecord},
-        transcript::Transcript,
-    },
-};
+use crate::media::pack::{Pack, TrackArea};
+use crate::media::tape::{Tape, TapeRecord};
+use crate::media::{library::Contents, transcript::Transcript};
+use crate::{arch::Time, machine::channel::Unit};
 
 /// XXH3-128 over fields that each begin with their length, so no two sequences give the same bytes.
 struct Hasher(Xxh3);

@@ -1,12 +1,9 @@
 //! The choice of what executes instructions.
 
+use crate::machine::cpu::{Cpu, Stop};
 #[cfg(translator)]
 use crate::machine::jit::Translator;
-use crate::{
-    arch::Time,
-    machine::cpu::{Cpu, Stop},
-    results::Diagnostic,
-};
+use crate::{arch::Time, results::Diagnostic};
 
 /// What executes the guest's instructions. No result depends on it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]

@@ -4,11 +4,9 @@
 //! [`Machine::run`] looks at stays as it was, so a guest that traps without pause is spared that.
 
 use super::{Deadline, Executor, Machine};
-use crate::{
-    arch::{Interruption, InterruptionClass, Opcode, Psw, Time},
-    machine::{channel::tap::NoTap, cpu::Stop},
-    results::PswSwap,
-};
+use crate::arch::{Interruption, InterruptionClass, Opcode, Psw, Time};
+use crate::machine::{channel::tap::NoTap, cpu::Stop};
+use crate::results::PswSwap;
 
 /// The most PSW swaps in a batch, so that the record of them stays in the host's cache.
 const MOST_SWAPS: usize = 128;

@@ -3,13 +3,11 @@
 use std::borrow::Cow;
 
 use super::{DeviceClass, Events, LastInterruption, Loading, Machine, Media, Timing, Unit};
-use crate::{
-    arch::{
-        Address, DeviceAddress, InstructionText, Location, Opcode, Psw, Time, later::LaterOpcode,
-        low_storage,
-    },
-    media::transcript::Transcript,
+use crate::arch::{
+    Address, DeviceAddress, InstructionText, Location, Opcode, Psw, Time, later::LaterOpcode,
+    low_storage,
 };
+use crate::media::transcript::Transcript;
 
 impl Machine {
     /// The machine's one clock.

@@ -7,11 +7,8 @@
 //! the same round. Those can be counted instead of executed, and the result is the same to the bit.
 
 use super::{Deadline, Machine, cpu::Cpu, storage::Marks};
-use crate::{
-    arch::{Opcode, Psw, Time},
-    machine::cpu::Stop,
-    results::Executed,
-};
+use crate::arch::{Opcode, Psw, Time};
+use crate::{machine::cpu::Stop, results::Executed};
 
 /// The most instructions in a round.
 const LONGEST_ROUND: usize = 32;

@@ -28,34 +28,24 @@ use std::collections::BTreeMap;
 
 use imbl::OrdSet;
 
-use self::{channel::Channels, cpu::Cpu, storage::Storage};
-pub use self::{
-    channel::tap::{DeviceEvent, Readiness, Reply},
-    cpu::timing::Model,
-    devices::{DeviceError, Failure, Harm},
-    engine::Engine,
-    interruptions::{Events, Pending},
-    processor::Processor,
+pub use self::channel::tap::{DeviceEvent, Readiness, Reply};
+pub(crate) use self::channel::tap::{Interest, Tap};
+pub(crate) use self::channel::{Media, OperatorRequest, Unit};
+pub(crate) use self::cpu::modified::{CONTROL_AREA, MONITOR_STORAGE, Modification};
+pub(crate) use self::cpu::tally::{Count, NO_JUMP, SEQUENCE_LIMIT};
+pub(crate) use self::cpu::{Intercepts, Stop, timing::Timing};
+pub(crate) use self::devices::{
+    Attachment, Device, DeviceClass, DeviceType, Drive, Sense, on_seven_tracks,
 };
+pub use self::devices::{DeviceError, Failure, Harm};
+pub(crate) use self::event::{Event, StoredBy};
+pub use self::interruptions::{Events, Pending};
+pub(crate) use self::storage::{BLOCK, last_timer_step_before, valid_size};
+use self::{channel::Channels, cpu::Cpu, storage::Storage};
+pub use self::{cpu::timing::Model, engine::Engine, processor::Processor};
 pub(crate) use self::{
-    channel::{
-        Media, OperatorRequest, Unit,
-        tap::{Interest, Tap},
-    },
-    cpu::{
-        Intercepts, Stop,
-        modified::{CONTROL_AREA, MONITOR_STORAGE, Modification},
-        tally::{Count, NO_JUMP, SEQUENCE_LIMIT},
-        timing::Timing,
-    },
-    devices::{Attachment, Device, DeviceClass, DeviceType, Drive, Sense, on_seven_tracks},
-    engine::Executor,
-    event::{Event, StoredBy},
-    fast_path::TrapBatch,
-    interruptions::LastInterruption,
-    loops::IdleLoop,
+    engine::Executor, fast_path::TrapBatch, interruptions::LastInterruption, loops::IdleLoop,
     modified::MonitorExit,
-    storage::{BLOCK, last_timer_step_before, valid_size},
 };
 use crate::arch::{
     Address, ChannelStatus, Csw, DeviceAddress, InterruptionClass, Psw, Time, UnitStatus,

@@ -3,21 +3,17 @@
 
 use std::collections::BTreeMap;
 
+use super::devices::TapeDrive;
 use super::{
     Deadline, Event, Executor, Exit, Intercepts, Loading, Machine, Pending, StoredBy, Unit,
-    devices::TapeDrive,
 };
-use crate::{
-    arch::{Csw, DeviceAddress, Interruption, InterruptionClass, Opcode, Psw, Time, low_storage},
-    machine::{
-        channel::tap::{NoTap, Tap},
-        cpu::{
-            Cpu, Stop,
-            modified::{MONITOR_STORAGE, Modification},
-        },
-    },
-    media::tape::Tape,
+use crate::arch::{
+    Csw, DeviceAddress, Interruption, InterruptionClass, Opcode, Psw, Time, low_storage,
 };
+use crate::machine::channel::tap::{NoTap, Tap};
+use crate::machine::cpu::modified::{MONITOR_STORAGE, Modification};
+use crate::machine::cpu::{Cpu, Stop};
+use crate::media::tape::Tape;
 
 /// The old and the new PSW of the timing unit's signal, in the control area.
 const SIGNAL_PSWS: [usize; 2] = [8, 16];

@@ -3,15 +3,10 @@
 use std::collections::BTreeMap;
 
 use super::{Deadline, Engine, Executor, Intercepts, Machine, StoredBy};
-use crate::{
-    arch::{Address, Interruption, Psw, Time},
-    machine::{
-        channel::tap::NoTap,
-        cpu::timing::{Model, Timing},
-        storage,
-    },
-    results::Diagnostic,
-};
+use crate::arch::{Address, Interruption, Psw, Time};
+use crate::machine::cpu::timing::{Model, Timing};
+use crate::machine::{channel::tap::NoTap, storage};
+use crate::results::Diagnostic;
 
 /// A machine with no devices and its timer switched off.
 ///

@@ -1,11 +1,10 @@
 //! The machine in a snapshot.
 
 use super::{Events, LastInterruption, Loading, Machine, Pending};
-use crate::{
-    arch::{Csw, DeviceAddress, Interruption, InterruptionClass, Psw, Time, later::LaterOpcode},
-    machine::{channel::Channels, cpu::Cpu},
-    snapshot::{choice, is_count, record, stored_as},
-};
+use crate::arch::later::LaterOpcode;
+use crate::arch::{Csw, DeviceAddress, Interruption, InterruptionClass, Psw, Time};
+use crate::machine::{channel::Channels, cpu::Cpu};
+use crate::snapshot::{choice, is_count, record, stored_as};
 
 /// The channels are never further behind the clock than a few of the dearest hooks can put them. If
 /// they could be, an endless chain would have years to catch up on, and no limit could stop it.

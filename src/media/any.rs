@@ -2,12 +2,10 @@
 
 use std::{fs::File, io::Read, path::Path, str::FromStr};
 
-use super::{
-    deck::{Deck, DeckFormat, TextOptions},
-    file,
-    pack::{DiskModel, Pack, PackFormat},
-    tape::{Tape, TapeFormat},
-};
+use super::deck::{Deck, DeckFormat, TextOptions};
+use super::file;
+use super::pack::{DiskModel, Pack, PackFormat};
+use super::tape::{Tape, TapeFormat};
 use crate::results::Diagnostic;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

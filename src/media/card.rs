@@ -2,10 +2,8 @@
 
 use bytes::Bytes;
 
-use super::{
-    deck::COLUMNS,
-    holes::{self, Column},
-};
+use super::deck::COLUMNS;
+use super::holes::{self, Column};
 
 /// The size of a card in column binary.
 pub(super) const BINARY_BYTES: usize = 2 * COLUMNS;

@@ -4,17 +4,12 @@ use std::path::Path;
 
 use bytes::Bytes;
 
-use super::{
-    card::{self, BINARY_BYTES, Card, END_OF_FILE},
-    file, foreign,
-    holes::{self, Column},
-    setting, simh_cards,
-    text::{self, Encoding, NO_BREAK_SPACE},
-};
-use crate::{
-    arch::ebcdic::{BLANK, CodePage},
-    results::Diagnostic,
-};
+use super::card::{self, BINARY_BYTES, Card, END_OF_FILE};
+use super::holes::{self, Column};
+use super::text::{self, Encoding, NO_BREAK_SPACE};
+use super::{file, foreign, setting, simh_cards};
+use crate::arch::ebcdic::{BLANK, CodePage};
+use crate::results::Diagnostic;
 
 pub(crate) const COLUMNS: usize = 80;
 

@@ -1,11 +1,7 @@
 //! 31-bit s390 ELF files, as GNU ld links them.
 
-use elf::{
-    ElfBytes, ParseError, abi,
-    endian::AnyEndian,
-    file::{Class, FileHeader},
-    section::SectionHeader,
-};
+use elf::file::{Class, FileHeader};
+use elf::{ElfBytes, ParseError, abi, endian::AnyEndian, section::SectionHeader};
 
 use crate::{arch::Address, results::Diagnostic};
 

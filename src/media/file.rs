@@ -1,11 +1,9 @@
 //! Reading and replacing the user's files.
 
-use std::{
-    fs::{self, File, Metadata},
-    io::{self, BufWriter, IntoInnerError, Read, Write},
-    path::{Path, PathBuf},
-    time::SystemTime,
-};
+use std::fs::{self, File, Metadata};
+use std::io::{self, BufWriter, IntoInnerError, Read, Write};
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use tempfile::NamedTempFile;
 

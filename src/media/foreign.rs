@@ -2,12 +2,9 @@
 
 use bytes::Bytes;
 
-use super::{
-    bcd,
-    card::{BINARY_BYTES, columns_of},
-    setting,
-    tape::{Tape, TapeFormat},
-};
+use super::card::{BINARY_BYTES, columns_of};
+use super::tape::{Tape, TapeFormat};
+use super::{bcd, setting};
 use crate::results::Diagnostic;
 
 const UNPACK: &str = "unpack it first";

@@ -2,11 +2,9 @@
 //!
 //! The lock is the host's, on a file of its own, so it ends with the process however that ends.
 
-use std::{
-    fs::{File, TryLockError},
-    io,
-    path::{Path, PathBuf},
-};
+use std::fs::{File, TryLockError};
+use std::io;
+use std::path::{Path, PathBuf};
 
 use super::file::Stamp;
 

@@ -1,20 +1,15 @@
 //! A file of the user's that one run alone writes, again and again. Each write is on the host's
 //! disk when it returns, and a kill leaves the file whole or with a journal that makes it so.
 
-use std::{
-    fs::{self, File},
-    io,
-    path::{Path, PathBuf},
-};
+use std::fs::{self, File};
+use std::io;
+use std::path::{Path, PathBuf};
 
 use bytes::Bytes;
 
-use super::{
-    file::{self, Replacement, Stamp},
-    journal::{self, Journal, Update},
-    lock::Lock,
-    tape,
-};
+use super::file::{self, Replacement, Stamp};
+use super::journal::{self, Journal, Update};
+use super::{lock::Lock, tape};
 use crate::results::Diagnostic;
 
 pub(crate) struct LockedFile {

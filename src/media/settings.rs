@@ -9,10 +9,8 @@ use serde::de::{
     SeqAccess, Unexpected, Visitor, value::MapAccessDeserializer,
 };
 use serde_spanned::de::{SpannedDeserializer, is_spanned};
-use toml::{
-    Spanned,
-    de::{DeTable, DeValue},
-};
+use toml::Spanned;
+use toml::de::{DeTable, DeValue};
 
 use crate::results::Diagnostic;
 

@@ -2,10 +2,8 @@
 
 use bytes::Bytes;
 
-use super::{
-    setting,
-    tape::{BLOCK_LIMIT, ImageError, Parsed, Tape, TapeRecord},
-};
+use super::setting;
+use super::tape::{BLOCK_LIMIT, ImageError, Parsed, Tape, TapeRecord};
 use crate::results::Diagnostic;
 
 const TAPE_MARK: u32 = 0;

@@ -5,17 +5,12 @@ use std::sync::Arc;
 use bytes::Bytes;
 use imbl::Vector;
 
-use super::{
-    deck::{COLUMNS, Deck},
-    library::{Contents, Library, Medium, MediumId, Origin, Usage},
-    pack::Pack,
-    tape::{Tape, TapeRecord},
-    transcript::Transcript,
-};
-use crate::{
-    arch::DeviceAddress,
-    snapshot::{choice, record, stored_as},
-};
+use super::deck::{COLUMNS, Deck};
+use super::library::{Contents, Library, Medium, MediumId, Origin, Usage};
+use super::tape::{Tape, TapeRecord};
+use super::{pack::Pack, transcript::Transcript};
+use crate::arch::DeviceAddress;
+use crate::snapshot::{choice, record, stored_as};
 
 record! {
     Deck { codes: Bytes, binary: Option<Bytes> [since 2 else None] }

@@ -6,11 +6,8 @@ use bytes::Bytes;
 use imbl::Vector;
 use serde::{Deserialize, Serialize};
 
-use super::{
-    aws::{self, Compression},
-    bcd, file, foreign, journal, p7b, setting, simh,
-    tape_update::Offsets,
-};
+use super::aws::{self, Compression};
+use super::{bcd, file, foreign, journal, p7b, setting, simh, tape_update::Offsets};
 use crate::results::Diagnostic;
 
 /// The longest block that is read or written. Data chaining can pass one CCW's 65,535 bytes.

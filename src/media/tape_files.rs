@@ -4,12 +4,10 @@ use std::borrow::Cow;
 
 use bytes::Bytes;
 
-use super::{
-    bcd,
-    deck::{COLUMNS, Deck},
-    labels::{DataSet, Label, VolumeLabel},
-    tape::{Tape, TapeRecord},
-};
+use super::bcd;
+use super::deck::{COLUMNS, Deck};
+use super::labels::{DataSet, Label, VolumeLabel};
+use super::tape::{Tape, TapeRecord};
 use crate::results::Diagnostic;
 
 /// What DOS and TOS write for a card when the punch is a tape: a byte that chooses the stacker, and

@@ -4,11 +4,9 @@ use std::{fs::File, io};
 
 use bytes::Bytes;
 
-use super::{
-    aws,
-    journal::{Update, read_at},
-    tape::{Tape, TapeFormat, TapeRecord},
-};
+use super::aws;
+use super::journal::{Update, read_at};
+use super::tape::{Tape, TapeFormat, TapeRecord};
 use crate::results::Diagnostic;
 
 /// Where each record of a tape begins in its image.

@@ -1,23 +1,17 @@
 //! What a program can see and do: when it is loaded, at a device, and with the CPU stopped.
 
-use std::{
-    borrow::Cow,
-    cell::RefCell,
-    ops::{Deref, DerefMut},
-    path::{Path, PathBuf},
-};
+use std::ops::{Deref, DerefMut};
+use std::path::{Path, PathBuf};
+use std::{borrow::Cow, cell::RefCell};
 
 use super::ledger::{Delivery, Ledger};
-use crate::{
-    arch::{
-        Address, DeviceAddress, EventQueue, InstructionText, Interruption, Location, Psw, Time,
-        UnitStatus, ebcdic::CodePage,
-    },
-    asm::Symbols,
-    machine::{Machine, Readiness, Reply, StoredBy},
-    media::text,
-    results::{Diagnostic, Entry, Record, Sink},
+use crate::arch::{
+    Address, DeviceAddress, EventQueue, InstructionText, Interruption, Location, Psw, Time,
+    UnitStatus, ebcdic::CodePage,
 };
+use crate::machine::{Machine, Readiness, Reply, StoredBy};
+use crate::results::{Diagnostic, Entry, Record, Sink};
+use crate::{asm::Symbols, media::text};
 
 /// What a program may ask about the experiment while it is being loaded.
 #[derive(Debug)]

@@ -1,10 +1,8 @@
 //! Supervisor calls, LPSW and SSM in bulk, when no program needs control at each.
 
 use super::{Delivery, Loaded, MonitorState, Routine, TimeBase, programs::Programs};
-use crate::{
-    arch::{InterruptionClass, Opcode, Time},
-    machine::{Deadline, Executor, Exit, Machine, Tap, TrapBatch},
-};
+use crate::arch::{InterruptionClass, Opcode, Time};
+use crate::machine::{Deadline, Executor, Exit, Machine, Tap, TrapBatch};
 
 impl MonitorState {
     /// Whether the charges can wait, and so can all that the programs want to hear.

@@ -2,10 +2,8 @@
 
 use std::fmt;
 
-use crate::{
-    machine::{Engine, Event, Executor, Machine, TrapBatch},
-    results::{Diagnostic, Sink},
-};
+use crate::machine::{Engine, Event, Executor, Machine, TrapBatch};
+use crate::results::{Diagnostic, Sink};
 
 /// Takes the machine's events as well as the programs' records. It can change nothing.
 pub(crate) trait Observer: Sink {

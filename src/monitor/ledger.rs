@@ -8,10 +8,8 @@ use std::{collections::BTreeMap, fmt};
 
 use serde::{Deserialize, Serialize};
 
-use crate::{
-    arch::{DeviceAddress, InstructionText, InterruptionClass, Opcode, Time},
-    machine::{Model, Timing},
-};
+use crate::arch::{DeviceAddress, InstructionText, InterruptionClass, Opcode, Time};
+use crate::machine::{Model, Timing};
 
 /// Which clock drives the devices and the interval timer.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]

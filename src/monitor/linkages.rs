@@ -4,10 +4,8 @@ use std::ops::RangeInclusive;
 
 use fixedbitset::FixedBitSet;
 
-use crate::{
-    arch::{Address, DeviceAddress, InterruptionClass, Opcode, Phase},
-    results::Executed,
-};
+use crate::arch::{Address, DeviceAddress, InterruptionClass, Opcode, Phase};
+use crate::results::Executed;
 
 /// Where a [`Program`](super::Program) wants control. Each method here turns on the hook of the
 /// same name, and a program pays for no others.

@@ -5,11 +5,9 @@ use std::{any::Any, fmt, sync::Arc};
 use serde::{Deserialize, Serialize};
 
 use super::{Context, Disposition, Guest, Linkages, Program, Ruling};
-use crate::{
-    arch::{Address, InstructionText, Interruption, Psw, Time},
-    machine::{DeviceEvent, Pending},
-    results::{Executed, PswSwap, Report},
-};
+use crate::arch::{Address, InstructionText, Interruption, Psw, Time};
+use crate::machine::{DeviceEvent, Pending};
+use crate::results::{Executed, PswSwap, Report};
 
 /// Declares the object-safe side of [`Program`], each hook passing straight to the one of its name.
 macro_rules! hooks {

@@ -17,22 +17,15 @@ mod stored;
 mod system;
 mod traps;
 
-pub(crate) use self::{
-    context::EndRequest,
-    host::{Observer, Output},
-    ledger::Ledger,
-    loaded::{Loaded, Saved},
-    resident::{Measured, Resident, ResidentSource, RoutineCounts},
-    system::{Bounds, Monitor, Pause, ProgramId, System},
-};
-pub use self::{
-    context::{Context, Guest, Setup},
-    host::Host,
-    ledger::{Charge, Delivery, Routine, TimeBase},
-    linkages::Linkages,
-    program::{Disposition, Program, Ruling},
-    system::MonitorKind,
-};
+pub use self::context::{Context, Guest, Setup};
+pub(crate) use self::host::{Observer, Output};
+pub use self::ledger::{Charge, Delivery, Routine, TimeBase};
+pub(crate) use self::loaded::{Loaded, Saved};
+pub use self::program::{Disposition, Program, Ruling};
+pub(crate) use self::resident::{Measured, Resident, ResidentSource, RoutineCounts};
+pub(crate) use self::system::{Bounds, Monitor, Pause, ProgramId, System};
+pub(crate) use self::{context::EndRequest, ledger::Ledger};
+pub use self::{host::Host, linkages::Linkages, system::MonitorKind};
 use crate::{arch::EventQueue, machine::Deadline};
 
 /// The two clocks and the programs. Under no monitor it has no programs and is never charged.

@@ -3,11 +3,9 @@
 use serde::{Serialize, de::DeserializeOwned};
 
 use super::{Context, Guest, Linkages, Setup};
-use crate::{
-    arch::{Address, InstructionText, Interruption, Psw, Time},
-    machine::{DeviceEvent, Pending},
-    results::{Diagnostic, Executed, PswSwap, Report},
-};
+use crate::arch::{Address, InstructionText, Interruption, Psw, Time};
+use crate::machine::{DeviceEvent, Pending};
+use crate::results::{Diagnostic, Executed, PswSwap, Report};
 
 /// What becomes of an interruption.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

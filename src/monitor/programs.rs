@@ -3,10 +3,8 @@
 use std::ops::ControlFlow;
 
 use super::{Context, Guest, Linkages, MonitorState, Output, loaded::Hooks};
-use crate::{
-    arch::{Address, DeviceAddress, Phase, Time, UnitStatus},
-    machine::{DeviceEvent, Event, Interest, Machine, Tap},
-};
+use crate::arch::{Address, DeviceAddress, Phase, Time, UnitStatus};
+use crate::machine::{DeviceEvent, Event, Interest, Machine, Tap};
 
 /// The monitor with somewhere to send records: all that calling a program takes.
 pub(super) struct Programs<'a> {

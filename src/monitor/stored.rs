@@ -5,11 +5,9 @@ use std::collections::BTreeMap;
 use super::{
     Charge, Delivery, EndRequest, Ledger, Monitor, MonitorState, Routine, Saved, System, TimeBase,
 };
-use crate::{
-    arch::{DeviceAddress, EventQueue, Time, is_moment},
-    machine::Machine,
-    snapshot::{Corruption, Input, Stored, choice, is_count, is_place, record, save_option},
-};
+use crate::arch::{DeviceAddress, EventQueue, Time, is_moment};
+use crate::machine::Machine;
+use crate::snapshot::{Corruption, Input, Stored, choice, is_count, is_place, record, save_option};
 
 impl Stored for System {
     fn save(&self, out: &mut Vec<u8>) {

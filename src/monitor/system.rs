@@ -3,11 +3,9 @@
 use serde::{Deserialize, Serialize};
 
 use super::{EndRequest, Host, Loaded, MonitorState, Resident, TimeBase, programs::Programs};
-use crate::{
-    arch::{InterruptionClass, Psw, Time},
-    machine::{Deadline, Event, Exit, Intercepts, Machine},
-    results::Diagnostic,
-};
+use crate::arch::{InterruptionClass, Psw, Time};
+use crate::machine::{Deadline, Event, Exit, Intercepts, Machine};
+use crate::results::Diagnostic;
 
 /// What stands above the guest.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]

@@ -3,10 +3,8 @@
 use std::ops::ControlFlow::{self, Break, Continue};
 
 use super::{Delivery, Disposition, Loaded, Ruling, ledger::Routine, programs::Programs};
-use crate::{
-    arch::{Opcode, Psw, Time},
-    machine::{Deadline, Exit, IdleLoop, Machine, Stop, Tap},
-};
+use crate::arch::{Opcode, Psw, Time};
+use crate::machine::{Deadline, Exit, IdleLoop, Machine, Stop, Tap};
 
 impl Programs<'_> {
     /// On the real time base, moves the clock by what has been charged.

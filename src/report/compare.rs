@@ -4,12 +4,9 @@ use std::{collections::BTreeMap, path::Path};
 
 use serde::{Deserialize, Serialize};
 
-use crate::{
-    arch::Time,
-    experiment::{Measure, Outcome, Summary},
-    media::text,
-    results::{Cell, Diagnostic, Table},
-};
+use crate::experiment::{Measure, Outcome, Summary};
+use crate::results::{Cell, Diagnostic, Table};
+use crate::{arch::Time, media::text};
 
 /// The version of the format of a comparison as JSON.
 const FORMAT: u32 = 1;

@@ -2,10 +2,8 @@
 
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 
-use crate::{
-    experiment::{Outcome, Summary},
-    results::Diagnostic,
-};
+use crate::experiment::{Outcome, Summary};
+use crate::results::Diagnostic;
 
 const SUITE: &str = "vigil360";
 

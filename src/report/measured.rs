@@ -2,12 +2,10 @@
 
 use std::fmt::Write;
 
-use crate::{
-    arch::Time,
-    experiment::{Summary, overhead::Overhead},
-    monitor::{Measured, Routine, RoutineCounts},
-    results::{Cell, Table},
-};
+use crate::arch::Time;
+use crate::experiment::{Summary, overhead::Overhead};
+use crate::monitor::{Measured, Routine, RoutineCounts};
+use crate::results::{Cell, Table};
 
 /// Keefe's Table 2: each job with its seconds, normal and under the monitor, and his percentage.
 const PUBLISHED_JOBS: [(&str, u64, u64, &str); 3] = [

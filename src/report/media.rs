@@ -1,10 +1,10 @@
 //! What is on a tape or in a deck, as tables.
 
-use crate::{
-    arch::ebcdic::CodePage,
-    media::{card::Card, deck::Deck, labels::Label, object, tape::Tape, tape_files::TapeFile},
-    results::{Cell, Table},
+use crate::arch::ebcdic::CodePage;
+use crate::media::{
+    card::Card, deck::Deck, labels::Label, object, tape::Tape, tape_files::TapeFile,
 };
+use crate::results::{Cell, Table};
 
 /// How many bytes of a block are shown as text, and how many in hexadecimal.
 const TEXT_SHOWN: usize = 40;

@@ -5,15 +5,9 @@ use std::fmt::Write;
 use serde::Serialize;
 
 use super::campaign::counted;
-use crate::{
-    Address,
-    coverage::{
-        Ratio,
-        code::Code,
-        mutation::{Mutant, MutantResult, MutationKind},
-    },
-    results::Cell,
-};
+use crate::coverage::mutation::{Mutant, MutantResult, MutationKind};
+use crate::coverage::{Ratio, code::Code};
+use crate::{Address, results::Cell};
 
 /// The version of the format of `mutation.json`.
 const FORMAT: u32 = 1;

@@ -1,11 +1,9 @@
 //! The paper's two tables, for the user's own job.
 
 use super::measured;
-use crate::{
-    arch::Time,
-    experiment::{Summary, overhead::Overhead},
-    results::{Cell, Table},
-};
+use crate::arch::Time;
+use crate::experiment::{Summary, overhead::Overhead};
+use crate::results::{Cell, Table};
 
 pub(crate) fn tables(overhead: &Overhead) -> Vec<Table> {
     measured::tables(overhead).unwrap_or_else(|| {

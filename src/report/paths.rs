@@ -3,14 +3,9 @@
 use std::fmt::Write;
 
 use super::campaign::counted;
-use crate::{
-    Address, Diagnostic,
-    coverage::{
-        code::{AddressRange, Code},
-        paths::{Condition, GraphError, NESTING_LIMIT, Path, RoutinePaths, Unset},
-    },
-    results::Cell,
-};
+use crate::coverage::code::{AddressRange, Code};
+use crate::coverage::paths::{Condition, GraphError, NESTING_LIMIT, Path, RoutinePaths, Unset};
+use crate::{Address, Diagnostic, results::Cell};
 
 const WIDTH: usize = 96;
 

@@ -2,11 +2,9 @@
 
 use std::fmt::Write;
 
-use crate::{
-    experiment::Summary,
-    monitor::{MonitorKind, TimeBase},
-    results::{Cell, Table},
-};
+use crate::experiment::Summary;
+use crate::monitor::{MonitorKind, TimeBase};
+use crate::results::{Cell, Table};
 
 /// The width to which notes are filled.
 const NOTE_WIDTH: usize = 96;

@@ -1,10 +1,7 @@
 //! Numbers, text and collections, as postcard's wire format has them.
 
-use std::{
-    collections::{BTreeMap, VecDeque},
-    ops::RangeInclusive,
-    sync::Arc,
-};
+use std::collections::{BTreeMap, VecDeque};
+use std::{ops::RangeInclusive, sync::Arc};
 
 use bytes::Bytes;
 use imbl::Vector;

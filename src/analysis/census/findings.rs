@@ -3,10 +3,8 @@
 use serde_json::json;
 
 use super::{CauseRow, Census, LaterUse};
-use crate::{
-    Cell, Distribution, Histogram, Interruption, Lane, Report, Table, Time,
-    analysis::timing::states::CpuState,
-};
+use crate::analysis::timing::states::CpuState;
+use crate::{Cell, Distribution, Histogram, Interruption, Lane, Report, Table, Time};
 
 impl Census {
     pub(super) fn findings(self) -> Report {

@@ -14,13 +14,9 @@ use std::collections::{BTreeSet, VecDeque};
 
 use serde::{Deserialize, Serialize};
 
+use self::error::{Injection, Symptom};
 pub(crate) use self::{consequences::Consequences, settings::Settings};
-use self::{
-    error::{Injection, Symptom},
-    operation::IoOperation,
-    reaction::Reactions,
-    trigger::Trigger,
-};
+use self::{operation::IoOperation, reaction::Reactions, trigger::Trigger};
 use crate::{
     Address, Command, Context, DeviceAddress, DeviceError, DeviceEvent, Diagnostic, Entry, Guest,
     Interruption, InterruptionClass, Linkages, Phase, Program, Readiness, Report, Setup, Time,

@@ -1,9 +1,7 @@
 //! What a fault has to say.
 
-use super::{
-    Fault, Settings,
-    reaction::{Reaction, ReactionEnd, Reactions},
-};
+use super::reaction::{Reaction, ReactionEnd, Reactions};
+use super::{Fault, Settings};
 use crate::{Cell, Report, Table};
 
 fn text(value: Option<impl ToString>) -> Cell {

@@ -5,13 +5,10 @@ use std::num::NonZeroU64;
 use serde::{Deserialize, Serialize};
 
 use super::{error::Symptom, reaction::ExpectedReaction};
+use crate::analysis::hex::{HexBytes, SenseBytes, StatusBytes};
+use crate::analysis::{chance::Probability, commands::Commands};
 use crate::{
     DeviceAddress, DeviceError, Diagnostic, DiskModel, Harm, InSeconds, Phase, UnitStatus,
-    analysis::{
-        chance::Probability,
-        commands::Commands,
-        hex::{HexBytes, SenseBytes, StatusBytes},
-    },
 };
 
 const fn once() -> NonZeroU64 {

@@ -1,9 +1,7 @@
 //! What the network has to say: the replies, and the response times.
 
-use super::{
-    Settings,
-    terminal::{MessageCounts, Terminal},
-};
+use super::Settings;
+use super::terminal::{MessageCounts, Terminal};
 use crate::{Cell, Check, Distribution, Histogram, Report, Table};
 
 const COLUMNS: [&str; 9] = [

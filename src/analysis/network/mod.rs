@@ -9,10 +9,8 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use self::{
-    settings::{Settings, TEXT_LIMIT},
-    terminal::Terminal,
-};
+use self::settings::{Settings, TEXT_LIMIT};
+use self::terminal::Terminal;
 use crate::{
     ChannelStatus, Command, Context, DeviceEvent, Diagnostic, Guest, Linkages, Phase, Program,
     Reply, Report, Setup, Time, UnitStatus,

@@ -1,16 +1,12 @@
 //! The keys of the network's table, and the traffic that they describe.
 
-use std::{
-    collections::BTreeSet,
-    num::{NonZeroU32, NonZeroU64},
-};
+use std::collections::BTreeSet;
+use std::num::{NonZeroU32, NonZeroU64};
 
 use serde::{Deserialize, Serialize};
 
-use crate::{
-    CodePage, DeviceAddress, Diagnostic, InSeconds, Setup, Time,
-    analysis::chance::{IntervalLaw, RandomDraw},
-};
+use crate::analysis::chance::{IntervalLaw, RandomDraw};
+use crate::{CodePage, DeviceAddress, Diagnostic, InSeconds, Setup, Time};
 
 /// The longest message or reply: a few screens.
 pub(super) const TEXT_LIMIT: usize = 4096;

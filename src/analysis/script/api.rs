@@ -2,11 +2,9 @@
 
 use rhai::Dynamic;
 
-use super::{
-    context::{Function, ScriptContext},
-    event,
-    value::{self, ScriptResult, bits, int, nanos},
-};
+use super::context::{Function, ScriptContext};
+use super::event;
+use super::value::{self, ScriptResult, bits, int, nanos};
 use crate::{
     Address, CodePage, Csw, DeviceAddress, Entry, Interruption, InterruptionClass, Psw, Time,
     UnitStatus,

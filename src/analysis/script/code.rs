@@ -5,15 +5,10 @@ use std::{collections::BTreeMap, num::NonZeroU32};
 use rhai::{AST, CallFnOptions, Dynamic, Engine, EvalAltResult, Module, Position, Scope};
 use serde::{Deserialize, Serialize, Serializer};
 
-use super::{
-    api, builtins, callbacks,
-    context::{Function, ScriptContext, in_context},
-    event, findings,
-    links::{self, HOOKS},
-    nesting,
-    size::Size,
-    value::{self, ScriptResult, Storable},
-};
+use super::context::{Function, ScriptContext, in_context};
+use super::links::{self, HOOKS};
+use super::value::{self, ScriptResult, Storable};
+use super::{api, builtins, callbacks, event, findings, nesting, size::Size};
 use crate::{CcwFlags, ChannelStatus, Diagnostic, UnitStatus};
 
 /// Rhai's own defaults differ between debug and release builds, and a run must not.

@@ -7,11 +7,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use rhai::Dynamic;
 
-use super::{
-    findings::Findings,
-    links::SavedLinkage,
-    value::{self, ScriptResult},
-};
+use super::value::{self, ScriptResult};
+use super::{findings::Findings, links::SavedLinkage};
 use crate::{Address, Context, Entry, Guest, Setup, Symbols};
 
 /// How many bytes one call of a hook may print.

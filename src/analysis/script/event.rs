@@ -7,10 +7,8 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use rhai::{Dynamic, Engine};
 
-use super::{
-    api::psw_map,
-    value::{self, ScriptResult, bits, int, nanos},
-};
+use super::api::psw_map;
+use super::value::{self, ScriptResult, bits, int, nanos};
 use crate::{
     Address, Ccw, ChannelStatus, Command, Csw, DeviceAddress, DeviceEvent, InstructionText,
     Interruption, Phase, Psw, Reply, Time, UnitStatus,

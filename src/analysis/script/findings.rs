@@ -5,10 +5,8 @@ use std::collections::BTreeMap;
 use rhai::Dynamic;
 use serde::{Deserialize, Serialize};
 
-use super::{
-    context::Function,
-    value::{self, ScriptResult},
-};
+use super::context::Function;
+use super::value::{self, ScriptResult};
 use crate::{Cell, Check, Distribution, Histogram, Report, Table};
 
 /// How many checks, tables, results, measures and unfired faults a script may have, of each.

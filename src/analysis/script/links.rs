@@ -3,10 +3,8 @@
 use rhai::Dynamic;
 use serde::{Deserialize, Serialize};
 
-use super::{
-    context::{Function, ScriptContext, TopLevel},
-    value::{self, ScriptResult},
-};
+use super::context::{Function, ScriptContext, TopLevel};
+use super::value::{self, ScriptResult};
 use crate::{Address, DeviceAddress, InterruptionClass, Linkages, Opcode, Phase};
 
 /// Each hook's name, and its parameters.

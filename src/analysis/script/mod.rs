@@ -21,14 +21,11 @@ use std::{collections::BTreeMap, sync::Arc};
 use rhai::Dynamic;
 use serde::{Deserialize, Serialize};
 
-use self::{
-    code::{CompiledScript, Limits, ScriptSource},
-    context::{GuestAccess, ScriptContext, TopLevel},
-    event::{CommandEvent, InterruptionEvent, PrivilegedEvent, lend},
-    findings::Findings,
-    links::SavedLinkage,
-    value::{Storable, int},
-};
+use self::code::{CompiledScript, Limits, ScriptSource};
+use self::context::{GuestAccess, ScriptContext, TopLevel};
+use self::event::{CommandEvent, InterruptionEvent, PrivilegedEvent, lend};
+use self::value::{Storable, int};
+use self::{findings::Findings, links::SavedLinkage};
 use crate::{
     Address, Context, DeviceEvent, Diagnostic, Disposition, Entry, Guest, InstructionText,
     Interruption, Linkages, Pending, Program, Psw, Report, Ruling, Setup, Symbols, Time,

@@ -3,10 +3,8 @@
 use std::{collections::BTreeMap, ops::RangeInclusive};
 
 use rhai::{Dynamic, EvalAltResult};
-use serde::{
-    Deserialize, Serialize, Serializer,
-    de::{DeserializeOwned, value::StrDeserializer},
-};
+use serde::de::{DeserializeOwned, value::StrDeserializer};
+use serde::{Deserialize, Serialize, Serializer};
 
 use crate::{CodePage, DeviceAddress, Time, nearest};
 

@@ -1,9 +1,7 @@
 //! The trace's settings, and which events they let through.
 
-use std::{
-    num::NonZeroU64,
-    ops::{Range, RangeInclusive},
-};
+use std::num::NonZeroU64;
+use std::ops::{Range, RangeInclusive};
 
 use serde::{Deserialize, Serialize};
 

@@ -1,13 +1,10 @@
 //! The bytes of constants and literals, and the relocation of the addresses among them.
 
 use super::{Generator, Relocation, RelocationKind};
-use crate::asm::{
-    constant::{self, Bits, Constant, Nominal},
-    error::{AsmError, Checked},
-    expression::{self, SectionId, TermScope, Value},
-    program::SectionKind,
-    scan,
-};
+use crate::asm::constant::{self, Bits, Constant, Nominal};
+use crate::asm::error::{AsmError, Checked};
+use crate::asm::expression::{self, SectionId, TermScope, Value};
+use crate::asm::{program::SectionKind, scan};
 
 /// The most addresses that need relocation.
 const RELOCATION_LIMIT: usize = 1_000_000;

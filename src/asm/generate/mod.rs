@@ -6,23 +6,18 @@ use std::{cell::RefCell, collections::HashSet, ops::Range};
 
 use serde::{Deserialize, Serialize};
 
+use super::controls::{self, ListingState};
+use super::error::{AsmError, AsmErrorKind, Checked, ErrorLog};
+use super::expression::{self, SectionId, TermScope, Value};
+use super::layout::{LaidOut, PassAction};
+use super::program::{SectionKind, SourceModule};
+use super::scan::{self, Cursor};
 use super::{
-    constant::Nominal,
-    controls::{self, ListingState},
-    error::{AsmError, AsmErrorKind, Checked, ErrorLog},
-    expression::{self, SectionId, TermScope, Value},
-    instruction::Encoder,
-    layout::{LaidOut, PassAction},
-    operation::Operation,
-    program::{SectionKind, SourceModule},
-    scan::{self, Cursor},
-    statement::ExpandedLine,
+    constant::Nominal, instruction::Encoder, operation::Operation, statement::ExpandedLine,
     using::UsingTable,
 };
-use crate::{
-    arch::{Address, ebcdic::CodePage},
-    results::nearest,
-};
+use crate::arch::{Address, ebcdic::CodePage};
+use crate::results::nearest;
 
 /// The most bytes that are generated, counting those that ORG lays over others.
 const TEXT_LIMIT: usize = 64 << 20;

@@ -3,14 +3,11 @@
 use std::mem;
 
 use super::{Layout, PassAction, mentions_location, v_types};
-use crate::asm::{
-    constant::Constant,
-    error::{AsmError, Checked},
-    expression::{TermScope, Value},
-    program::{Literal, SourceModule},
-    scan::{self, Cursor, Nesting},
-    statement::Statement,
-};
+use crate::asm::error::{AsmError, Checked};
+use crate::asm::expression::{TermScope, Value};
+use crate::asm::program::{Literal, SourceModule};
+use crate::asm::scan::{self, Cursor, Nesting};
+use crate::asm::{constant::Constant, statement::Statement};
 
 impl Layout<'_> {
     /// Places an instruction or a CCW, and puts its literals in the pool.

@@ -6,17 +6,13 @@ mod symbols;
 use std::{cell::RefCell, collections::HashMap};
 
 use self::symbols::Equate;
-use super::{
-    constant::Constant,
-    controls,
-    error::{AsmError, Checked, ErrorLog},
-    expression::{self, SectionId, TermScope, Value},
-    library::SourceLibrary,
-    operation::{Mnemonic, Operation},
-    program::{SectionKind, SourceModule},
-    scan::{self, Nesting},
-    statement::{ExpandedLine, Statement},
-};
+use super::error::{AsmError, Checked, ErrorLog};
+use super::expression::{self, SectionId, TermScope, Value};
+use super::operation::{Mnemonic, Operation};
+use super::program::{SectionKind, SourceModule};
+use super::scan::{self, Nesting};
+use super::statement::{ExpandedLine, Statement};
+use super::{constant::Constant, controls, library::SourceLibrary};
 use crate::arch::{Address, ebcdic::CodePage};
 
 /// The size of the address space.

@@ -3,13 +3,10 @@
 use std::{cell::RefCell, mem};
 
 use super::{FirstPass, Layout, PassAction};
-use crate::asm::{
-    error::{AsmError, AsmErrorKind, Checked},
-    expression::{self, TermScope, Value},
-    operation::Operation,
-    program::SymbolEntry,
-    scan::{self, Cursor},
-};
+use crate::asm::error::{AsmError, AsmErrorKind, Checked};
+use crate::asm::expression::{self, TermScope, Value};
+use crate::asm::scan::{self, Cursor};
+use crate::asm::{operation::Operation, program::SymbolEntry};
 
 /// An EQU that waits for a symbol.
 pub(super) struct Equate {

@@ -7,14 +7,11 @@ use std::{cell::Cell, collections::HashMap, sync::Arc};
 
 use super::definition::outside_definitions;
 use crate::arch::ebcdic::CodePage;
+use crate::asm::error::{AsmError, Checked};
+use crate::asm::expression::{self, TermScope, Value};
+use crate::asm::scan::{self, Cursor};
 use crate::asm::{
-    Dialect, Options,
-    constant::Constant,
-    error::{AsmError, Checked},
-    expression::{self, TermScope, Value},
-    number::Decimal,
-    operation::Operation,
-    scan::{self, Cursor},
+    Dialect, Options, constant::Constant, number::Decimal, operation::Operation,
     statement::Statement,
 };
 

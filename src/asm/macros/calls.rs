@@ -2,15 +2,10 @@
 
 use std::{collections::HashMap, sync::Arc};
 
-use super::{
-    Expander, Frame,
-    definition::{self, Call, Macro, Parameter},
-};
-use crate::asm::{
-    error::{AsmError, Checked},
-    scan,
-    statement::Statement,
-};
+use super::definition::{self, Call, Macro, Parameter};
+use super::{Expander, Frame};
+use crate::asm::error::{AsmError, Checked};
+use crate::asm::{scan, statement::Statement};
 
 /// The deepest that macro calls nest.
 const DEPTH_LIMIT: usize = 255;

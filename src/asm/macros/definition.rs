@@ -2,11 +2,9 @@
 
 use std::{collections::HashMap, ops::Range, sync::Arc};
 
-use crate::asm::{
-    error::{AsmError, Checked},
-    scan::{self, Cursor},
-    statement::Statement,
-};
+use crate::asm::error::{AsmError, Checked};
+use crate::asm::scan::{self, Cursor};
+use crate::asm::statement::Statement;
 
 /// Statements that conditional assembly steps through: a macro's body, or open code.
 pub(super) struct Body {

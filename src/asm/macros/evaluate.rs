@@ -1,20 +1,14 @@
 //! Substitution, and the arithmetic, logical and character expressions of conditional assembly.
 
-use std::{
-    cell::{OnceCell, RefCell},
-    cmp::Ordering,
-};
+use std::cell::{OnceCell, RefCell};
+use std::cmp::Ordering;
 
-use super::{
-    attributes::Lookahead,
-    definition::{Body, Call},
-    variables::{Datum, Globals, Locals},
-};
-use crate::asm::{
-    Options,
-    error::{AsmError, Checked},
-    scan::{self, Cursor, is_symbol_byte, starts_symbol},
-};
+use super::attributes::Lookahead;
+use super::definition::{Body, Call};
+use super::variables::{Datum, Globals, Locals};
+use crate::asm::Options;
+use crate::asm::error::{AsmError, Checked};
+use crate::asm::scan::{self, Cursor, is_symbol_byte, starts_symbol};
 
 /// The longest character value or generated field, in bytes. IBM's limit was 255.
 const TEXT_LIMIT: usize = 4096;

@@ -10,29 +10,19 @@ mod review;
 mod set;
 mod variables;
 
-use std::{
-    cell::{OnceCell, RefCell},
-    collections::{HashMap, HashSet},
-    sync::Arc,
-};
+use std::cell::{OnceCell, RefCell};
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
 
-use self::{
-    attributes::Lookahead,
-    budget::Budget,
-    definition::{Body, Call, Macro, is_declaration},
-    evaluate::{MacroScope, has_variable},
-    variables::{Globals, Locals},
-};
-use super::{
-    Dialect,
-    error::{AsmError, AsmErrorKind, Checked, ErrorLog},
-    extensions,
-    generate::near_miss,
-    library::CopyReader,
-    operation::{LATER_INSTRUCTIONS, Operation},
-    scan::{self, Cursor},
-    statement::{self, CardRange, ExpandedLine, LineRole, Statement},
-};
+use self::definition::{Body, Call, Macro, is_declaration};
+use self::evaluate::{MacroScope, has_variable};
+use self::variables::{Globals, Locals};
+use self::{attributes::Lookahead, budget::Budget};
+use super::error::{AsmError, AsmErrorKind, Checked, ErrorLog};
+use super::operation::{LATER_INSTRUCTIONS, Operation};
+use super::scan::{self, Cursor};
+use super::statement::{self, CardRange, ExpandedLine, LineRole, Statement};
+use super::{Dialect, extensions, generate::near_miss, library::CopyReader};
 
 /// The branches that one macro call, or open code, may take unless ACTR says otherwise.
 const DEFAULT_ACTR: i32 = 4096;

@@ -1,15 +1,9 @@
 //! The values of variable symbols, and references to attributes.
 
-use super::{
-    attributes::Lookahead,
-    definition::sublist,
-    evaluate::{Class, MacroScope, Term, as_text},
-    variables::Datum,
-};
-use crate::asm::{
-    error::{AsmError, Checked},
-    scan::Cursor,
-};
+use super::evaluate::{Class, MacroScope, Term, as_text};
+use super::{attributes::Lookahead, definition::sublist, variables::Datum};
+use crate::asm::error::{AsmError, Checked};
+use crate::asm::scan::Cursor;
 
 impl MacroScope<'_> {
     /// The value of the variable symbol that is next, with its subscripts.

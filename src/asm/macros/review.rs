@@ -5,18 +5,11 @@
 
 use std::{collections::HashMap, mem, sync::Arc};
 
-use super::{
-    Expander, Frame,
-    definition::{Call, Macro, is_declaration, outside_definitions},
-    evaluate::has_variable,
-};
-use crate::asm::{
-    error::{AsmError, Checked},
-    extensions,
-    operation::Operation,
-    scan::{self, Nesting},
-    statement::Statement,
-};
+use super::definition::{Call, Macro, is_declaration, outside_definitions};
+use super::{Expander, Frame, evaluate::has_variable};
+use crate::asm::error::{AsmError, Checked};
+use crate::asm::scan::{self, Nesting};
+use crate::asm::{extensions, operation::Operation, statement::Statement};
 
 impl Expander<'_, '_> {
     /// Warns of what is doubtful in a definition. One that stands in open code is listed meanwhile.

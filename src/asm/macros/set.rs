@@ -2,18 +2,11 @@
 
 use std::{ops::Range, sync::Arc};
 
-use super::{
-    Expander,
-    variables::{DIMENSION_LIMIT, Datum, SetSymbol},
-};
-use crate::asm::{
-    Dialect,
-    error::{AsmError, Checked},
-    generate::near_miss,
-    options::setting,
-    scan::{self, Cursor},
-    statement::Statement,
-};
+use super::Expander;
+use super::variables::{DIMENSION_LIMIT, Datum, SetSymbol};
+use crate::asm::error::{AsmError, Checked};
+use crate::asm::scan::{self, Cursor};
+use crate::asm::{Dialect, generate::near_miss, options::setting, statement::Statement};
 
 /// The largest dimension in Assembler XF.
 const IBM_DIMENSION: i32 = 32_767;

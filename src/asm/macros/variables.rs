@@ -2,10 +2,8 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::asm::{
-    error::{AsmError, Checked},
-    options::setting,
-};
+use crate::asm::error::{AsmError, Checked};
+use crate::asm::options::setting;
 
 /// The largest dimension. IBM's limit was 2,500.
 pub(super) const DIMENSION_LIMIT: i32 = 1_000_000;

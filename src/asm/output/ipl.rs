@@ -7,15 +7,11 @@
 
 use std::ops::Range;
 
-use crate::{
-    arch::{Address, Ccw, CcwFlags, Command, Opcode, Psw},
-    asm::{Assembly, LoadSegment},
-    media::{
-        deck::{COLUMNS, Deck},
-        tape::{Tape, TapeRecord},
-    },
-    results::Diagnostic,
-};
+use crate::arch::{Address, Ccw, CcwFlags, Command, Opcode, Psw};
+use crate::asm::{Assembly, LoadSegment};
+use crate::media::deck::{COLUMNS, Deck};
+use crate::media::tape::{Tape, TapeRecord};
+use crate::results::Diagnostic;
 
 const READ_LIST: u32 = 8;
 const LIST: u32 = 16;

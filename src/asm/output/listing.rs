@@ -3,18 +3,11 @@
 use std::collections::HashMap;
 
 use super::object::EsdType;
-use crate::{
-    arch::Address,
-    asm::{
-        Assembly, PieceKind,
-        controls::{ListingState, Print},
-        error::AsmErrorKind,
-        generate::Piece,
-        operation::Operation,
-        scan::{self, Cursor},
-        statement::{ExpandedLine, LineRole, Statement},
-    },
-};
+use crate::arch::Address;
+use crate::asm::controls::{ListingState, Print};
+use crate::asm::scan::{self, Cursor};
+use crate::asm::statement::{ExpandedLine, LineRole, Statement};
+use crate::asm::{Assembly, PieceKind, error::AsmErrorKind, generate::Piece, operation::Operation};
 
 const PAGE_LINES: usize = 55;
 const SOURCE_HEADING: &str = "  LOC  OBJECT CODE    ADDR1  ADDR2   STMT  SOURCE STATEMENT";

@@ -1,19 +1,13 @@
 //! IBM's object deck: ESD, TXT, RLD and END cards.
 
-use crate::{
-    arch::ebcdic::{BLANK, CodePage},
-    asm::{
-        Assembly, Dialect,
-        error::{AsmError, REPORT_LIMIT},
-        expression::SectionId,
-        generate::Relocation,
-        link,
-        program::SectionKind,
-        scan,
-    },
-    media::deck::{COLUMNS, Deck},
-    results::Diagnostic,
+use crate::arch::ebcdic::{BLANK, CodePage};
+use crate::asm::error::{AsmError, REPORT_LIMIT};
+use crate::asm::{
+    Assembly, Dialect, expression::SectionId, generate::Relocation, link, program::SectionKind,
+    scan,
 };
+use crate::media::deck::{COLUMNS, Deck};
+use crate::results::Diagnostic;
 
 /// A card's data begins in column 17 and ends by column 72.
 const DATA: usize = 16;

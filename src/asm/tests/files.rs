@@ -1,17 +1,11 @@
 use std::{fs, path::Path};
 
-use proptest::{
-    collection::vec,
-    prelude::*,
-    sample::{Index, select},
-    test_runner::RngSeed,
-};
+use proptest::sample::{Index, select};
+use proptest::{collection::vec, prelude::*, test_runner::RngSeed};
 
 use super::{assemble, shown};
-use crate::{
-    Assembly,
-    asm::{Draft, Options},
-};
+use crate::Assembly;
+use crate::asm::{Draft, Options};
 
 const SOURCES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/assembler-sources");
 const NAMES: [&str; 7] =

@@ -1,11 +1,9 @@
 use proptest::{prelude::*, test_runner::RngSeed};
 
 use super::{assemble, assembles_to, fails_with, shown, warns_with};
-use crate::{
-    Address, Assembly, InstructionText,
-    arch::instruction::{DEFINITIONS, Format},
-    asm::{Draft, Options, PieceKind, disassemble::disassemble},
-};
+use crate::arch::instruction::{DEFINITIONS, Format};
+use crate::asm::{Draft, Options, PieceKind, disassemble::disassemble};
+use crate::{Address, Assembly, InstructionText};
 
 #[test]
 fn each_instruction_format_takes_explicit_operands() {

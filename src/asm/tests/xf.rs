@@ -1,10 +1,8 @@
 //! What Assembler XF adds to Assembler F.
 
 use super::{assemble, assembles_to, fails_with, shown, warns_with};
-use crate::{
-    Assembly,
-    asm::{Dialect, Draft, Options},
-};
+use crate::Assembly;
+use crate::asm::{Dialect, Draft, Options};
 
 fn as_xf(source: &str) -> Assembly {
     let options = Options { dialect: Dialect::Xf, ..Options::default() };

@@ -1,13 +1,11 @@
 //! What the judge learns before any case, from runs that begin where the earliest case does.
 
 use super::{CaseEnding, Completeness, Judge, control::PACES, line::shape};
-use crate::{
-    Command, DeviceAddress, Host, Run, Time, Until,
-    analysis::{Fault, FaultSettings},
-    campaign::{Length, Refusal},
-    experiment::RunEnd,
-    machine::DeviceClass,
-};
+use crate::analysis::{Fault, FaultSettings};
+use crate::campaign::{Length, Refusal};
+use crate::experiment::RunEnd;
+use crate::machine::DeviceClass;
+use crate::{Command, DeviceAddress, Host, Run, Time, Until};
 
 /// How much process time passes between two looks at the terminal.
 const SLICE: Time = Time::from_secs(20);

@@ -15,23 +15,16 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
-use self::{
-    difference::Difference,
-    ending::{HaltKind, NormalEnd, Outage},
-    line::abridged,
-    printout::Evidence,
-    reference::{OutputDamage, OutputDiff, Reference},
-};
+use self::ending::{HaltKind, NormalEnd, Outage};
+use self::reference::{OutputDamage, OutputDiff, Reference};
+use self::{difference::Difference, line::abridged, printout::Evidence};
 pub(super) use self::{ending::CaseEnding, learning::JudgeBuilder, records::Versions};
 use super::baseline::InterimWrites;
+use crate::analysis::{Consequences, Fault};
+use crate::experiment::{RunEnd, sweep::JudgeRules};
+use crate::machine::{Device, DeviceClass, DeviceError};
 use crate::{
-    Command, DeviceAddress, Run, Time,
-    analysis::{Consequences, Fault},
-    arch::ebcdic::CodePage,
-    experiment::{RunEnd, sweep::JudgeRules},
-    machine::{Device, DeviceClass, DeviceError},
-    monitor::ProgramId,
-    results::Verdict,
+    Command, DeviceAddress, Run, Time, arch::ebcdic::CodePage, monitor::ProgramId, results::Verdict,
 };
 
 /// A guest that waits for the operator says so in fewer lines than this.

@@ -9,10 +9,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
-use super::{
-    difference::Difference,
-    line::{self, FieldMask, abridged, shape},
-};
+use super::difference::Difference;
+use super::line::{self, FieldMask, abridged, shape};
 use crate::DeviceAddress;
 
 /// With how many missing lines a line is compared, to see whether it stands for one of them.

@@ -1,22 +1,16 @@
 //! Comparing tapes, packs and decks with those of the fault-free run, by hashes of their records.
 
-use std::{
-    collections::{BTreeMap, BTreeSet},
-    ops::Range,
-};
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
 
 use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::{difference::Difference, line::speaks_of_errors};
-use crate::{
-    arch::ebcdic::CodePage,
-    media::{
-        pack::{Pack, Track, TrackArea},
-        tape::TapeRecord,
-    },
-};
+use crate::arch::ebcdic::CodePage;
+use crate::media::pack::{Pack, Track, TrackArea};
+use crate::media::tape::TapeRecord;
 
 const LABEL_LENGTH: usize = 80;
 

@@ -4,18 +4,12 @@ use std::{collections::BTreeSet, ops::Range};
 
 use serde::{Deserialize, Serialize};
 
-use super::{
-    difference::Difference,
-    line::{abridged, lines},
-    printout::{BaselineText, Evidence},
-    records::{self, BaselinePack, Sequential, Versions},
-};
-use crate::{
-    DeviceAddress, Run,
-    campaign::baseline::InterimWrites,
-    experiment::sweep::JudgeRules,
-    media::{deck::COLUMNS, library::Contents as Medium, tape::TapeRecord},
-};
+use super::difference::Difference;
+use super::line::{abridged, lines};
+use super::printout::{BaselineText, Evidence};
+use super::records::{self, BaselinePack, Sequential, Versions};
+use crate::media::{deck::COLUMNS, library::Contents as Medium, tape::TapeRecord};
+use crate::{DeviceAddress, Run, campaign::baseline::InterimWrites, experiment::sweep::JudgeRules};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 enum BaselineMedium {

@@ -19,11 +19,9 @@ use std::time::Duration;
 
 use serde::{Serialize, de::DeserializeOwned};
 
+use self::future::{Future, Futures};
 pub(crate) use self::protocol::WorkerFailure;
-use self::{
-    future::{Future, Futures},
-    protocol::{Coordinator, CoordinatorAction, Request, WorkerEvent, WorkerReply},
-};
+use self::protocol::{Coordinator, CoordinatorAction, Request, WorkerEvent, WorkerReply};
 use crate::{experiment::Registry, results::Diagnostic};
 
 /// How long the coordinator waits for an answer before it looks whether it should stop.

@@ -5,20 +5,13 @@
 
 use std::{thread, time::Duration};
 
-use mpi::{
-    Rank, Tag,
-    environment::Universe,
-    topology::SimpleCommunicator,
-    traits::{Communicator, Destination, MatchedReceiveVec, Source},
-};
+use mpi::traits::{Communicator, Destination, MatchedReceiveVec, Source};
+use mpi::{Rank, Tag, environment::Universe, topology::SimpleCommunicator};
 use serde::Serialize;
 
-use super::{
-    Transport, Work, Workers,
-    future::{Future, Promise, promise},
-    protocol::{Request, WorkerReply},
-    worker::Worker,
-};
+use super::future::{Future, Promise, promise};
+use super::protocol::{Request, WorkerReply};
+use super::{Transport, Work, Workers, worker::Worker};
 use crate::{experiment::Registry, results::Diagnostic};
 
 const COORDINATOR: Rank = 0;

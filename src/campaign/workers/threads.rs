@@ -4,12 +4,9 @@ use std::thread::{Builder, Scope};
 
 use crossbeam::channel::{Sender, unbounded};
 
-use super::{
-    Work, Workers,
-    future::{Future, Promise, promise},
-    protocol::{Request, WorkerReply},
-    worker::Worker,
-};
+use super::future::{Future, Promise, promise};
+use super::protocol::{Request, WorkerReply};
+use super::{Work, Workers, worker::Worker};
 use crate::{experiment::Registry, results::Diagnostic};
 
 /// As much as a main thread has, so that a case that `run` can repeat also fits in a worker.

@@ -2,10 +2,8 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use super::{
-    Work,
-    protocol::{Request, Ticket, WorkerReply},
-};
+use super::Work;
+use super::protocol::{Request, Ticket, WorkerReply};
 use crate::{experiment::Registry, results::Diagnostic};
 
 pub(super) struct Worker<'a, W: Work> {

@@ -1,21 +1,14 @@
 //! The terminal of a live run. Reading blocks, so it has a thread of its own.
 
-use std::{
-    io::{IsTerminal, stdin},
-    time::{Duration, Instant},
-};
+use std::io::{IsTerminal, stdin};
+use std::time::{Duration, Instant};
 
 use crossbeam::channel::{self, Receiver, RecvTimeoutError, Sender};
 use rustyline::ExternalPrinter;
 
-use crate::{
-    cli::{
-        driver::is_interrupted,
-        prompt::{Prompt, Typed},
-        screen,
-    },
-    report::terminal::harmless,
-};
+use crate::cli::prompt::{Prompt, Typed};
+use crate::cli::{driver::is_interrupted, screen};
+use crate::report::terminal::harmless;
 
 /// How long a request to terminate may go unnoticed while nothing is typed.
 const POLL: Duration = Duration::from_millis(50);

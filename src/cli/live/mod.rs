@@ -9,22 +9,12 @@ use std::{path::PathBuf, time::Duration};
 
 pub(super) use self::recording::RECORDING;
 use self::{command::table, complete::Names, keyboard::Keyboard, recording::Recording};
-use super::{
-    autosave::Autosave,
-    folder::Folder,
-    host_actions,
-    prompt::{Prompt, Typed},
-    screen,
-};
-use crate::{
-    arch::DeviceAddress,
-    experiment::{
-        Experiment, MediaSaver, Run,
-        operator::{Action, Button, HostAction, OperatorTask},
-    },
-    media::{file, library::MediumId},
-    results::Diagnostic,
-};
+use super::prompt::{Prompt, Typed};
+use super::{autosave::Autosave, folder::Folder, host_actions, screen};
+use crate::experiment::operator::{Action, Button, HostAction, OperatorTask};
+use crate::experiment::{Experiment, MediaSaver, Run};
+use crate::media::{file, library::MediumId};
+use crate::{arch::DeviceAddress, results::Diagnostic};
 
 /// While the run waits for the user, the files are looked at and failed saves tried again so often.
 const RETRY: Duration = Duration::from_secs(1);
@@ -147,7 +137,7 @@ impl<'a> LiveConsole<'a> {
                 Typed::End => return run.leave(),
             };
             let done = keys.and_then(|keys| {
-                self.act(keys, experiment, &mut autosave.media_saver, run)
+                self.act(keys, experiment, &mut autosave.saver, run)
                     .map_err(|error| error.to_string())
             });
             match done {
@@ -163,8 +153,7 @@ impl<'a> LiveConsole<'a> {
         let is_at_rest = run.awaits_person() && (!self.is_paced || run.stoppage().is_some());
         let warnings = if is_at_rest { autosave.save(run) } else { autosave.save_if_due(run) };
         warnings.iter().for_each(|warning| self.say(&format!("{warning}\n")));
-        let unkept =
-            if run.awaits_person() { autosave.media_saver.unkept(run) } else { Vec::new() };
+        let unkept = if run.awaits_person() { autosave.saver.unkept(run) } else { Vec::new() };
         for medium in unkept {
             if let Some(name) = run.name_of(&medium).filter(|_| !self.unkept.contains(&medium.id)) {
                 self.unkept.push(medium.id);
@@ -185,7 +174,7 @@ impl<'a> LiveConsole<'a> {
     ) {
         self.is_present = false;
         if let Err(error) =
-            self.act(table([("press", "stop")]), experiment, &mut autosave.media_saver, run)
+            self.act(table([("press", "stop")]), experiment, &mut autosave.saver, run)
         {
             self.note(Err(error));
             run.input(Action::Press(Button::Stop));
@@ -197,22 +186,22 @@ impl<'a> LiveConsole<'a> {
     pub(super) fn close(
         mut self,
         experiment: &mut Experiment,
-        media_saver: &mut MediaSaver,
+        saver: &mut MediaSaver,
         run: &Run,
         has_failed: bool,
     ) -> Result<(), Diagnostic> {
-        let errors = media_saver.work_at_risk(run);
+        let errors = saver.work_at_risk(run);
         if self.is_present && !errors.is_empty() {
             errors.iter().for_each(|error| self.say(&format!("{error}\n")));
             self.say(STAYING);
             while let Some(Typed::Line(line)) = self.keyboard.wait(Duration::MAX) {
                 match command::read(&line, run) {
                     Ok(keys) if keys.contains_key("quit") => break,
-                    Ok(keys) => self.act_after_end(&keys, experiment, media_saver, run),
+                    Ok(keys) => self.act_after_end(&keys, experiment, saver, run),
                     Err(text) => screen::remark(&text),
                 }
             }
-            media_saver.save_all(experiment, run, has_failed);
+            saver.save_all(experiment, run, has_failed);
         }
         self.recording.map_or(Ok(()), |recording| recording.write(experiment, run))
     }
@@ -221,15 +210,15 @@ impl<'a> LiveConsole<'a> {
         &mut self,
         keys: &toml::Table,
         experiment: &mut Experiment,
-        media_saver: &mut MediaSaver,
+        saver: &mut MediaSaver,
         run: &Run,
     ) {
         if !["save", "snapshot", "show"].iter().any(|key| keys.contains_key(*key)) {
             return self.say(STAYING);
         }
-        let done = experiment.action(run, keys, media_saver).and_then(|(action, _)| match action {
+        let done = experiment.action(run, keys, saver).and_then(|(action, _)| match action {
             Action::HostAction(HostAction { task: Some(task) }) => {
-                self.run_errand(&task, experiment, media_saver, run)
+                self.run_errand(&task, experiment, saver, run)
             }
             _ => Ok(()),
         });
@@ -258,13 +247,13 @@ impl<'a> LiveConsole<'a> {
         &mut self,
         keys: toml::Table,
         experiment: &mut Experiment,
-        media_saver: &mut MediaSaver,
+        saver: &mut MediaSaver,
         run: &mut Run,
     ) -> Result<bool, Diagnostic> {
-        let (action, warnings) = experiment.action(run, &keys, media_saver)?;
+        let (action, warnings) = experiment.action(run, &keys, saver)?;
         warnings.iter().for_each(screen::complain);
         if let Action::HostAction(HostAction { task: Some(task) }) = &action {
-            return self.run_errand(task, experiment, media_saver, run).map(|()| false);
+            return self.run_errand(task, experiment, saver, run).map(|()| false);
         }
         if let Action::Ipl(_) | Action::Press(Button::Restart) = action {
             (self.knows_stoppage, self.loaded_at) = (false, Some(run.console().len()));
@@ -284,11 +273,11 @@ impl<'a> LiveConsole<'a> {
         &mut self,
         task: &OperatorTask,
         experiment: &Experiment,
-        media_saver: &mut MediaSaver,
+        saver: &mut MediaSaver,
         run: &Run,
     ) -> Result<(), Diagnostic> {
         self.spare_other_files(task)?;
-        host_actions::run(task, experiment, media_saver, run).map(|text| self.say(&text))
+        host_actions::run(task, experiment, saver, run).map(|text| self.say(&text))
     }
 
     /// A slip of the hand must not cost a tape, so `/save` replaces only what it has saved.

@@ -1,23 +1,14 @@
 //! The results folder while a live run goes on: the recording, and printouts that grow.
 
-use std::{
-    collections::BTreeSet,
-    fs::File,
-    io::Write,
-    path::{Path, PathBuf},
-};
+use std::path::{Path, PathBuf};
+use std::{collections::BTreeSet, fs::File, io::Write};
 
 use toml::Value;
 
-use crate::{
-    arch::Time,
-    asm,
-    cli::folder::Folder,
-    experiment::{Experiment, OutputFile, Run, operator::Action, printouts::OutputOffsets},
-    machine::{Device, Drive, OperatorRequest},
-    media::{file, library::Contents, tape},
-    results::Diagnostic,
-};
+use crate::experiment::{Experiment, OutputFile, Run, operator::Action, printouts::OutputOffsets};
+use crate::machine::{Device, Drive, OperatorRequest};
+use crate::media::{file, library::Contents, tape};
+use crate::{arch::Time, asm, cli::folder::Folder, results::Diagnostic};
 
 /// What a person did at the live console, as a layer.
 pub(in crate::cli) const RECORDING: &str = "input.toml";

@@ -3,16 +3,10 @@
 use std::{num::NonZeroUsize, path::PathBuf, slice};
 
 use super::{ReadOptions, WriteOptions, refuse_unused, write};
-use crate::{
-    cli::screen,
-    media::{
-        any::{AnyMedium, MediaFormat},
-        deck::Deck,
-        tape::{Tape, TapeFormat},
-        tape_files::TapeFile,
-    },
-    results::Diagnostic,
-};
+use crate::media::any::{AnyMedium, MediaFormat};
+use crate::media::tape::{Tape, TapeFormat};
+use crate::media::{deck::Deck, tape_files::TapeFile};
+use crate::{cli::screen, results::Diagnostic};
 
 #[derive(clap::Args)]
 pub(in crate::cli) struct Arguments {

@@ -3,15 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use super::{ReadOptions, WriteOptions, refuse_unused, write};
-use crate::{
-    media::{
-        any::{AnyMedium, MediaFormat},
-        deck::Deck,
-        labels::VolumeLabel,
-        pack::{DiskModel, Pack},
-    },
-    results::Diagnostic,
-};
+use crate::media::any::{AnyMedium, MediaFormat};
+use crate::media::pack::{DiskModel, Pack};
+use crate::media::{deck::Deck, labels::VolumeLabel};
+use crate::results::Diagnostic;
 
 #[derive(clap::Args)]
 pub(in crate::cli) struct Arguments {

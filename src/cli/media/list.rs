@@ -3,11 +3,9 @@
 use std::path::PathBuf;
 
 use super::{ReadOptions, describe};
-use crate::{
-    cli::{BAD_USAGE, Status, screen},
-    media::{any::AnyMedium, tape::TapeFormat},
-    report::media::MediaListing,
-};
+use crate::cli::{BAD_USAGE, Status, screen};
+use crate::media::{any::AnyMedium, tape::TapeFormat};
+use crate::report::media::MediaListing;
 
 #[derive(clap::Args)]
 pub(in crate::cli) struct Arguments {

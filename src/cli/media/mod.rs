@@ -9,19 +9,13 @@ use std::path::{Path, PathBuf};
 use serde::de::{DeserializeOwned, IntoDeserializer, value};
 
 use super::{Status, screen};
-use crate::{
-    arch::ebcdic::CodePage,
-    media::{
-        any::{AnyMedium, MediaFormat},
-        deck::{COLUMNS, Deck, DeckFormat, TextOptions},
-        file,
-        labels::{DataSet, VolumeLabel},
-        pack::PackFormat,
-        tape::{Tape, TapeFormat},
-        text::Encoding,
-    },
-    results::{Cell, Diagnostic},
-};
+use crate::arch::ebcdic::CodePage;
+use crate::media::any::{AnyMedium, MediaFormat};
+use crate::media::deck::{COLUMNS, Deck, DeckFormat, TextOptions};
+use crate::media::labels::{DataSet, VolumeLabel};
+use crate::media::tape::{Tape, TapeFormat};
+use crate::media::{file, pack::PackFormat, text::Encoding};
+use crate::results::{Cell, Diagnostic};
 
 /// The longest block that OS/360's access methods take, and so its labels.
 const LONGEST_BLOCK: usize = 32_760;

@@ -3,11 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{FlowNode, Observations, Pass};
-use crate::{
-    Address, Opcode,
-    arch::instruction::{Format, Traits},
-    coverage::code::Code,
-};
+use crate::arch::instruction::{Format, Traits};
+use crate::{Address, Opcode, coverage::code::Code};
 
 /// What a base register reaches.
 const REACH: u32 = 4096;

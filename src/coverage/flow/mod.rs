@@ -15,11 +15,8 @@ use serde::{Deserialize, Serialize};
 
 use self::bare::BaseValues;
 use super::code::{Code, LOW_STORAGE, Selection};
-use crate::{
-    Address, Diagnostic, InstructionText, Opcode,
-    arch::instruction::{Format, Traits},
-    asm::PieceKind,
-};
+use crate::arch::instruction::{Format, Traits};
+use crate::{Address, Diagnostic, InstructionText, Opcode, asm::PieceKind};
 
 /// The most entries of a table of branches or of addresses.
 const LONGEST_TABLE: usize = 256;

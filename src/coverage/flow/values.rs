@@ -10,10 +10,8 @@ use fixedbitset::FixedBitSet;
 use rustc_hash::FxHashMap;
 
 use super::{FlowNode, Jump, Pass};
-use crate::{
-    Address, Opcode,
-    arch::instruction::{Format, Traits},
-};
+use crate::arch::instruction::{Format, Traits};
+use crate::{Address, Opcode};
 
 /// The most addresses that are followed through one instruction.
 const MOST_FACTS: usize = 256;

@@ -9,14 +9,10 @@ use fixedbitset::FixedBitSet;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::mutants::{Mutant, MutationKind};
-use super::{
-    CoverageFigures,
-    trials::{Analysis, Suite, SuiteBaseline, TrialOutcome, TrialResult, TrialRunner},
-};
-use crate::{
-    Address, Diagnostic, Guest, Linkages, Program, Setup, Time,
-    campaign::{CaseRunner, Length},
-};
+use super::CoverageFigures;
+use super::trials::{Analysis, Suite, SuiteBaseline, TrialOutcome, TrialResult, TrialRunner};
+use crate::campaign::{CaseRunner, Length};
+use crate::{Address, Diagnostic, Guest, Linkages, Program, Setup, Time};
 
 /// A mutant's run may be so many times as long as the original's, with this much added first.
 const PATIENCE: u64 = 3;

@@ -2,11 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{
-    Address, InstructionText, Opcode,
-    arch::instruction::{Format, Traits},
-    coverage::flow::{FlowGraph, FlowNode},
-};
+use crate::arch::instruction::{Format, Traits};
+use crate::coverage::flow::{FlowGraph, FlowNode};
+use crate::{Address, InstructionText, Opcode};
 
 /// Operations that are put in each other's place. Both of a pair have one format.
 #[rustfmt::skip]

@@ -3,11 +3,8 @@
 use serde::Serialize;
 
 use super::graph::{PathEdge, PathNode, RoutineGraph};
-use crate::{
-    Address, InstructionText, Opcode,
-    arch::effects::ConditionCode,
-    coverage::flow::{FlowGraph, FlowNode},
-};
+use crate::coverage::flow::{FlowGraph, FlowNode};
+use crate::{Address, InstructionText, Opcode, arch::effects::ConditionCode};
 
 /// What one instruction must find.
 #[derive(Clone, Debug, Serialize)]

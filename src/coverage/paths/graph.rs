@@ -7,10 +7,8 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use serde::{Deserialize, Serialize};
 
-use crate::{
-    Address,
-    coverage::flow::{FlowGraph, FlowNode},
-};
+use crate::Address;
+use crate::coverage::flow::{FlowGraph, FlowNode};
 
 /// A complete path can double in length with each level.
 pub(crate) const NESTING_LIMIT: usize = 10;

@@ -7,22 +7,14 @@ mod tracer;
 mod unset;
 mod variables;
 
+pub(crate) use self::conditions::Condition;
+use self::graph::{Choices, RoutineGraph};
+pub(crate) use self::graph::{GraphError, Loop, NESTING_LIMIT};
 pub(super) use self::tracer::{PathCounts, Tracer};
-pub(crate) use self::{
-    conditions::Condition,
-    graph::{GraphError, Loop, NESTING_LIMIT},
-};
-use self::{
-    conditions::conditions,
-    graph::{Choices, RoutineGraph},
-    unset::UnsetSearch,
-    variables::Variable,
-};
-use super::{
-    code::{AddressRange, Code},
-    flow::FlowGraph,
-    trials::{Analysis, SuiteBaseline, TrialResult, TrialRunner},
-};
+use self::{conditions::conditions, unset::UnsetSearch, variables::Variable};
+use super::code::{AddressRange, Code};
+use super::flow::FlowGraph;
+use super::trials::{Analysis, SuiteBaseline, TrialResult, TrialRunner};
 use crate::{Address, Diagnostic};
 
 pub(crate) struct Path {

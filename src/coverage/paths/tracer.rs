@@ -8,10 +8,8 @@ use std::{collections::BTreeSet, sync::Arc};
 use serde::{Deserialize, Serialize};
 
 use super::graph::{Choices, PathEdge, RoutineGraph};
-use crate::{
-    Address, Diagnostic, Guest, InstructionText, Linkages, Opcode, Program, Run, Setup,
-    arch::instruction::{Format, Traits},
-};
+use crate::arch::instruction::{Format, Traits};
+use crate::{Address, Diagnostic, Guest, InstructionText, Linkages, Opcode, Program, Run, Setup};
 
 /// The most invocations under way at once, in a routine that is re-entered. The oldest is dropped.
 const MOST_PASSAGES: usize = 64;

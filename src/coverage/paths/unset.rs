@@ -4,15 +4,11 @@
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
-use super::{
-    conditions::{codes_for, possible_codes, sets_code},
-    graph::{PathEdge, PathNode, RoutineGraph},
-    variables::{DefUse, Variable, Variables},
-};
-use crate::coverage::{
-    code::Code,
-    flow::{FlowGraph, FlowNode},
-};
+use super::conditions::{codes_for, possible_codes, sets_code};
+use super::graph::{PathEdge, PathNode, RoutineGraph};
+use super::variables::{DefUse, Variable, Variables};
+use crate::coverage::code::Code;
+use crate::coverage::flow::{FlowGraph, FlowNode};
 
 /// The registers of the standard linkage, which a routine that nothing here calls is given.
 const LINKAGE: [usize; 4] = [1, 13, 14, 15];

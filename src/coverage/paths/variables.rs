@@ -1,19 +1,12 @@
 //! The registers and DS fields that an instruction uses and sets.
 
-use std::{
-    collections::{BTreeMap, BTreeSet},
-    ops::Range,
-};
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
 
-use crate::{
-    Address, Diagnostic, InstructionText, Opcode,
-    arch::instruction::{Format, Traits},
-    asm::PieceKind,
-    coverage::{
-        code::{Code, LOW_STORAGE},
-        flow::{FlowGraph, FlowNode},
-    },
-};
+use crate::arch::instruction::{Format, Traits};
+use crate::coverage::code::{Code, LOW_STORAGE};
+use crate::coverage::flow::{FlowGraph, FlowNode};
+use crate::{Address, Diagnostic, InstructionText, Opcode, asm::PieceKind};
 
 /// What a supervisor, or a routine that is not known, is taken to answer in.
 const ANSWERS: u16 = 1 << 15 | 0b11;

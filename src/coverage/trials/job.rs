@@ -5,16 +5,11 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::{Suite, TrialOutcome};
-use crate::{
-    Diagnostic, Run, Time,
-    campaign::{CaseRunner, Task},
-    coverage::{
-        Counts,
-        code::Code,
-        mutation::{MutantResult, MutationPlan},
-        paths::{PathCounts, Tracer},
-    },
-};
+use crate::campaign::{CaseRunner, Task};
+use crate::coverage::mutation::{MutantResult, MutationPlan};
+use crate::coverage::paths::{PathCounts, Tracer};
+use crate::coverage::{Counts, code::Code};
+use crate::{Diagnostic, Run, Time};
 
 #[derive(Serialize, Deserialize)]
 pub(crate) enum Analysis {

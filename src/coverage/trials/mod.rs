@@ -10,15 +10,11 @@ use std::{ops::Range, sync::Arc};
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::job::{Analysis, Job, TrialResult};
-use super::{
-    Counts, Coverage, Gatherer,
-    code::{Code, Selection},
-};
-use crate::{
-    Diagnostic, Experiment, Host, Outcome, Run, Summary, Time, Until,
-    campaign::{Campaign, Cases, Length, Refusal, WorkerPool},
-    results::{Cell, Verdict},
-};
+use super::code::{Code, Selection};
+use super::{Counts, Coverage, Gatherer};
+use crate::campaign::{Campaign, Cases, Length, Refusal, WorkerPool};
+use crate::results::{Cell, Verdict};
+use crate::{Diagnostic, Experiment, Host, Outcome, Run, Summary, Time, Until};
 
 /// How much process time passes between two looks at the terminal.
 const SLICE: Time = Time::from_secs(1);

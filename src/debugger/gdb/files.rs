@@ -1,18 +1,11 @@
 //! How gdb fetches the [symbol file](super::symbol_file). It can reach no file of the host's.
 
-use gdbstub::{
-    common::Pid,
-    target::{
-        TargetResult,
-        ext::{
-            exec_file::ExecFile,
-            host_io::{
-                HostIo, HostIoClose, HostIoCloseOps, HostIoErrno, HostIoError, HostIoOpen,
-                HostIoOpenFlags, HostIoOpenMode, HostIoOpenOps, HostIoPread, HostIoPreadOps,
-                HostIoResult,
-            },
-        },
-    },
+use gdbstub::common::Pid;
+use gdbstub::target::TargetResult;
+use gdbstub::target::ext::exec_file::ExecFile;
+use gdbstub::target::ext::host_io::{
+    HostIo, HostIoClose, HostIoCloseOps, HostIoErrno, HostIoError, HostIoOpen, HostIoOpenFlags,
+    HostIoOpenMode, HostIoOpenOps, HostIoPread, HostIoPreadOps, HostIoResult,
 };
 
 use super::Stub;

@@ -8,29 +8,19 @@ mod registers;
 mod symbol_file;
 mod target;
 
-use std::{
-    convert::Infallible,
-    io::{self, Read, Write},
-    marker::PhantomData,
-};
+use std::io::{self, Read, Write};
+use std::{convert::Infallible, marker::PhantomData};
 
-use gdbstub::{
-    common::Signal,
-    conn::{Connection, ConnectionExt},
-    stub::{
-        GdbStub, SingleThreadStopReason,
-        run_blocking::{self, BlockingEventLoop, WaitForStopReasonError},
-    },
-    target::ext::{base::reverse_exec::ReplayLogPosition, breakpoints::WatchKind},
-};
+use gdbstub::common::Signal;
+use gdbstub::conn::{Connection, ConnectionExt};
+use gdbstub::stub::run_blocking::{self, BlockingEventLoop, WaitForStopReasonError};
+use gdbstub::stub::{GdbStub, SingleThreadStopReason};
+use gdbstub::target::ext::{base::reverse_exec::ReplayLogPosition, breakpoints::WatchKind};
 
 use self::link::GdbConnection;
 use super::{Debugger, text};
-use crate::{
-    debugger::history::{Destination, Hit, HitCause, Interrupted, StopTrigger, Stoppoint},
-    machine::Event,
-    results::Diagnostic,
-};
+use crate::debugger::history::{Destination, Hit, HitCause, Interrupted, StopTrigger, Stoppoint};
+use crate::{machine::Event, results::Diagnostic};
 
 type GdbStop = SingleThreadStopReason<u32>;
 

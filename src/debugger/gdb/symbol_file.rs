@@ -5,24 +5,17 @@
 
 use std::collections::HashMap;
 
-use gimli::{
-    BigEndian, Encoding, Format, LineEncoding, Register,
-    write::{
-        Address, AttributeValue as Value, CallFrameInstruction, CommonInformationEntry, DwarfUnit,
-        EndianVec, Expression, FrameDescriptionEntry, FrameTable, LineProgram, LineString,
-        Sections, Unit,
-    },
+use gimli::write::{
+    Address, AttributeValue as Value, CallFrameInstruction, CommonInformationEntry, DwarfUnit,
+    EndianVec, Expression, FrameDescriptionEntry, FrameTable, LineProgram, LineString, Sections,
+    Unit,
 };
-use object::{
-    Endianness,
-    build::elf::{Builder, SectionData},
-    elf,
-};
+use gimli::{BigEndian, Encoding, Format, LineEncoding, Register};
+use object::build::elf::{Builder, SectionData};
+use object::{Endianness, elf};
 
-use crate::{
-    asm::PieceKind,
-    debugger::{Debugger, sources::SourceStatement},
-};
+use crate::asm::PieceKind;
+use crate::debugger::{Debugger, sources::SourceStatement};
 
 const ENCODING: Encoding = Encoding { format: Format::Dwarf32, version: 2, address_size: 4 };
 /// Its ending tells gdb that no label has a prologue to skip.

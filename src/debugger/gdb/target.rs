@@ -2,39 +2,27 @@
 
 use std::convert::Infallible;
 
-use gdbstub::{
-    common::Signal,
-    target::{
-        Target, TargetError, TargetResult,
-        ext::{
-            base::{
-                BaseOps,
-                reverse_exec::{ReverseCont, ReverseContOps, ReverseStep, ReverseStepOps},
-                singlethread::{
-                    SingleThreadBase, SingleThreadResume, SingleThreadResumeOps,
-                    SingleThreadSingleStep, SingleThreadSingleStepOps,
-                },
-            },
-            breakpoints::{
-                Breakpoints, BreakpointsOps, HwWatchpoint, HwWatchpointOps, SwBreakpoint,
-                SwBreakpointOps, WatchKind,
-            },
-            exec_file::ExecFileOps,
-            host_io::HostIoOps,
-            monitor_cmd::{ConsoleOutput, MonitorCmd, MonitorCmdOps},
-        },
-    },
+use gdbstub::common::Signal;
+use gdbstub::target::ext::base::BaseOps;
+use gdbstub::target::ext::base::reverse_exec::{
+    ReverseCont, ReverseContOps, ReverseStep, ReverseStepOps,
 };
+use gdbstub::target::ext::base::singlethread::{
+    SingleThreadBase, SingleThreadResume, SingleThreadResumeOps, SingleThreadSingleStep,
+    SingleThreadSingleStepOps,
+};
+use gdbstub::target::ext::breakpoints::{
+    Breakpoints, BreakpointsOps, HwWatchpoint, HwWatchpointOps, SwBreakpoint, SwBreakpointOps,
+    WatchKind,
+};
+use gdbstub::target::ext::monitor_cmd::{ConsoleOutput, MonitorCmd, MonitorCmdOps};
+use gdbstub::target::ext::{exec_file::ExecFileOps, host_io::HostIoOps};
+use gdbstub::target::{Target, TargetError, TargetResult};
 
-use super::{
-    Motion, Stub,
-    files::copy_part,
-    registers::{Bank, S390},
-};
-use crate::{
-    arch::{Address, Location},
-    debugger::history::{Edit, StopTrigger},
-};
+use super::registers::{Bank, S390};
+use super::{Motion, Stub, files::copy_part};
+use crate::arch::{Address, Location};
+use crate::debugger::history::{Edit, StopTrigger};
 
 impl Stub<'_> {
     fn bank(&self) -> Bank {

@@ -4,18 +4,12 @@
 //! where they are. Once memory is short they thin out, so that the gap between two grows in
 //! proportion to its distance from where the user is.
 
-use std::{
-    sync::Arc,
-    time::{Duration, Instant},
-};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use super::{Moment, Position};
-use crate::{
-    arch::Time,
-    experiment::Run,
-    machine::BLOCK,
-    media::{library::Contents, pack::Pack},
-};
+use crate::media::{library::Contents, pack::Pack};
+use crate::{arch::Time, experiment::Run, machine::BLOCK};
 
 /// The host's time from one checkpoint to the next: at least, and at most if storage is large.
 const SPACING: [Duration; 2] = [Duration::from_millis(8), Duration::from_millis(24)];

@@ -1,10 +1,8 @@
 //! The user's changes, which are inputs of the run like any other.
 
-use crate::{
-    arch::{Address, Location, Psw},
-    experiment::{Run, operator::Action},
-    machine::StoredBy,
-};
+use crate::arch::{Address, Location, Psw};
+use crate::experiment::{Run, operator::Action};
+use crate::machine::StoredBy;
 
 #[derive(Clone, Debug)]
 pub(crate) enum Edit {

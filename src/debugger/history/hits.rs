@@ -1,13 +1,11 @@
 //! A search's observer: it turns events into hits, and keeps those that the search wants.
 
 use super::stops::{Hit, HitCause, StopTrigger, Stoppoint};
-use crate::{
-    arch::{Time, low_storage},
-    experiment::Run,
-    machine::{Event, Machine},
-    monitor::{Bounds, Observer},
-    results::{Entry, Record, Sink},
-};
+use crate::arch::{Time, low_storage};
+use crate::experiment::Run;
+use crate::machine::{Event, Machine};
+use crate::monitor::{Bounds, Observer};
+use crate::results::{Entry, Record, Sink};
 
 /// Which hits a search keeps.
 #[derive(Clone, Copy, Default)]

@@ -13,18 +13,12 @@ mod stops;
 
 use std::time::{Duration, Instant};
 
+pub(super) use self::edit::Edit;
+pub(super) use self::stops::{Hit, HitCause, StopCondition, StopTrigger, Stoppoint};
 use self::{checkpoints::Checkpoints, hits::HitFinder};
-pub(super) use self::{
-    edit::Edit,
-    stops::{Hit, HitCause, StopCondition, StopTrigger, Stoppoint},
-};
-use crate::{
-    arch::Time,
-    experiment::Run,
-    machine::Engine,
-    monitor::{Bounds, Host, Output},
-    results::{Diagnostic, Sink},
-};
+use crate::monitor::{Bounds, Host, Output};
+use crate::results::{Diagnostic, Sink};
+use crate::{arch::Time, experiment::Run, machine::Engine};
 
 /// No more instructions than this run between two looks at the host's clock and at Ctrl-C.
 const LONGEST_SLICE: u64 = 50_000;

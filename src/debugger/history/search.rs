@@ -3,10 +3,8 @@
 //! A copy of the run is sent through a stretch of time with a probe on it. Going backward, ever
 //! earlier stretches are searched, which grow until they are those between checkpoints.
 
-use super::{
-    Destination, History, Hit, Interrupted, Moment, Position, StopTrigger, Stoppoint,
-    hits::{HitFilter, HitFinder},
-};
+use super::hits::{HitFilter, HitFinder};
+use super::{Destination, History, Hit, Interrupted, Moment, Position, StopTrigger, Stoppoint};
 use crate::{arch::Time, experiment::Run};
 
 /// Most of what is searched for going backward lies within so many instructions.

@@ -2,14 +2,12 @@
 
 use std::{ops::Range, sync::Arc};
 
-use crate::{
-    arch::{
-        Address, ChannelStatus, DeviceAddress, InstructionText, InterruptionClass, Time, UnitStatus,
-    },
-    machine::{Event, Machine},
-    monitor::ProgramId,
-    results::{Entry, Record},
+use crate::arch::{
+    Address, ChannelStatus, DeviceAddress, InstructionText, InterruptionClass, Time, UnitStatus,
 };
+use crate::machine::{Event, Machine};
+use crate::monitor::ProgramId;
+use crate::results::{Entry, Record};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum StopTrigger {

@@ -6,11 +6,9 @@ use serde::Deserialize;
 use toml::{Spanned, Table, Value};
 
 use super::Builder;
-use crate::{
-    experiment::{Experiment, layers::Layers},
-    media::{file, text},
-    results::Diagnostic,
-};
+use crate::experiment::{Experiment, layers::Layers};
+use crate::media::{file, text};
+use crate::results::Diagnostic;
 
 /// The most files that are read as bases of others.
 const BASE_LIMIT: usize = 100;

@@ -4,13 +4,9 @@ use serde::Deserialize;
 use toml::Spanned;
 
 use super::{Expectation, Interval, Predicate, Statistic, StorageField, TextOutput, words};
-use crate::{
-    arch::{DeviceAddress, InMicros, ebcdic::CodePage},
-    experiment::{layers::Layers, schema::Phrase},
-    machine::DeviceClass,
-    monitor::Setup,
-    results::Diagnostic,
-};
+use crate::arch::{DeviceAddress, InMicros, ebcdic::CodePage};
+use crate::experiment::{layers::Layers, schema::Phrase};
+use crate::{machine::DeviceClass, monitor::Setup, results::Diagnostic};
 
 const SEEN: Interval = 1..=i64::MAX;
 const UNSEEN: Interval = 0..=0;

@@ -10,10 +10,8 @@ use serde::{Deserialize, Serialize};
 
 pub(super) use self::keys::ExpectTable;
 use super::{Run, summary::Measure};
-use crate::{
-    arch::{Address, DeviceAddress, Location, Time, ebcdic::CodePage},
-    results::{Check, Statistics, nearest},
-};
+use crate::arch::{Address, DeviceAddress, Location, Time, ebcdic::CodePage};
+use crate::results::{Check, Statistics, nearest};
 
 const LINE_ENDS: [char; 3] = ['\n', '\r', '\x0C'];
 

@@ -1,10 +1,8 @@
 //! The checks that are still to be made, in a snapshot.
 
 use super::{Expectation, Interval, Predicate, Statistic, StorageField, TextOutput};
-use crate::{
-    arch::{Address, DeviceAddress},
-    snapshot::{choice, record},
-};
+use crate::arch::{Address, DeviceAddress};
+use crate::snapshot::{choice, record};
 
 record! { Expectation { name: String, test: Predicate } }
 

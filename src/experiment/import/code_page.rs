@@ -1,9 +1,7 @@
 //! CODEPAGE: how Hercules translates between text files and EBCDIC.
 
-use serde::{
-    Deserialize,
-    de::{IntoDeserializer, value::StrDeserializer},
-};
+use serde::Deserialize;
+use serde::de::{IntoDeserializer, value::StrDeserializer};
 
 use super::{NoteKind, Notes, statements::ConfigStatement};
 use crate::{arch::ebcdic::CodePage, results::Diagnostic};

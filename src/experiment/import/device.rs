@@ -1,23 +1,15 @@
 //! Device statements.
 
-use std::{
-    collections::{BTreeMap, BTreeSet},
-    path::{Path, PathBuf},
-};
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
 
 use toml::{Table, Value};
 
-use super::{
-    ImportOptions, NoteKind, Notes, numbers,
-    statements::{ConfigStatement, Word},
-    system::SystemConfig,
-};
-use crate::{
-    arch::{DeviceAddress, ebcdic::CodePage},
-    machine::{DeviceClass, DeviceType},
-    media::file,
-    results::Diagnostic,
-};
+use super::statements::{ConfigStatement, Word};
+use super::{ImportOptions, NoteKind, Notes, numbers, system::SystemConfig};
+use crate::arch::{DeviceAddress, ebcdic::CodePage};
+use crate::machine::{DeviceClass, DeviceType};
+use crate::{media::file, results::Diagnostic};
 
 /// The last address of the seventh channel.
 const LAST_ADDRESS: u16 = 0x6FF;

@@ -11,11 +11,9 @@ mod statements;
 mod system;
 mod unit_record;
 
-use std::{
-    collections::{BTreeMap, BTreeSet},
-    fmt::Write,
-    path::{Path, PathBuf},
-};
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt::Write;
+use std::path::{Path, PathBuf};
 
 use self::{device::ImportedDevice, statements::ConfigStatement, system::SystemConfig};
 use crate::{arch::DeviceAddress, media::file, results::Diagnostic};

@@ -1,20 +1,12 @@
 //! A configuration's lines as statements: comments gone, symbols replaced and includes followed.
 
-use std::{
-    collections::BTreeMap,
-    ops::Range,
-    path::{Path, PathBuf},
-    rc::Rc,
-};
+use std::path::{Path, PathBuf};
+use std::{collections::BTreeMap, ops::Range, rc::Rc};
 
 use super::{NoteKind, Notes};
-use crate::{
-    media::{
-        file,
-        text::{self, Encoding},
-    },
-    results::Diagnostic,
-};
+use crate::media::file;
+use crate::media::text::{self, Encoding};
+use crate::results::Diagnostic;
 
 /// The largest public configurations have some 20 KB, 500 lines, 30 includes and 3 levels.
 const SIZE_LIMIT: u64 = 1 << 20;

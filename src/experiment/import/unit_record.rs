@@ -1,19 +1,12 @@
 //! The statements of readers, punches and printers.
 
-use std::{
-    fs::File,
-    io::Read,
-    path::{Path, PathBuf},
-};
+use std::path::{Path, PathBuf};
+use std::{fs::File, io::Read};
 
 use toml::Table;
 
-use super::{
-    NoteKind,
-    device::Maker,
-    forms::{DEFAULT_LINES, Forms},
-    statements::Word,
-};
+use super::forms::{DEFAULT_LINES, Forms};
+use super::{NoteKind, device::Maker, statements::Word};
 use crate::{media::file, results::Diagnostic};
 
 /// Where every printer here follows the real one, and Hercules does not.

@@ -1,27 +1,19 @@
 //! The user's file for one device, read as the medium that the device asks for.
 
-use std::{
-    ops::Range,
-    path::{Path, PathBuf},
-};
+use std::ops::Range;
+use std::path::{Path, PathBuf};
 
 use super::{DeviceTable, Mounter};
-use crate::{
-    arch::{DeviceAddress, ebcdic::CodePage},
-    asm::{self, Assembly, SourceFormat},
-    experiment::{
-        outputs::{MediumImage, OutputFile, OutputFormat},
-        sources::SourceKeys,
-    },
-    machine::{Attachment, Device, DeviceClass, DeviceType, on_seven_tracks},
-    media::{
-        deck::{Deck, DeckFormat, TextOptions},
-        library::Contents,
-        pack::{DiskModel, Pack, PackFormat},
-        tape::{Tape, TapeFormat},
-    },
-    results::Diagnostic,
-};
+use crate::arch::{DeviceAddress, ebcdic::CodePage};
+use crate::asm::{self, Assembly, SourceFormat};
+use crate::experiment::outputs::{MediumImage, OutputFile, OutputFormat};
+use crate::experiment::sources::SourceKeys;
+use crate::machine::{Attachment, Device, DeviceClass, DeviceType, on_seven_tracks};
+use crate::media::deck::{Deck, DeckFormat, TextOptions};
+use crate::media::library::Contents;
+use crate::media::pack::{DiskModel, Pack, PackFormat};
+use crate::media::tape::{Tape, TapeFormat};
+use crate::results::Diagnostic;
 
 pub(super) struct FileAttachment<'a, 'b> {
     pub(super) mounter: &'a mut Mounter<'b>,

@@ -3,22 +3,18 @@
 mod attachment;
 mod table;
 
-use std::{
-    collections::BTreeMap,
-    path::{Path, PathBuf},
-};
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
 
 use toml::Spanned;
 
 use self::attachment::FileAttachment;
 pub(super) use self::table::DeviceTable;
 use super::{layers::Layers, operator::Drives, outputs::OutputFile};
-use crate::{
-    arch::{Address, DeviceAddress},
-    asm::{self, Symbols},
-    machine::{Device, Machine},
-    results::Diagnostic,
-};
+use crate::arch::{Address, DeviceAddress};
+use crate::asm::{self, Symbols};
+use crate::machine::{Device, Machine};
+use crate::results::Diagnostic;
 
 /// Reads media, and notes what was read, what is to be written back, and what the user should know.
 pub(super) struct Mounter<'a> {

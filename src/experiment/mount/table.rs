@@ -3,18 +3,12 @@
 use std::collections::BTreeMap;
 
 use serde::Deserialize;
-use toml::{
-    Spanned,
-    de::{DeTable, DeValue},
-};
+use toml::Spanned;
+use toml::de::{DeTable, DeValue};
 
-use crate::{
-    arch::{DeviceAddress, ebcdic::CodePage},
-    experiment::{layers::Layers, operator::ActionKeys},
-    machine::DeviceType,
-    media::text::Encoding,
-    results::Diagnostic,
-};
+use crate::arch::{DeviceAddress, ebcdic::CodePage};
+use crate::experiment::{layers::Layers, operator::ActionKeys};
+use crate::{machine::DeviceType, media::text::Encoding, results::Diagnostic};
 
 /// The keys that mean the same on every type of device that has them.
 #[derive(Clone, Deserialize)]

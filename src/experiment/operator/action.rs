@@ -4,14 +4,10 @@ use std::path::PathBuf;
 
 use serde::Deserialize;
 
-use crate::{
-    analysis::{Fault, FaultSettings},
-    arch::DeviceAddress,
-    experiment::printouts,
-    machine::{DeviceClass, OperatorRequest},
-    monitor::{Loaded, System},
-    results::Diagnostic,
-};
+use crate::analysis::{Fault, FaultSettings};
+use crate::machine::{DeviceClass, OperatorRequest};
+use crate::monitor::{Loaded, System};
+use crate::{arch::DeviceAddress, experiment::printouts, results::Diagnostic};
 
 /// The longest line that can be typed: several times the width of the paper.
 const LINE_LIMIT: usize = 1024;

@@ -4,14 +4,9 @@ use serde::Deserialize;
 use toml::Spanned;
 
 use super::{Action, Button, HostAction, OperatorTask, media::Drives};
-use crate::{
-    analysis::FaultSettings,
-    arch::{DeviceAddress, Time},
-    experiment::{mount::Mounter, schema::Phrase},
-    machine::Machine,
-    monitor::System,
-    results::Diagnostic,
-};
+use crate::arch::{DeviceAddress, Time};
+use crate::experiment::{mount::Mounter, schema::Phrase};
+use crate::{analysis::FaultSettings, machine::Machine, monitor::System, results::Diagnostic};
 
 /// How far the guest must have come to rest before a step is taken.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]

@@ -2,23 +2,16 @@
 
 use std::{collections::BTreeMap, path::Path};
 
-use toml::{
-    Spanned,
-    de::{DeTable, DeValue},
-};
+use toml::Spanned;
+use toml::de::{DeTable, DeValue};
 
 use super::{Action, ActionKeys};
-use crate::{
-    arch::{DeviceAddress, ebcdic::CodePage},
-    experiment::{
-        OutputFile,
-        layers::Layers,
-        mount::{DeviceTable, Mounter},
-    },
-    machine::{Device, DeviceClass, Drive, Machine, OperatorRequest},
-    media::{file, library::Origin},
-    results::Diagnostic,
-};
+use crate::arch::{DeviceAddress, ebcdic::CodePage};
+use crate::experiment::mount::{DeviceTable, Mounter};
+use crate::experiment::{OutputFile, layers::Layers};
+use crate::machine::{Device, DeviceClass, Drive, Machine, OperatorRequest};
+use crate::media::{file, library::Origin};
+use crate::results::Diagnostic;
 
 /// The keys of a device's table that speak of its first medium, and not of the device.
 const MEDIUM_KEYS: [&str; 6] = ["file", "format", "protect", "write", "save_to", "empty"];

@@ -7,18 +7,14 @@ mod stored;
 
 use std::{collections::VecDeque, sync::Arc};
 
-pub(crate) use self::{
-    action::{Action, Button, HostAction, OperatorTask},
-    keys::{ActionKeys, RunState},
-    media::Drives,
-};
+pub(crate) use self::action::{Action, Button, HostAction, OperatorTask};
+pub(crate) use self::keys::{ActionKeys, RunState};
+pub(crate) use self::media::Drives;
 use super::{ending::RunEnding, matcher::ConsoleMatcher, mount::Mounter, schema::ExperimentFile};
-use crate::{
-    arch::{DeviceAddress, Time},
-    machine::{Machine, OperatorRequest},
-    monitor::{Host, System},
-    results::Diagnostic,
-};
+use crate::arch::{DeviceAddress, Time};
+use crate::machine::{Machine, OperatorRequest};
+use crate::monitor::{Host, System};
+use crate::results::Diagnostic;
 
 #[derive(Clone, Debug)]
 struct Step {

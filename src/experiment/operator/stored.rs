@@ -1,17 +1,13 @@
 //! The operator in a snapshot, with the media that are still to be put on.
 
-use std::{
-    collections::{BTreeMap, VecDeque},
-    sync::Arc,
-};
+use std::collections::{BTreeMap, VecDeque};
+use std::sync::Arc;
 
 use super::{Action, Button, Drives, HostAction, Operator, RunState, Step, TypedLine};
+use crate::arch::{DeviceAddress, Time};
+use crate::snapshot::{Corruption, Input, Stored, choice, record};
 use crate::{
-    analysis::FaultSettings,
-    arch::{DeviceAddress, Time},
-    experiment::matcher::ConsoleMatcher,
-    machine::OperatorRequest,
-    snapshot::{Corruption, Input, Stored, choice, record},
+    analysis::FaultSettings, experiment::matcher::ConsoleMatcher, machine::OperatorRequest,
 };
 
 record! {

@@ -3,19 +3,13 @@
 use std::path::Path;
 
 use super::{OutputFile, OutputFormat, OutputRole};
-use crate::{
-    arch::{DeviceAddress, ebcdic::CodePage},
-    asm,
-    experiment::{Experiment, Run},
-    media::{
-        deck::{COLUMNS, DeckFormat},
-        file::{self, Stamp},
-        foreign,
-        pack::Pack,
-        tape::{BLOCK_LIMIT, Tape, TapeFormat, TapeRecord},
-    },
-    results::Diagnostic,
-};
+use crate::arch::{DeviceAddress, ebcdic::CodePage};
+use crate::experiment::{Experiment, Run};
+use crate::media::deck::{COLUMNS, DeckFormat};
+use crate::media::file::{self, Stamp};
+use crate::media::tape::{BLOCK_LIMIT, Tape, TapeFormat, TapeRecord};
+use crate::media::{foreign, pack::Pack};
+use crate::{asm, results::Diagnostic};
 
 /// Enough of a file for a tape's first block in any format.
 const START: usize = 2 * BLOCK_LIMIT;

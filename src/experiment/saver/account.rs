@@ -3,16 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use super::{MediaSaver, copy::Written, own_file::OwnFile};
-use crate::{
-    arch::DeviceAddress,
-    experiment::{OutputFile, Run, outputs::OutputFormat},
-    media::{
-        deck::DeckFormat,
-        file,
-        library::{Contents, Medium},
-    },
-    results::Diagnostic,
-};
+use crate::experiment::{OutputFile, Run, outputs::OutputFormat};
+use crate::media::library::{Contents, Medium};
+use crate::media::{deck::DeckFormat, file};
+use crate::{arch::DeviceAddress, results::Diagnostic};
 
 #[derive(Default)]
 pub(crate) struct SaveReport {

@@ -2,15 +2,10 @@
 
 use std::path::PathBuf;
 
-use crate::{
-    experiment::{Experiment, OutputFile, Run},
-    media::{
-        file::{self, Stamp},
-        library::Medium,
-        locked_file::LockedFile,
-    },
-    results::Diagnostic,
-};
+use crate::experiment::{Experiment, OutputFile, Run};
+use crate::media::file::{self, Stamp};
+use crate::media::{library::Medium, locked_file::LockedFile};
+use crate::results::Diagnostic;
 
 pub(super) struct Copies {
     pub(super) keep: OutputFile,

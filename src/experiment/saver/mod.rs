@@ -11,11 +11,8 @@ use std::path::{Path, PathBuf};
 pub(crate) use self::account::SaveReport;
 use self::{copy::Copies, own_file::OwnFile};
 use super::{Experiment, Outcome, Run, outputs::OutputRole};
-use crate::{
-    arch::DeviceAddress,
-    media::{file, library::Medium},
-    results::Diagnostic,
-};
+use crate::media::{file, library::Medium};
+use crate::{arch::DeviceAddress, results::Diagnostic};
 
 /// The default keeps nothing.
 #[derive(Default)]
@@ -31,8 +28,8 @@ pub(crate) struct MediaSaver {
 impl MediaSaver {
     /// Locks every file that `experiment` writes.
     pub(crate) fn open(experiment: &Experiment) -> Result<Self, Diagnostic> {
-        let mut media_saver = Self::default();
-        media_saver.take_on(experiment).map(|()| media_saver)
+        let mut saver = Self::default();
+        saver.take_on(experiment).map(|()| saver)
     }
 
     /// Locks the files that `experiment` has gained.
@@ -118,15 +115,11 @@ impl Experiment {
     /// Saves the media of the devices that have `write = true` or `save_to`, as the end of
     /// `vigil360 run` does. One that fails does not stop the rest.
     pub fn save_media(&self, run: &Run) -> Result<(), Diagnostic> {
-        let mut media_saver = MediaSaver::default();
+        let mut saver = MediaSaver::default();
         // An earlier call may have changed a file, which is then written whole.
-        media_saver.lock(self, |_| Ok(()))?;
-        media_saver.save_all(
-            self,
-            run,
-            run.has_ended() && run.summary().outcome != Outcome::Passed,
-        );
-        media_saver.own_files.iter_mut().for_each(OwnFile::drop_duplicate);
-        media_saver.work_at_risk(run).into_iter().next().map_or(Ok(()), Err)
+        saver.lock(self, |_| Ok(()))?;
+        saver.save_all(self, run, run.has_ended() && run.summary().outcome != Outcome::Passed);
+        saver.own_files.iter_mut().for_each(OwnFile::drop_duplicate);
+        saver.work_at_risk(run).into_iter().next().map_or(Ok(()), Err)
     }
 }

@@ -1,29 +1,17 @@
 //! A device's own file, which follows what the guest writes while the run goes on.
 
-use std::{
-    fs, io,
-    path::{Path, PathBuf},
-};
+use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 use bytes::Bytes;
 
-use crate::{
-    experiment::{
-        OutputFile, Run,
-        outputs::{OutputFormat, OutputRole},
-        printouts::made_since,
-    },
-    media::{
-        deck::{self, DeckFormat},
-        file,
-        journal::Update,
-        library::{Contents, Medium},
-        locked_file::LockedFile,
-        tape::{self, Tape, TapeFormat},
-        tape_update::Offsets,
-    },
-    results::Diagnostic,
-};
+use crate::experiment::outputs::{OutputFormat, OutputRole};
+use crate::experiment::{OutputFile, Run, printouts::made_since};
+use crate::media::deck::{self, DeckFormat};
+use crate::media::library::{Contents, Medium};
+use crate::media::tape::{self, Tape, TapeFormat};
+use crate::media::{file, journal::Update, locked_file::LockedFile, tape_update::Offsets};
+use crate::results::Diagnostic;
 
 pub(super) struct OwnFile {
     pub(super) keep: OutputFile,

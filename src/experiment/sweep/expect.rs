@@ -5,19 +5,12 @@ use std::ops::RangeInclusive;
 use serde::{Deserialize, Serialize};
 use toml::Spanned;
 
-use super::{
-    List,
-    lists::{Choice, Many, NumberRange, Numbers},
-    named,
-};
-use crate::{
-    analysis::{Commands, InterruptSource},
-    arch::{Address, Command, DeviceAddress, Phase},
-    experiment::layers::Layers,
-    machine::DeviceError,
-    monitor::Setup,
-    results::{Diagnostic, Verdict},
-};
+use super::lists::{Choice, Many, NumberRange, Numbers};
+use super::{List, named};
+use crate::analysis::{Commands, InterruptSource};
+use crate::arch::{Address, Command, DeviceAddress, Phase};
+use crate::results::{Diagnostic, Verdict};
+use crate::{experiment::layers::Layers, machine::DeviceError, monitor::Setup};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]

@@ -5,16 +5,10 @@ use std::num::NonZeroU64;
 use regex_lite::Regex;
 use serde::{Deserialize, Serialize};
 
-use super::{
-    expect::{CaseExpectTable, CaseExpectation},
-    lists::Many,
-};
-use crate::{
-    arch::DeviceAddress,
-    experiment::layers::Layers,
-    monitor::Setup,
-    results::{Diagnostic, Verdict},
-};
+use super::expect::{CaseExpectTable, CaseExpectation};
+use super::lists::Many;
+use crate::results::{Diagnostic, Verdict};
+use crate::{arch::DeviceAddress, experiment::layers::Layers, monitor::Setup};
 
 const BUDGET: u64 = 3;
 

@@ -2,10 +2,8 @@
 
 use std::{fmt, marker::PhantomData};
 
-use serde::{
-    Deserialize, Deserializer, Serialize,
-    de::{self, DeserializeOwned, IntoDeserializer, SeqAccess, Visitor, value},
-};
+use serde::de::{self, DeserializeOwned, IntoDeserializer, SeqAccess, Visitor, value};
+use serde::{Deserialize, Deserializer, Serialize};
 
 const ALL: &str = "all";
 

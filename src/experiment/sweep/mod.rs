@@ -13,13 +13,9 @@ pub(super) use self::judge::JudgeTable;
 use self::lists::{Choice, Many, NumberRange};
 pub(crate) use self::{expect::CaseKeys, judge::JudgeRules, lists::Numbers};
 use super::layers::Layers;
-use crate::{
-    analysis::{Commands, FaultSettings, InterruptSource},
-    arch::{Address, DeviceAddress, Phase},
-    machine::DeviceError,
-    monitor::Setup,
-    results::Diagnostic,
-};
+use crate::analysis::{Commands, FaultSettings, InterruptSource};
+use crate::arch::{Address, DeviceAddress, Phase};
+use crate::{machine::DeviceError, monitor::Setup, results::Diagnostic};
 
 /// The keys of a fault that `with` may give to every case. The others say when it fires.
 const SHARED_KEYS: [&str; 8] = [

@@ -5,10 +5,8 @@
 //! another of them has a program.
 
 use super::{Channels, Unit, instructions::IoResult};
-use crate::{
-    arch::{ChannelStatus, Csw, Opcode, Time, UnitStatus},
-    machine::devices::ControlUnit,
-};
+use crate::arch::{ChannelStatus, Csw, Opcode, Time, UnitStatus};
+use crate::machine::devices::ControlUnit;
 
 impl Unit {
     fn control_unit(&self) -> Option<&ControlUnit> {

@@ -4,14 +4,10 @@
 //! a further list of the changed media that came from files.
 
 use super::{Channels, Unit};
-use crate::{
-    machine::devices::{
-        Device, Drive, StandInDevice,
-        format_1::{self, Format1Media},
-    },
-    media::library::{Medium, Origin},
-    snapshot::{Corruption, Input},
-};
+use crate::machine::devices::format_1::{self, Format1Media};
+use crate::machine::devices::{Device, Drive, StandInDevice};
+use crate::media::library::{Medium, Origin};
+use crate::snapshot::{Corruption, Input};
 
 pub(super) fn channels(input: &mut Input) -> Result<Channels, Corruption> {
     let mut channels = Channels::new(Default::default());

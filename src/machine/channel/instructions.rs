@@ -1,16 +1,12 @@
 //! The channels' answers to SIO, TIO, HIO and TCH.
 
-use super::{
-    Channels, control_unit,
-    subchannel::{Fetch, Operation, Stage},
-    tap::{Readiness, Tap},
+use super::subchannel::{Fetch, Operation, Stage};
+use super::tap::{Readiness, Tap};
+use super::{Channels, control_unit};
+use crate::arch::{
+    Address, ChannelStatus, Csw, DeviceAddress, Key, Opcode, Time, UnitStatus, low_storage,
 };
-use crate::{
-    arch::{
-        Address, ChannelStatus, Csw, DeviceAddress, Key, Opcode, Time, UnitStatus, low_storage,
-    },
-    machine::storage::Storage,
-};
+use crate::machine::storage::Storage;
 
 /// The condition code of an I/O instruction, and what it stores.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -17,21 +17,17 @@ mod unit;
 
 use std::collections::BTreeMap;
 
+use self::program::{ChannelStep, Sequencer};
+use self::subchannel::{Operation, Stage};
+use self::tap::Tap;
 pub(crate) use self::{mounting::Media, requests::OperatorRequest, unit::Unit};
-use self::{
-    program::{ChannelStep, Sequencer},
-    subchannel::{Operation, Stage},
-    tap::Tap,
-};
 use super::devices::DeviceClass;
-use crate::{
-    arch::{
-        Address, Ccw, CcwFlags, ChannelStatus, Command, Csw, DeviceAddress, EventQueue, Key, Time,
-        UnitStatus,
-    },
-    machine::{devices::Device, storage::Storage},
-    media::library::Library,
+use crate::arch::{
+    Address, Ccw, CcwFlags, ChannelStatus, Command, Csw, DeviceAddress, EventQueue, Key, Time,
+    UnitStatus,
 };
+use crate::machine::{devices::Device, storage::Storage};
+use crate::media::library::Library;
 
 #[derive(Clone, Copy, Debug)]
 struct Scheduled {

@@ -1,11 +1,9 @@
 //! Moving reels and packs between the library and the drives.
 
 use super::{Channels, OperatorRequest, Unit};
-use crate::{
-    arch::{DeviceAddress, Time},
-    machine::devices::{Device, Drive},
-    media::library::{Library, Medium, MediumId, Origin},
-};
+use crate::arch::{DeviceAddress, Time};
+use crate::machine::devices::{Device, Drive};
+use crate::media::library::{Library, Medium, MediumId, Origin};
 
 impl Unit {
     pub(super) fn has_medium(&self) -> bool {

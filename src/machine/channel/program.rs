@@ -2,20 +2,13 @@
 
 use bytes::Bytes;
 
-use super::{
-    Scheduled,
-    subchannel::{Direction, Fetch, Operation, Stage, Transfer},
-    tap::{Reply, Tap},
-    unit::{TapFields, Unit},
-};
-use crate::{
-    arch::{CcwFlags, ChannelStatus, EventQueue, Phase, Time, UnitStatus},
-    machine::{
-        Event,
-        devices::{Ending, Response, TransferRate},
-        storage::Storage,
-    },
-};
+use super::Scheduled;
+use super::subchannel::{Direction, Fetch, Operation, Stage, Transfer};
+use super::tap::{Reply, Tap};
+use super::unit::{TapFields, Unit};
+use crate::arch::{CcwFlags, ChannelStatus, EventQueue, Phase, Time, UnitStatus};
+use crate::machine::devices::{Ending, Response, TransferRate};
+use crate::machine::{Event, storage::Storage};
 
 /// Fetching the next CCW and selecting the device again (estimate). It makes time pass in a chain
 /// of commands that take none themselves.

@@ -1,15 +1,10 @@
 //! What happens to a device from outside the channel: an operator's hands, or a program's.
 
-use super::{
-    Channels, Scheduled, Unit,
-    program::ChannelStep,
-    tap::{Readiness, Reply},
-};
-use crate::{
-    arch::{DeviceAddress, Time, UnitStatus},
-    machine::devices::{Device, StandInDevice},
-    media::{deck::Deck, library::Origin},
-};
+use super::tap::{Readiness, Reply};
+use super::{Channels, Scheduled, Unit, program::ChannelStep};
+use crate::arch::{DeviceAddress, Time, UnitStatus};
+use crate::machine::devices::{Device, StandInDevice};
+use crate::media::{deck::Deck, library::Origin};
 
 /// Something that is done to a device. It is then ready if it has a medium.
 #[derive(Clone, Debug)]

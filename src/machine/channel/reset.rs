@@ -1,10 +1,8 @@
 //! System reset, as the channels and devices take it.
 
 use super::{Channels, Unit};
-use crate::{
-    arch::{EventQueue, Time},
-    machine::{devices::ControlUnit, storage::Storage},
-};
+use crate::arch::{EventQueue, Time};
+use crate::machine::{devices::ControlUnit, storage::Storage};
 
 impl Channels {
     /// Ends every operation and forgets all status. Media stay where they stand, and what the

@@ -4,24 +4,16 @@ use std::collections::{BTreeMap, VecDeque};
 
 use bytes::Bytes;
 
-use super::{
-    Channels, OperatorRequest, Scheduled, Unit, format_1,
-    program::ChannelStep,
-    subchannel::{Direction, Operation, Stage, Transfer},
-    tap::{Readiness, Reply},
+use super::subchannel::{Direction, Operation, Stage, Transfer};
+use super::tap::{Readiness, Reply};
+use super::{Channels, OperatorRequest, Scheduled, Unit, format_1, program::ChannelStep};
+use crate::arch::{
+    Address, Ccw, ChannelStatus, Command, DeviceAddress, EventQueue, Key, Time, UnitStatus,
 };
-use crate::{
-    arch::{
-        Address, Ccw, ChannelStatus, Command, DeviceAddress, EventQueue, Key, Time, UnitStatus,
-    },
-    machine::devices::{Device, DeviceClass, Ending, LengthRule, Sense},
-    media::{
-        deck::Deck,
-        library::{Library, MediumId, Origin},
-        tape::BLOCK_LIMIT,
-    },
-    snapshot::{choice, is_count, record},
-};
+use crate::machine::devices::{Device, DeviceClass, Ending, LengthRule, Sense};
+use crate::media::library::{Library, MediumId, Origin};
+use crate::media::{deck::Deck, tape::BLOCK_LIMIT};
+use crate::snapshot::{choice, is_count, record};
 
 record! {
     Channels {

@@ -2,15 +2,12 @@
 
 use bytes::Bytes;
 
-use crate::{
-    arch::{Address, Ccw, CcwFlags, ChannelStatus, Csw, DeviceAddress, Key, Time, UnitStatus},
-    machine::{
-        StoredBy,
-        devices::LengthRule,
-        storage::{Access, Arrival, BLOCK, Storage, Violation},
-    },
-    media::pack,
+use crate::arch::{
+    Address, Ccw, CcwFlags, ChannelStatus, Csw, DeviceAddress, Key, Time, UnitStatus,
 };
+use crate::machine::storage::{Access, Arrival, BLOCK, Storage, Violation};
+use crate::machine::{StoredBy, devices::LengthRule};
+use crate::media::pack;
 
 /// A channel program from its start until its ending has been taken.
 #[derive(Clone, Debug)]

@@ -4,10 +4,8 @@ use std::{collections::BTreeMap, fmt};
 
 use serde::{Deserialize, Serialize};
 
-use crate::{
-    arch::{Address, Ccw, ChannelStatus, Command, DeviceAddress, Phase, Time, UnitStatus},
-    machine::{DeviceClass, DeviceError, Event, Failure, Machine, devices::Device},
-};
+use crate::arch::{Address, Ccw, ChannelStatus, Command, DeviceAddress, Phase, Time, UnitStatus};
+use crate::machine::{DeviceClass, DeviceError, Event, Failure, Machine, devices::Device};
 
 /// How a program answers a command in the device's place.
 ///

@@ -4,16 +4,16 @@ use std::collections::{BTreeMap, VecDeque};
 
 use bytes::Bytes;
 
-use super::{
-    requests::OperatorRequest,
-    subchannel::{Operation, Stage},
-    tap::{DeviceEvent, Interest, Readiness, Reply, Tap},
+use super::requests::OperatorRequest;
+use super::subchannel::{Operation, Stage};
+use super::tap::{DeviceEvent, Interest, Readiness, Reply, Tap};
+use crate::arch::{
+    Address, Ccw, ChannelStatus, Command, Csw, DeviceAddress, Phase, Time, UnitStatus,
 };
-use crate::{
-    arch::{Address, Ccw, ChannelStatus, Command, Csw, DeviceAddress, Phase, Time, UnitStatus},
-    machine::devices::{Device, DeviceClass, Ending, LengthRule, Response, Sense, TransferRate},
-    media::{library::MediumId, tape::BLOCK_LIMIT},
+use crate::machine::devices::{
+    Device, DeviceClass, Ending, LengthRule, Response, Sense, TransferRate,
 };
+use crate::media::{library::MediumId, tape::BLOCK_LIMIT};
 
 /// A control unit sends its sense bytes without moving anything (estimate).
 const SENSE_RATE: TransferRate =

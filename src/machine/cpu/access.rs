@@ -8,10 +8,8 @@
 use std::ops::Range;
 
 use super::{Cpu, Flow, Stop, operands::SsOperands};
-use crate::{
-    arch::{Address, InstructionText, ProgramException, Time, low_storage::TIMER},
-    machine::storage::{ABOVE_TIMER, Access},
-};
+use crate::arch::{Address, InstructionText, ProgramException, Time, low_storage::TIMER};
+use crate::machine::storage::{ABOVE_TIMER, Access};
 
 /// Instructions can be tried out without effect on storage, to see whether a loop changes anything.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -1,12 +1,8 @@
 //! Decimal arithmetic. Where an operation sets the condition code, it is 0 for zero, 1 for
 //! negative, 2 for positive and 3 for overflow.
 
-use super::{
-    Cpu, Flow, mask,
-    operands::SsOperands,
-    packed::{self, Packed},
-    timing::Cost,
-};
+use super::packed::{self, Packed};
+use super::{Cpu, Flow, mask, operands::SsOperands, timing::Cost};
 use crate::arch::{Address, Opcode, ProgramException};
 
 #[inline(always)]

@@ -4,14 +4,9 @@ use super::{
     Cpu, Flow, Intercepts, Stop, Trap, branch, characters, decimal, edit, fixed, float, logical,
     modified, operands, status,
 };
-use crate::{
-    arch::{
-        InstructionText, Opcode, ProgramException, Time,
-        instruction::{Format, Traits},
-        table::instruction_table,
-    },
-    machine::storage::Marks,
-};
+use crate::arch::instruction::{Format, Traits};
+use crate::arch::{InstructionText, Opcode, ProgramException, Time, table::instruction_table};
+use crate::machine::storage::Marks;
 
 macro_rules! define_dispatch {
     ($($opcode:literal $mnemonic:ident $format:ident $effects:tt $condition_code:ident $traits:tt

@@ -1,14 +1,8 @@
 //! Fixed-point arithmetic. Unless an operation says otherwise, its condition code is 0 for zero,
 //! 1 for negative, 2 for positive and 3 for overflow.
 
-use super::{
-    Cpu, Flow, Stop,
-    access::span,
-    mask,
-    operands::{AddressOperand, Multiple, ShiftOperand, WordOperand},
-    packed::Packed,
-    timing::Cost,
-};
+use super::operands::{AddressOperand, Multiple, ShiftOperand, WordOperand};
+use super::{Cpu, Flow, Stop, access::span, mask, packed::Packed, timing::Cost};
 use crate::arch::{Opcode, ProgramException};
 
 impl Cpu {

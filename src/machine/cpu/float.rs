@@ -4,10 +4,8 @@
 //! Where an operation sets the condition code, it is 0 for a zero fraction, 1 for negative and 2
 //! for positive.
 
-use super::{
-    Cpu, Flow, mask,
-    operands::{self, AddressOperand, Floats, SHORT},
-};
+use super::operands::{self, AddressOperand, Floats, SHORT};
+use super::{Cpu, Flow, mask};
 use crate::arch::ProgramException;
 
 const SIGN: u64 = 1 << 63;

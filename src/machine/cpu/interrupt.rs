@@ -3,10 +3,8 @@
 use bitflags::bitflags;
 
 use super::Cpu;
-use crate::{
-    arch::{Address, Interruption, Psw, low_storage},
-    machine::{Event, StoredBy},
-};
+use crate::arch::{Address, Interruption, Psw, low_storage};
+use crate::machine::{Event, StoredBy};
 
 bitflags! {
     /// What stops the machine for the monitor, and does not take its usual course.

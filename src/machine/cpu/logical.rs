@@ -1,10 +1,8 @@
 //! Logical operations on registers and single bytes. AND, OR and EXCLUSIVE OR set the condition
 //! code to 0 for a zero result and to 1 for any other.
 
-use super::{
-    Cpu, Flow,
-    operands::{AddressOperand, Immediate, ShiftOperand, WordOperand},
-};
+use super::operands::{AddressOperand, Immediate, ShiftOperand, WordOperand};
+use super::{Cpu, Flow};
 
 /// MOVE (immediate).
 #[inline(always)]

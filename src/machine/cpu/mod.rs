@@ -27,14 +27,10 @@ pub(crate) mod translated;
 use std::cmp::Ordering;
 
 pub(crate) use self::interrupt::Intercepts;
-use self::{
-    tally::Tally,
-    timing::{Cost, Timing},
-};
-use crate::{
-    arch::{Address, DeviceAddress, InstructionText, Opcode, ProgramException, Psw, Time},
-    machine::storage::{Storage, Violation},
-};
+use self::tally::Tally;
+use self::timing::{Cost, Timing};
+use crate::arch::{Address, DeviceAddress, InstructionText, Opcode, ProgramException, Psw, Time};
+use crate::machine::storage::{Storage, Violation};
 
 /// Why the CPU stopped.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,14 +1,10 @@
 //! The CPU in a snapshot.
 
-use super::{
-    Cpu,
-    timing::{Model, Timing},
-};
-use crate::{
-    arch::{Psw, Time, is_moment},
-    machine::storage::Storage,
-    snapshot::{choice, is_count, record, stored_as},
-};
+use super::Cpu;
+use super::timing::{Model, Timing};
+use crate::arch::{Psw, Time, is_moment};
+use crate::machine::storage::Storage;
+use crate::snapshot::{choice, is_count, record, stored_as};
 
 record! {
     Cpu {

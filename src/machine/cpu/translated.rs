@@ -5,10 +5,8 @@
 
 pub(crate) use super::packed::FOUR_DIGITS;
 use super::{Cpu, Flow, Stop, characters, decimal, edit, operands::SsOperands, timing::Cost};
-use crate::{
-    arch::{Address, InstructionText, Opcode, Time, instruction::Format},
-    machine::storage::Marks,
-};
+use crate::arch::{Address, InstructionText, Opcode, Time, instruction::Format};
+use crate::machine::storage::Marks;
 
 /// What generated code shares with the interpreter during a run.
 #[derive(Clone, Debug, Default)]

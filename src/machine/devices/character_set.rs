@@ -3,10 +3,8 @@
 use bytes::Bytes;
 
 use super::{BUFFER_RATE, Ending, LengthRule, Response, Sense};
-use crate::{
-    arch::{Command, UnitStatus, ebcdic::BLANK},
-    snapshot::record,
-};
+use crate::arch::{Command, UnitStatus, ebcdic::BLANK};
+use crate::snapshot::record;
 
 pub(super) const BLOCK_DATA_CHECK: u8 = 0x73;
 pub(super) const ALLOW_DATA_CHECK: u8 = 0x7B;

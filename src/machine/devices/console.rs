@@ -7,12 +7,8 @@ use super::{
     Attachment, Device, Ending, Failure, LengthRule, Response, Sense, TransferRate,
     error::AT_CHANNEL_END, failures,
 };
-use crate::{
-    arch::{Command, Time, UnitStatus, ebcdic::CodePage},
-    media::transcript::Transcript,
-    results::Diagnostic,
-    snapshot::record,
-};
+use crate::arch::{Command, Time, UnitStatus, ebcdic::CodePage};
+use crate::{media::transcript::Transcript, results::Diagnostic, snapshot::record};
 
 const WRITE: u8 = 0x01;
 const NO_OPERATION: u8 = 0x03;

@@ -2,16 +2,12 @@
 
 use bytes::Bytes;
 
-use super::{
-    BUFFER_RATE, Ending, LengthRule, Response, Sense,
-    carriage::CarriageTape,
-    character_set::{ALLOW_DATA_CHECK, BLOCK_DATA_CHECK, CharacterSet, LOAD, TRAIN_SLUGS},
-    printer::PRINT_POSITIONS,
-};
-use crate::{
-    arch::{Command, ebcdic::BLANK},
-    snapshot::record,
-};
+use super::carriage::CarriageTape;
+use super::character_set::{ALLOW_DATA_CHECK, BLOCK_DATA_CHECK, CharacterSet, LOAD, TRAIN_SLUGS};
+use super::printer::PRINT_POSITIONS;
+use super::{BUFFER_RATE, Ending, LengthRule, Response, Sense};
+use crate::arch::{Command, ebcdic::BLANK};
+use crate::snapshot::record;
 
 const READ_PRINT_LINE: u8 = 0x02;
 const DIAGNOSTIC_WRITE: u8 = 0x05;

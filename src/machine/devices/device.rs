@@ -8,18 +8,13 @@ use imbl::Vector;
 use serde::de::DeserializeOwned;
 
 use super::{DeviceClass, DeviceError, Ending, Failure, Response, Sense};
-use crate::{
-    arch::{Command, DeviceAddress, Time, UnitStatus, ebcdic::CodePage},
-    media::{
-        deck::{COLUMNS, Deck, TextOptions},
-        library::{Contents, Usage},
-        pack::{DiskModel, Pack, Track},
-        tape::Tape,
-        transcript::Transcript,
-    },
-    results::Diagnostic,
-    snapshot::{Stored, record},
-};
+use crate::arch::{Command, DeviceAddress, Time, UnitStatus, ebcdic::CodePage};
+use crate::media::deck::{COLUMNS, Deck, TextOptions};
+use crate::media::library::{Contents, Usage};
+use crate::media::pack::{DiskModel, Pack, Track};
+use crate::media::{tape::Tape, transcript::Transcript};
+use crate::results::Diagnostic;
+use crate::snapshot::{Stored, record};
 
 /// A device answers a command with a [`Response`], which says what it will do and how long that
 /// takes. The channel then moves the data, asks for the [`Ending`], and keeps the time. It also

@@ -3,11 +3,8 @@
 use toml::{Spanned, de::DeValue};
 
 use super::{Attachment, Device, StandInDevice, TYPES, format_1};
-use crate::{
-    media::settings,
-    results::Diagnostic,
-    snapshot::{Corruption, Input, Stored},
-};
+use crate::snapshot::{Corruption, Input, Stored};
+use crate::{media::settings, results::Diagnostic};
 
 /// In a snapshot, the name of the device's type follows. Format 1 has a number in this place.
 const NAMED: u8 = 0xFF;

@@ -5,10 +5,8 @@ use super::{
     Device, StandInDevice, console::Console, device_type::restore, disk::DiskDrive,
     printer::Printer, punch::Punch, reader::Reader, serial_punch::SerialPunch, tape::TapeDrive,
 };
-use crate::{
-    media::library::{Contents, Usage},
-    snapshot::{Corruption, Input, Stored},
-};
+use crate::media::library::{Contents, Usage};
+use crate::snapshot::{Corruption, Input, Stored};
 
 const TAPE: u8 = 0;
 const DISK: u8 = 6;

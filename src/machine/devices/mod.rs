@@ -22,16 +22,13 @@ mod serial_punch;
 mod stand_in;
 mod tape;
 
+pub(crate) use self::device::{Attachment, ControlUnit, Device, Drive};
+pub(crate) use self::device_type::{DeviceClass, DeviceType};
 pub use self::error::{DeviceError, Failure, Harm};
-pub(crate) use self::{
-    device::{Attachment, ControlUnit, Device, Drive},
-    device_type::{DeviceClass, DeviceType},
-    response::{Ending, LengthRule, Response, TransferRate},
-    sense::Sense,
-    stand_in::StandInDevice,
-    tape::{TapeDrive, on_seven_tracks},
-};
+pub(crate) use self::response::{Ending, LengthRule, Response, TransferRate};
+pub(crate) use self::tape::{TapeDrive, on_seven_tracks};
 use self::{device_type::device_types, error::failures, response::BUFFER_RATE};
+pub(crate) use self::{sense::Sense, stand_in::StandInDevice};
 
 // A row has the `type` in experiment files, the class, the Rust type and a description. Then come the
 // other keys of its table, and the types in a Hercules configuration that it stands for.

@@ -11,12 +11,8 @@ use super::{
     carriage::CarriageTape, character_set::CharacterSet, control_3811::Control3811,
     error::AT_DEVICE_END, failures,
 };
-use crate::{
-    arch::{Command, Time, UnitStatus, ebcdic::CodePage},
-    media::transcript::Transcript,
-    results::Diagnostic,
-    snapshot::record,
-};
+use crate::arch::{Command, Time, UnitStatus, ebcdic::CodePage};
+use crate::{media::transcript::Transcript, results::Diagnostic, snapshot::record};
 
 pub(super) const PRINT_POSITIONS: usize = 132;
 

@@ -7,12 +7,8 @@ use serde::de::IgnoredAny;
 use super::{
     Attachment, BUFFER_RATE, Device, Ending, Failure, LengthRule, Response, Sense, failures,
 };
-use crate::{
-    arch::{Command, Time, UnitStatus, ebcdic::BLANK},
-    media::deck::COLUMNS,
-    results::Diagnostic,
-    snapshot::record,
-};
+use crate::arch::{Command, Time, UnitStatus, ebcdic::BLANK};
+use crate::{media::deck::COLUMNS, results::Diagnostic, snapshot::record};
 
 /// The 2540 punches 300 cards a minute.
 const CARD_CYCLE: Time = Time::from_millis(200);

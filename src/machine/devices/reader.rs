@@ -11,15 +11,11 @@ use super::{
     Attachment, BUFFER_RATE, Device, Ending, Failure, Response, Sense, TransferRate, failures,
     serial_punch::SerialPunch,
 };
-use crate::{
-    arch::{Command, Time, UnitStatus},
-    media::{
-        card::Card,
-        deck::{Deck, TextOptions},
-    },
-    results::Diagnostic,
-    snapshot::{choice, is_count, is_place, record},
-};
+use crate::arch::{Command, Time, UnitStatus};
+use crate::media::card::Card;
+use crate::media::deck::{Deck, TextOptions};
+use crate::results::Diagnostic;
+use crate::snapshot::{choice, is_count, is_place, record};
 
 /// The 2540 has the card in a buffer, so it can give it again.
 const READ_WITHOUT_FEED: u8 = 0xC2;

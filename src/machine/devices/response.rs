@@ -3,10 +3,8 @@
 use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 
-use crate::{
-    arch::{Time, UnitStatus},
-    snapshot::{choice, record},
-};
+use crate::arch::{Time, UnitStatus};
+use crate::snapshot::{choice, record};
 
 /// The 2821 control unit passes a byte between its buffers and the channel in this time (estimate).
 pub(super) const BUFFER_RATE: TransferRate =

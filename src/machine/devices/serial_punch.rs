@@ -8,12 +8,9 @@ use super::{
     Attachment, Device, Ending, Failure, LengthRule, Response, Sense, TransferRate, failures,
     punch::BLANK_CARDS,
 };
-use crate::{
-    arch::{Command, Time, UnitStatus, ebcdic::BLANK},
-    media::{deck::COLUMNS, holes},
-    results::Diagnostic,
-    snapshot::record,
-};
+use crate::arch::{Command, Time, UnitStatus, ebcdic::BLANK};
+use crate::media::{deck::COLUMNS, holes};
+use crate::{results::Diagnostic, snapshot::record};
 
 /// 160 columns a second.
 const COLUMN: Time = Time::from_micros(6250);

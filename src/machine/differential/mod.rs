@@ -4,24 +4,16 @@
 
 mod program;
 
-use std::{
-    collections::{BTreeMap, HashMap},
-    ops::Range,
-};
+use std::collections::{BTreeMap, HashMap};
+use std::ops::Range;
 
 use self::program::{CODE, DATA, Random, Style};
 use super::{Deadline, Engine, Executor, Exit, Intercepts, Machine, StoredBy};
-use crate::{
-    arch::{Address, DeviceAddress, Interruption, InterruptionClass, Key, Psw, Time},
-    machine::{
-        channel::tap::NoTap,
-        cpu::{
-            Cpu, Stop, tally,
-            timing::{Model, Timing},
-        },
-        storage::{Arrival, Marks, Storage},
-    },
-};
+use crate::arch::{Address, DeviceAddress, Interruption, InterruptionClass, Key, Psw, Time};
+use crate::machine::channel::tap::NoTap;
+use crate::machine::cpu::timing::{Model, Timing};
+use crate::machine::cpu::{Cpu, Stop, tally};
+use crate::machine::storage::{Arrival, Marks, Storage};
 
 fn seeds(usual: Range<u64>) -> Range<u64> {
     let Ok(text) = std::env::var("VIGIL360_DIFFERENTIAL") else { return usual };

@@ -1,15 +1,11 @@
 //! Random programs from the instruction table, mostly valid so that they run long enough to be
 //! translated, and data that suit them.
 
-use proptest::{
-    prelude::Rng,
-    test_runner::{RngAlgorithm, TestRng},
-};
+use proptest::prelude::Rng;
+use proptest::test_runner::{RngAlgorithm, TestRng};
 
-use crate::arch::{
-    Opcode,
-    instruction::{DEFINITIONS, Format, InstructionRow, Traits},
-};
+use crate::arch::Opcode;
+use crate::arch::instruction::{DEFINITIONS, Format, InstructionRow, Traits};
 
 /// Register 12 points at the code, and register 13 at the data, which straddle two keys.
 pub(super) const CODE: u32 = 0x0A00;

@@ -1,28 +1,16 @@
 //! The regions that have been translated, and keeping them true to storage.
 
-use std::{
-    cell::Cell,
-    collections::BTreeMap,
-    io,
-    ops::Range,
-    sync::atomic::{AtomicU64, Ordering},
-};
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::{cell::Cell, collections::BTreeMap, io, ops::Range};
 
+use super::emit::{self, CodeOptions, ExitStub};
 use super::{
-    counters::JumpCounters,
-    emit::{self, CodeOptions, ExitStub},
-    memory::CodeMemory,
-    plan::RegionPlan,
-    profile::JitProfile,
+    counters::JumpCounters, memory::CodeMemory, plan::RegionPlan, profile::JitProfile,
     runtime::Runtime,
 };
-use crate::{
-    arch::Address,
-    machine::{
-        cpu::{Cpu, timing::Timing},
-        storage::{Marks, Storage},
-    },
-};
+use crate::arch::Address;
+use crate::machine::cpu::{Cpu, timing::Timing};
+use crate::machine::storage::{Marks, Storage};
 
 const MOST_REGIONS: usize = 1 << 14;
 

@@ -17,19 +17,13 @@ mod x86;
 
 use std::io;
 
-use self::{
-    cache::Cache,
-    emit::{ExitReason, PRIVILEGED},
-    plan::{RegionPlan, RegionScope},
-    profile::{DeoptLevel, JitProfile, ValueProfile, text_at},
-};
-use crate::{
-    arch::{Address, Time},
-    machine::{
-        cpu::{Cpu, Flow, Stop, tally::Tally},
-        storage::Marks,
-    },
-};
+use self::cache::Cache;
+use self::emit::{ExitReason, PRIVILEGED};
+use self::plan::{RegionPlan, RegionScope};
+use self::profile::{DeoptLevel, JitProfile, ValueProfile, text_at};
+use crate::arch::{Address, Time};
+use crate::machine::cpu::{Cpu, Flow, Stop, tally::Tally};
+use crate::machine::storage::Marks;
 
 /// The most instructions that are profiled. Past this the translator starts afresh.
 const MOST_SITES: usize = 1 << 18;

@@ -1,14 +1,9 @@
 //! One instruction of a region: how it will be carried out, and what it does to what is known.
 
 use super::profile::{DeoptLevel, JitProfile, SiteProfile, text_at};
-use crate::{
-    arch::{
-        Address, InstructionText, Opcode,
-        effects::ConditionCode,
-        instruction::{Format, InstructionRow, Traits},
-    },
-    machine::cpu::{Cpu, timing::Timing},
-};
+use crate::arch::instruction::{Format, InstructionRow, Traits};
+use crate::arch::{Address, InstructionText, Opcode, effects::ConditionCode};
+use crate::machine::cpu::{Cpu, timing::Timing};
 
 /// The longest CLC that is done in line, and the longest NC, OC, XC, MVN or MVZ.
 const LONGEST_COMPARISON: usize = 32;

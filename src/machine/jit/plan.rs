@@ -1,26 +1,15 @@
 //! Choosing the instructions of a region, and working out what holds at each.
 
-use std::{
-    cmp::Reverse,
-    collections::{BTreeMap, BinaryHeap},
-};
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BinaryHeap};
 
-use super::{
-    node::{KnownState, Method, Node},
-    profile::{ArrivalChecks, JitProfile, text_at},
-    runtime::COPIES,
-};
-use crate::{
-    arch::{
-        Address,
-        effects::OperandUse,
-        instruction::{Format, Traits},
-    },
-    machine::{
-        cpu::{Cpu, timing::Timing},
-        storage::Marks,
-    },
-};
+use super::node::{KnownState, Method, Node};
+use super::profile::{ArrivalChecks, JitProfile, text_at};
+use super::runtime::COPIES;
+use crate::arch::instruction::{Format, Traits};
+use crate::arch::{Address, effects::OperandUse};
+use crate::machine::cpu::{Cpu, timing::Timing};
+use crate::machine::storage::Marks;
 
 /// The most instructions between two looks at the clock. As a deadline nears, the interpreter has
 /// to run about so many.

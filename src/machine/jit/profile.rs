@@ -1,12 +1,8 @@
 //! What the guest has been seen to do. All of it is a hint: generated code checks what it assumes.
 
-use crate::{
-    arch::InstructionText,
-    machine::{
-        cpu::Cpu,
-        storage::{ABOVE_TIMER, Storage},
-    },
-};
+use crate::arch::InstructionText;
+use crate::machine::cpu::Cpu;
+use crate::machine::storage::{ABOVE_TIMER, Storage};
 
 /// A byte of an instruction that has been changed this often is read afresh at each execution.
 const LIVE_AFTER: u8 = 2;

@@ -3,22 +3,14 @@
 //! The guest's registers are always up to date in the [`Cpu`](crate::machine::cpu::Cpu). Host registers
 //! only hold copies for reading, so a region can be left at any instruction with nothing to save.
 
-use iced_x86::{
-    MemoryOperand,
-    Register::{self, *},
-};
+use iced_x86::MemoryOperand;
+use iced_x86::Register::{self, *};
 
 use super::x86::{Assembler, When, Width, absolute, at, indexed, x86};
-use crate::{
-    arch::Opcode,
-    machine::{
-        cpu::{
-            timing::Timing,
-            translated::{self, offset},
-        },
-        storage::Marks,
-    },
-};
+use crate::arch::Opcode;
+use crate::machine::cpu::timing::Timing;
+use crate::machine::cpu::translated::{self, offset};
+use crate::machine::storage::Marks;
 
 pub(super) const CPU: Register = RBX;
 pub(super) const STORAGE: Register = R15;

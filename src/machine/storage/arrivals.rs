@@ -10,10 +10,8 @@ use std::ops::Range;
 use bytes::Bytes;
 
 use super::{Access, BLOCK, Marks, Storage};
-use crate::{
-    arch::{Address, DeviceAddress, Key, Time},
-    machine::StoredBy,
-};
+use crate::arch::{Address, DeviceAddress, Key, Time};
+use crate::machine::StoredBy;
 
 /// The machine itself uses the bytes below this, and does not ask whether they are awaited.
 pub(super) const ABOVE_PSWS: usize = 128;

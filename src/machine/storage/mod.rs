@@ -10,11 +10,8 @@ mod watch;
 
 use std::ops::{Deref, Range};
 
-pub(crate) use self::{
-    arrivals::Arrival,
-    timer::last_timer_step_before,
-    watch::{Marks, Watch},
-};
+pub(crate) use self::watch::{Marks, Watch};
+pub(crate) use self::{arrivals::Arrival, timer::last_timer_step_before};
 use self::{arrivals::Arrivals, timer::Timer};
 use super::event::StoredBy;
 use crate::arch::{Address, Key, Time, low_storage};

@@ -2,16 +2,11 @@
 
 use bytes::Bytes;
 
-use super::{
-    BLOCK, FETCH_PROTECTED, Storage, StorageKeys, Watch,
-    arrivals::{ABOVE_PSWS, Arrival, Arrivals},
-    timer::{Timer, time_of},
-    valid_size,
-};
-use crate::{
-    arch::{Address, DeviceAddress, Key, Time},
-    snapshot::{is_count, record, stored_as},
-};
+use super::arrivals::{ABOVE_PSWS, Arrival, Arrivals};
+use super::timer::{Timer, time_of};
+use super::{BLOCK, FETCH_PROTECTED, Storage, StorageKeys, Watch, valid_size};
+use crate::arch::{Address, DeviceAddress, Key, Time};
+use crate::snapshot::{is_count, record, stored_as};
 
 record! {
     Storage {

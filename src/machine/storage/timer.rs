@@ -4,10 +4,8 @@
 //! the moment at which it turns negative has to be waited for.
 
 use super::Storage;
-use crate::{
-    arch::{Time, low_storage::TIMER},
-    machine::StoredBy,
-};
+use crate::arch::{Time, low_storage::TIMER};
+use crate::machine::StoredBy;
 
 /// On 60 Hz mains, bits 21 and 23 are counted down at each step.
 const STEP: u64 = 0x500;

@@ -5,10 +5,8 @@ use std::ops::Range;
 
 use bitflags::bitflags;
 
-use crate::{
-    arch::Address,
-    machine::{Event, StoredBy},
-};
+use crate::arch::Address;
+use crate::machine::{Event, StoredBy};
 
 bitflags! {
     /// Why a byte is watched.

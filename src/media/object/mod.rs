@@ -6,13 +6,9 @@ use std::collections::BTreeMap;
 
 pub(crate) use self::link::LoadModule;
 use super::deck::COLUMNS;
-use crate::{
-    arch::{
-        ebcdic::{BLANK, CodePage},
-        parse_hex,
-    },
-    results::Diagnostic,
-};
+use crate::arch::ebcdic::{BLANK, CodePage};
+use crate::arch::parse_hex;
+use crate::results::Diagnostic;
 
 /// In column 1 of every card of an object module.
 const OBJECT_CARD: u8 = 0x02;

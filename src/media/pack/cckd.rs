@@ -9,15 +9,12 @@ use std::io::Read;
 
 use bytes::Bytes;
 use bzip2::read::BzDecoder;
-use flate2::{
-    Compression,
-    read::{ZlibDecoder, ZlibEncoder},
-};
+use flate2::Compression;
+use flate2::read::{ZlibDecoder, ZlibEncoder};
 
+use super::header::{self, Header};
 use super::{
-    CkdRecord, HOME_ADDRESS, Track, TrackAddress, damaged, deflate,
-    header::{self, Header},
-    inflate, too_many_cylinders,
+    CkdRecord, HOME_ADDRESS, Track, TrackAddress, damaged, deflate, inflate, too_many_cylinders,
 };
 use crate::results::Diagnostic;
 

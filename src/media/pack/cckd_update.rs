@@ -6,18 +6,13 @@
 
 use std::{collections::BTreeSet, fs::File, io, ops::Range};
 
-use super::{
-    Track,
-    cckd::{
-        ByteOrder, CYLINDERS, FILE_SIZE, GROUP, NULL_FORMAT, PRIMARY_ENTRIES, PRIMARY_TABLE,
-        SECONDARY_ENTRY, append_track,
-    },
-    header::Header,
+use super::cckd::{
+    ByteOrder, CYLINDERS, FILE_SIZE, GROUP, NULL_FORMAT, PRIMARY_ENTRIES, PRIMARY_TABLE,
+    SECONDARY_ENTRY, append_track,
 };
-use crate::media::{
-    file,
-    journal::{Update, read_at},
-};
+use super::{Track, header::Header};
+use crate::media::file;
+use crate::media::journal::{Update, read_at};
 
 const TABLE: usize = GROUP * SECONDARY_ENTRY;
 

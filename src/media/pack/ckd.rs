@@ -2,11 +2,8 @@
 
 use bytes::Bytes;
 
-use super::{
-    Track, damaged,
-    header::{self, Header},
-    too_many_cylinders,
-};
+use super::header::{self, Header};
+use super::{Track, damaged, too_many_cylinders};
 use crate::{media::journal::Update, results::Diagnostic};
 
 pub(super) fn parse(image: &Bytes, header: &Header) -> Result<Vec<Track>, Diagnostic> {

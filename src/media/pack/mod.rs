@@ -12,10 +12,8 @@ mod volume;
 use std::{io::Read, ops::RangeInclusive, path::Path};
 
 use bytes::Bytes;
-use flate2::{
-    Compression,
-    read::{GzEncoder, MultiGzDecoder},
-};
+use flate2::Compression;
+use flate2::read::{GzEncoder, MultiGzDecoder};
 use imbl::{OrdSet, Vector};
 
 use self::header::Header;

@@ -2,11 +2,8 @@
 
 use std::{fs::File, io, path::Path};
 
-use super::{
-    Pack, PackFormat, Track, cckd_update, ckd,
-    header::{self, Header},
-    is_gzip,
-};
+use super::header::{self, Header};
+use super::{Pack, PackFormat, Track, cckd_update, ckd, is_gzip};
 use crate::media::journal::{Update, read_at};
 
 impl Pack {

@@ -5,10 +5,8 @@
 use std::ops::Range;
 
 use super::{CkdRecord, DiskModel, Pack, Track, TrackAddress};
-use crate::{
-    arch::ebcdic::{BLANK, CodePage},
-    results::{Cell, Diagnostic, Table},
-};
+use crate::arch::ebcdic::{BLANK, CodePage};
+use crate::results::{Cell, Diagnostic, Table};
 
 const LABEL_LENGTH: usize = 80;
 const SERIAL: Range<usize> = 4..10;

@@ -3,12 +3,10 @@
 use std::collections::BTreeMap;
 
 use super::{Measured, Resident};
-use crate::{
-    arch::{Csw, DeviceAddress, Interruption, InterruptionClass, Time, UnitStatus},
-    asm::Assembly,
-    machine::{Engine, Machine},
-    monitor::{Bounds, Host, Ledger, Monitor, MonitorState, System, TimeBase},
-};
+use crate::arch::{Csw, DeviceAddress, Interruption, InterruptionClass, Time, UnitStatus};
+use crate::asm::Assembly;
+use crate::machine::{Engine, Machine};
+use crate::monitor::{Bounds, Host, Ledger, Monitor, MonitorState, System, TimeBase};
 
 const GUEST: &str = include_str!("../../../monitors/resident/probe.asm");
 

@@ -6,13 +6,11 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::Resident;
-use crate::{
-    arch::{Interruption, InterruptionClass, Time},
-    asm::{Assembly, Symbols},
-    machine::{CONTROL_AREA, MONITOR_STORAGE},
-    monitor::{Charge, Routine},
-    results::{Cell, Report, Table},
-};
+use crate::arch::{Interruption, InterruptionClass, Time};
+use crate::asm::{Assembly, Symbols};
+use crate::machine::{CONTROL_AREA, MONITOR_STORAGE};
+use crate::monitor::{Charge, Routine};
+use crate::results::{Cell, Report, Table};
 
 /// The census has a halfword for each SVC, and a list of rows for all other causes.
 const SVC_COUNTS: usize = 256 * 2;

@@ -13,16 +13,12 @@ mod visit;
 
 use std::sync::Arc;
 
+pub(crate) use self::findings::{Measured, RoutineCounts};
+pub(crate) use self::source::ResidentSource;
 use self::{findings::MonitorLayout, visit::Visit};
-pub(crate) use self::{
-    findings::{Measured, RoutineCounts},
-    source::ResidentSource,
-};
 use super::TimeBase;
-use crate::{
-    arch::Time,
-    machine::{Loading, Machine, Modification},
-};
+use crate::arch::Time;
+use crate::machine::{Loading, Machine, Modification};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Resident {

@@ -3,13 +3,10 @@
 use std::{fmt::Write, path::PathBuf, sync::Arc};
 
 use super::{MonitorLayout, Resident, ResidentPhase};
-use crate::{
-    arch::{InstructionText, InterruptionClass, Opcode, Time, instruction::DEFINITIONS},
-    asm::{Draft, Options},
-    machine::{CONTROL_AREA, MONITOR_STORAGE, Machine, Timing, valid_size},
-    monitor::TimeBase,
-    results::Diagnostic,
-};
+use crate::arch::{InstructionText, InterruptionClass, Opcode, Time, instruction::DEFINITIONS};
+use crate::asm::{Draft, Options};
+use crate::machine::{CONTROL_AREA, MONITOR_STORAGE, Machine, Timing, valid_size};
+use crate::{monitor::TimeBase, results::Diagnostic};
 
 macro_rules! embed {
     ($($name:literal)*) => {

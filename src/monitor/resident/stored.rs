@@ -3,13 +3,10 @@
 use std::sync::Arc;
 
 use super::{MonitorLayout, Resident, ResidentPhase, RoutineCounts, Visit};
-use crate::{
-    arch::{Psw, Time, is_moment},
-    asm::Symbols,
-    machine::Modification,
-    monitor::{Routine, TimeBase},
-    snapshot::{choice, is_count, record},
-};
+use crate::arch::{Psw, Time, is_moment};
+use crate::monitor::{Routine, TimeBase};
+use crate::snapshot::{choice, is_count, record};
+use crate::{asm::Symbols, machine::Modification};
 
 record! {
     Resident {

@@ -1,11 +1,11 @@
 //! One visit to the resident monitor, from the trap to the return, and what it costs.
 
 use super::{Resident, ResidentPhase};
-use crate::{
-    arch::{Csw, DeviceAddress, Interruption, InterruptionClass, Opcode, Psw, Time, low_storage},
-    machine::{Executor, Exit, Loading, Machine, MonitorExit},
-    monitor::{Bounds, EndRequest, Routine, programs::Programs},
+use crate::arch::{
+    Csw, DeviceAddress, Interruption, InterruptionClass, Opcode, Psw, Time, low_storage,
 };
+use crate::machine::{Executor, Exit, Loading, Machine, MonitorExit};
+use crate::monitor::{Bounds, EndRequest, Routine, programs::Programs};
 
 /// Offsets in the control area. It begins with the PSW that starts the monitor.
 const ENTRY: usize = 0;

@@ -3,11 +3,8 @@
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 
 use super::{has_tested_nothing, numbered, outcome};
-use crate::{
-    campaign::{Campaign, Judgement},
-    report::junit::legal,
-    results::Verdict,
-};
+use crate::campaign::{Campaign, Judgement};
+use crate::{report::junit::legal, results::Verdict};
 
 fn status(fails: bool, judgement: &Judgement) -> TestCaseStatus {
     let Judgement { verdict, sign, detail, .. } = judgement;

@@ -8,10 +8,8 @@ use std::{collections::BTreeMap, fmt::Write};
 
 use serde::Serialize;
 
-use crate::{
-    campaign::{Campaign, Finding, Judgement, Length, Survival},
-    results::{Cell, Table, Verdict},
-};
+use crate::campaign::{Campaign, Finding, Judgement, Length, Survival};
+use crate::results::{Cell, Table, Verdict};
 
 /// The version of the format of `campaign.json`.
 const FORMAT: u32 = 1;

@@ -5,11 +5,8 @@ use std::collections::BTreeMap;
 use askama::Template;
 
 use super::{counted, finding_numbers, numbered, outcome, particulars, repeat, survival};
-use crate::{
-    campaign::Campaign,
-    report::terminal::harmless,
-    results::{Cell, Verdict},
-};
+use crate::results::{Cell, Verdict};
+use crate::{campaign::Campaign, report::terminal::harmless};
 
 /// The most rows, columns and findings on the page. Those with the worst verdicts are kept.
 const MOST_ROWS: usize = 300;

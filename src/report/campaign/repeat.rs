@@ -3,10 +3,8 @@
 use toml::Table;
 
 use super::particulars;
-use crate::{
-    campaign::{Campaign, Finding},
-    report::terminal::harmless,
-};
+use crate::campaign::{Campaign, Finding};
+use crate::report::terminal::harmless;
 
 /// How each such file begins.
 pub(crate) const HEADING: &str = "# A finding of `vigil360 campaign`.";

@@ -3,13 +3,8 @@
 use std::{collections::BTreeMap, fmt::Write, path::Path};
 
 use super::{way, ways_not_taken};
-use crate::{
-    Address,
-    coverage::{Branch, CoverageFigures, Successor, code::Code},
-    media::file,
-    report::terminal::harmless,
-    results::Cell,
-};
+use crate::coverage::{Branch, CoverageFigures, Successor, code::Code};
+use crate::{Address, media::file, report::terminal::harmless, results::Cell};
 
 /// What stands in for the source of code that has none.
 pub(crate) const DISASSEMBLY: &str = "disassembly.txt";

@@ -5,15 +5,11 @@ mod listing;
 use askama::Template;
 
 pub(crate) use self::listing::{DISASSEMBLY, Listing};
-use super::{
-    campaign::counted,
-    page::{Grid, grids},
-    terminal::{self, harmless},
-};
-use crate::{
-    coverage::{CoverageFigures, Group, Ratio, Successor, code::Code},
-    results::{Cell, Table},
-};
+use super::campaign::counted;
+use super::page::{Grid, grids};
+use super::terminal::{self, harmless};
+use crate::coverage::{CoverageFigures, Group, Ratio, Successor, code::Code};
+use crate::results::{Cell, Table};
 
 /// How each file of a chosen case begins.
 pub(crate) const HEADING: &str = "# A case that `vigil360 cover` has chosen";

@@ -1,9 +1,7 @@
 //! The geometry of a histogram, in the units of its SVG.
 
-use crate::{
-    arch::Time,
-    results::{Cell, Distribution, Statistics},
-};
+use crate::arch::Time;
+use crate::results::{Cell, Distribution, Statistics};
 
 const BARS: usize = 30;
 /// The distance between bars, and the height of the tallest.

@@ -2,10 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use crate::{
-    arch::{DeviceAddress, Time},
-    results::{Entry, Record},
-};
+use crate::arch::{DeviceAddress, Time};
+use crate::results::{Entry, Record};
 
 /// Past this many, marks that are close together in time become one.
 const MOST_MARKS: usize = 600;

@@ -11,12 +11,10 @@ use askama::Template;
 pub(crate) use self::marks::TimelineMarks;
 use self::{chart::Chart, timeline::Timeline};
 use super::terminal::harmless;
-use crate::{
-    experiment::{Outcome, Run, Summary},
-    machine::Device,
-    monitor::{MonitorKind, TimeBase},
-    results::{Cell, Check, Table},
-};
+use crate::experiment::{Outcome, Run, Summary};
+use crate::machine::Device;
+use crate::monitor::{MonitorKind, TimeBase};
+use crate::results::{Cell, Check, Table};
 
 /// How many bytes of the console and the printouts are shown, together. Escaping can make them
 /// five times as many.

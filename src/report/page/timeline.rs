@@ -3,10 +3,8 @@
 use std::fmt::Write;
 
 use super::marks::{Mark, TimelineMarks};
-use crate::{
-    arch::{DeviceAddress, Time},
-    results::{Cell, Lane},
-};
+use crate::arch::{DeviceAddress, Time};
+use crate::results::{Cell, Lane};
 
 /// The width of the plot, the height of a lane's bars, and the distance between lanes.
 const WIDTH: f64 = 880.0;

@@ -2,13 +2,10 @@
 
 use std::sync::LazyLock;
 
-use crate::{
-    analysis::Commands,
-    arch::{
-        Address, ChannelStatus, DeviceAddress, InterruptionClass, UnitStatus, ebcdic::CodePage,
-    },
-    results::{Entry, Executed, Record},
-};
+use crate::analysis::Commands;
+use crate::arch::ebcdic::CodePage;
+use crate::arch::{Address, ChannelStatus, DeviceAddress, InterruptionClass, UnitStatus};
+use crate::results::{Entry, Executed, Record};
 
 macro_rules! fields {
     ($($field:ident $name:literal,)*) => {

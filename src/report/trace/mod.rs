@@ -7,11 +7,8 @@ mod read;
 pub(crate) mod summary;
 mod write;
 
-pub(crate) use self::{
-    fields::Field,
-    read::{Row, TraceReader},
-    write::TraceWriter,
-};
+pub(crate) use self::read::{Row, TraceReader};
+pub(crate) use self::{fields::Field, write::TraceWriter};
 
 /// The version of the format, which the first row of a file gives.
 const VERSION: u64 = 1;

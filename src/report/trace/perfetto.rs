@@ -5,14 +5,10 @@
 
 use std::{collections::BTreeMap, io::Write, ops::Range, sync::Arc};
 
-use super::{
-    fields::{self, Cells, Field, FieldValue},
-    write::Json,
-};
-use crate::{
-    arch::{DeviceAddress, Time, UnitStatus},
-    results::{Entry, Record},
-};
+use super::fields::{self, Cells, Field, FieldValue};
+use super::write::Json;
+use crate::arch::{DeviceAddress, Time, UnitStatus};
+use crate::results::{Entry, Record};
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 enum TrackOwner {

@@ -1,11 +1,8 @@
 //! Reading a stored trace, a row at a time.
 
-use std::{
-    fmt,
-    fs::File,
-    io::{BufRead, BufReader, Read},
-    path::{Path, PathBuf},
-};
+use std::io::{BufRead, BufReader, Read};
+use std::path::{Path, PathBuf};
+use std::{fmt, fs::File};
 
 use serde_json::Value;
 

@@ -3,10 +3,8 @@
 use std::collections::BTreeMap;
 
 use super::{Field, Row};
-use crate::{
-    arch::{Time, UnitStatus},
-    results::{Cell, Histogram, Table},
-};
+use crate::arch::{Time, UnitStatus};
+use crate::results::{Cell, Histogram, Table};
 
 /// The most kinds of record that are told apart.
 const MOST_KINDS: usize = 2_000;

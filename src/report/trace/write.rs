@@ -3,11 +3,8 @@
 
 use std::{borrow::Cow, io};
 
-use super::{
-    TraceFormat,
-    fields::{self, Cells, Field, FieldValue},
-    perfetto::PerfettoTracks,
-};
+use super::fields::{self, Cells, Field, FieldValue};
+use super::{TraceFormat, perfetto::PerfettoTracks};
 use crate::results::Record;
 
 /// Turns records into one trace file.

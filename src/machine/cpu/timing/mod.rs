@@ -2,17 +2,13 @@
 //!
 //! `docs/design/timing.md` explains the columns and says which rows are estimates.
 
-use std::{
-    fmt,
-    sync::{Arc, OnceLock},
-};
+use std::fmt;
+use std::sync::{Arc, OnceLock};
 
 use serde::{Deserialize, Serialize};
 
-use crate::arch::{
-    InstructionText, InterruptionClass, Opcode, Time,
-    instruction::{DEFINITIONS, Format, InstructionRow, ROWS},
-};
+use crate::arch::instruction::{DEFINITIONS, Format, InstructionRow, ROWS};
+use crate::arch::{InstructionText, InterruptionClass, Opcode, Time};
 
 /// The model whose instruction times apply.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]

@@ -1,15 +1,11 @@
 //! The control and sense commands: seeks, the file mask, space count and sectors.
 
-use super::{
-    DiskDrive, DiskError, Orientation,
-    command::{Area, Control, Reach},
-    geometry::{SECTOR, SECTORS},
-};
-use crate::{
-    arch::{Time, UnitStatus},
-    machine::devices::{Ending, Response, Sense},
-    media::pack::TrackAddress,
-};
+use super::command::{Area, Control, Reach};
+use super::geometry::{SECTOR, SECTORS};
+use super::{DiskDrive, DiskError, Orientation};
+use crate::arch::{Time, UnitStatus};
+use crate::machine::devices::{Ending, Response, Sense};
+use crate::media::pack::TrackAddress;
 
 /// What the control unit takes to set up a command that does not wait for the track (estimate).
 const SETTING_UP: Time = Time::from_micros(10);

@@ -1,18 +1,11 @@
 //! The errors that a disk can have on each command, and the records that they spoil.
 
-use super::{
-    DiskDrive, DiskError, Orientation,
-    command::{Area, Control, DiskCommand, Read, Search, Write},
-    rotation::RecordSegment,
-};
-use crate::{
-    arch::Command,
-    machine::devices::{
-        DeviceError, Failure, Sense,
-        error::{AT_START, failures},
-    },
-    media::pack::{COUNT, HOME_ADDRESS, TrackArea},
-};
+use super::command::{Area, Control, DiskCommand, Read, Search, Write};
+use super::{DiskDrive, DiskError, Orientation, rotation::RecordSegment};
+use crate::arch::Command;
+use crate::machine::devices::error::{AT_START, failures};
+use crate::machine::devices::{DeviceError, Failure, Sense};
+use crate::media::pack::{COUNT, HOME_ADDRESS, TrackArea};
 
 impl DiskDrive {
     fn order(&self, command: Command) -> Option<DiskCommand> {

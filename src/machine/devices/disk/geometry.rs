@@ -4,10 +4,8 @@
 //! drive are IBM's published ones. How a record's overhead is shared among its gaps is an estimate.
 
 use super::command::Area;
-use crate::{
-    arch::Time,
-    media::pack::{COUNT, CkdRecord, DiskModel, Track},
-};
+use crate::arch::Time;
+use crate::media::pack::{COUNT, CkdRecord, DiskModel, Track};
 
 pub(super) const HOME_ADDRESS_AT: u64 = 30;
 /// With this, record 1 of a 3330 is at 237, as in IBM's formula for sector numbers.

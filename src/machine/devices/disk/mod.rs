@@ -19,25 +19,16 @@ use std::any::Any;
 use bytes::Bytes;
 use serde::de::IgnoredAny;
 
-use self::{
-    command::DiskCommand,
-    geometry::Geometry,
-    rotation::{Orientation, RecordSegment},
-    sense::DiskError,
-    write::WritePermission,
-};
+use self::rotation::{Orientation, RecordSegment};
+use self::{command::DiskCommand, geometry::Geometry, sense::DiskError, write::WritePermission};
 use super::{
     Attachment, ControlUnit, Device, DeviceError, Drive, Ending, Failure, LengthRule, Response,
     Sense, TransferRate,
 };
-use crate::{
-    arch::{Command, DeviceAddress, Time, UnitStatus},
-    media::{
-        library::{Contents, Usage},
-        pack::{DiskModel, Pack, Track, TrackAddress},
-    },
-    results::Diagnostic,
-};
+use crate::arch::{Command, DeviceAddress, Time, UnitStatus};
+use crate::media::library::{Contents, Usage};
+use crate::media::pack::{DiskModel, Pack, Track, TrackAddress};
+use crate::results::Diagnostic;
 
 /// What the control unit remembers from one command of a channel program to the next.
 #[derive(Clone, Debug, Default)]

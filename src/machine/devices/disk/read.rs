@@ -1,14 +1,9 @@
 //! The read commands.
 
-use super::{
-    DiskDrive, DiskError, Orientation, WritePermission,
-    command::{Area, Read},
-    rotation::RecordSegment,
-};
-use crate::{
-    machine::devices::{Device, Response, Sense},
-    media::pack::{TrackAddress, TrackArea},
-};
+use super::command::{Area, Read};
+use super::{DiskDrive, DiskError, Orientation, WritePermission, rotation::RecordSegment};
+use crate::machine::devices::{Device, Response, Sense};
+use crate::media::pack::{TrackAddress, TrackArea};
 
 /// Read data, with which a program takes up an overflow record again.
 const RESTART: u8 = 0x06;

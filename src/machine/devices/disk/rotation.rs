@@ -1,16 +1,11 @@
 //! Following the track as it turns: orientation, the index point, and going on to the next head.
 
-use super::{
-    DiskDrive, DiskError,
-    command::Area,
-    geometry::{HOME_ADDRESS_AT, SECTOR, SECTORS},
-    sense::{OVERFLOW_INCOMPLETE, RESTART},
-};
-use crate::{
-    arch::{Time, UnitStatus},
-    machine::devices::Sense,
-    media::pack::{CkdRecord, HOME_ADDRESS, Track, TrackAddress},
-};
+use super::geometry::{HOME_ADDRESS_AT, SECTOR, SECTORS};
+use super::sense::{OVERFLOW_INCOMPLETE, RESTART};
+use super::{DiskDrive, DiskError, command::Area};
+use crate::arch::{Time, UnitStatus};
+use crate::machine::devices::Sense;
+use crate::media::pack::{CkdRecord, HOME_ADDRESS, Track, TrackAddress};
 
 // The flag byte of a home address.
 const DEFECTIVE: u8 = 0x02;

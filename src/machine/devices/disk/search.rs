@@ -2,15 +2,11 @@
 
 use std::cmp::Ordering;
 
-use super::{
-    DiskDrive, DiskError, WritePermission,
-    command::{self, Area, Search},
-    sense::{OVERFLOW_INCOMPLETE, RESTART},
-};
-use crate::{
-    arch::{Command, UnitStatus},
-    machine::devices::{Ending, Response, Sense},
-};
+use super::command::{self, Area, Search};
+use super::sense::{OVERFLOW_INCOMPLETE, RESTART};
+use super::{DiskDrive, DiskError, WritePermission};
+use crate::arch::{Command, UnitStatus};
+use crate::machine::devices::{Ending, Response, Sense};
 
 /// In a file scan, a byte of the argument that matches anything.
 const WILD: u8 = 0xFF;

@@ -1,11 +1,8 @@
 //! What goes wrong on a disk, and how each control unit says so.
 
 use super::DiskDrive;
-use crate::{
-    arch::UnitStatus,
-    machine::devices::Sense,
-    media::pack::{DiskModel, TrackAddress},
-};
+use crate::media::pack::{DiskModel, TrackAddress};
+use crate::{arch::UnitStatus, machine::devices::Sense};
 
 // Byte 0.
 const TRACK_CONDITION_CHECK: u8 = 0x02;

@@ -1,20 +1,13 @@
 //! A disk drive in a snapshot.
 
-use super::{
-    Chain, DiskDrive, Orientation, PendingWork, RecordSegment, WritePermission, command::Area,
-};
-use crate::{
-    arch::{DeviceAddress, Time, UnitStatus},
-    machine::devices::{
-        ControlUnit,
-        format_1::{Format1Media, former},
-    },
-    media::{
-        library::Contents,
-        pack::{Pack, TrackAddress},
-    },
-    snapshot::{Corruption, Input, choice, is_place, record},
-};
+use super::command::Area;
+use super::{Chain, DiskDrive, Orientation, PendingWork, RecordSegment, WritePermission};
+use crate::arch::{DeviceAddress, Time, UnitStatus};
+use crate::machine::devices::ControlUnit;
+use crate::machine::devices::format_1::{Format1Media, former};
+use crate::media::library::Contents;
+use crate::media::pack::{Pack, TrackAddress};
+use crate::snapshot::{Corruption, Input, choice, is_place, record};
 
 record! {
     DiskDrive {

@@ -1,16 +1,11 @@
 //! The write commands. Those that format erase the rest of the track; those that update do not.
 
-use super::{
-    DiskDrive, DiskError, Orientation,
-    command::{Area, Write},
-    geometry::RECORD_ZERO_AT,
-    rotation::{RecordSegment, sector_of},
-};
-use crate::{
-    arch::UnitStatus,
-    machine::devices::{Ending, LengthRule, Response, Sense},
-    media::pack::{COUNT, CkdRecord, HOME_ADDRESS, Track, TrackAddress, TrackArea},
-};
+use super::command::{Area, Write};
+use super::rotation::{RecordSegment, sector_of};
+use super::{DiskDrive, DiskError, Orientation, geometry::RECORD_ZERO_AT};
+use crate::arch::UnitStatus;
+use crate::machine::devices::{Ending, LengthRule, Response, Sense};
+use crate::media::pack::{COUNT, CkdRecord, HOME_ADDRESS, Track, TrackAddress, TrackArea};
 
 // The first two bits of the file mask. With neither, all but home address and record 0 may be written.
 const WRITE_BITS: u8 = 0xC0;

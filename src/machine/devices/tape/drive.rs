@@ -5,23 +5,14 @@ use std::any::Any;
 use serde::Deserialize;
 use toml::Spanned;
 
-use super::{
-    Mode, TapeDrive,
-    model::{DriveModel, FOOT, FULL_REEL_FEET},
-};
-use crate::{
-    arch::UnitStatus,
-    machine::devices::{
-        Attachment, Drive,
-        format_1::{Format1Media, former},
-    },
-    media::{
-        library::{Contents, Usage},
-        tape::Tape,
-    },
-    results::Diagnostic,
-    snapshot::{Corruption, Input, is_count, record},
-};
+use super::model::{DriveModel, FOOT, FULL_REEL_FEET};
+use super::{Mode, TapeDrive};
+use crate::machine::devices::format_1::{Format1Media, former};
+use crate::machine::devices::{Attachment, Drive};
+use crate::media::library::{Contents, Usage};
+use crate::media::tape::Tape;
+use crate::snapshot::{Corruption, Input, is_count, record};
+use crate::{arch::UnitStatus, results::Diagnostic};
 
 #[derive(Default, Deserialize)]
 #[serde(default)]

@@ -6,23 +6,19 @@ mod seven_track;
 
 use bytes::Bytes;
 
-pub(crate) use self::seven_track::on_seven_tracks;
-use self::{
-    model::{DriveModel, FOOT, FULL_REEL_FEET, GAP, INCH, LONG_GAP, SEVEN_TRACK_GAP, TRAILER},
-    seven_track::Mode,
+use self::model::{
+    DriveModel, FOOT, FULL_REEL_FEET, GAP, INCH, LONG_GAP, SEVEN_TRACK_GAP, TRAILER,
 };
+use self::seven_track::Mode;
+pub(crate) use self::seven_track::on_seven_tracks;
 use super::{
     Attachment, Device, DeviceError, Drive, Ending, Failure, LengthRule, Response, Sense,
     TransferRate, failures,
 };
-use crate::{
-    arch::{Command, Time, UnitStatus},
-    media::{
-        library::Usage,
-        tape::{BLOCK_LIMIT, Tape, TapeRecord},
-    },
-    results::Diagnostic,
-};
+use crate::arch::{Command, Time, UnitStatus};
+use crate::media::library::Usage;
+use crate::media::tape::{BLOCK_LIMIT, Tape, TapeRecord};
+use crate::results::Diagnostic;
 
 const WRITE: u8 = 0x01;
 const READ: u8 = 0x02;

@@ -5,15 +5,10 @@
 
 use bytes::Bytes;
 
-use crate::{
-    arch::{Command, UnitStatus},
-    machine::devices::Sense,
-    media::{
-        bcd::{self, DATA_BITS},
-        tape::{Tape, TapeRecord},
-    },
-    snapshot::stored_as,
-};
+use crate::arch::{Command, UnitStatus};
+use crate::media::bcd::{self, DATA_BITS};
+use crate::media::tape::{Tape, TapeRecord};
+use crate::{machine::devices::Sense, snapshot::stored_as};
 
 /// In sense byte 0: the frames did not come to a whole number of bytes.
 const DATA_CONVERTER_CHECK: u8 = 0x01;

@@ -2,24 +2,16 @@
 
 use std::ops::Range;
 
-use iced_x86::{
-    MemoryOperand,
-    Register::{self, CL, ECX, XMM12, XMM15},
-};
+use iced_x86::MemoryOperand;
+use iced_x86::Register::{self, CL, ECX, XMM12, XMM15};
 
 use super::Emitter;
-use crate::{
-    arch::{Address, instruction::Format, low_storage::TIMER},
-    machine::{
-        cpu::translated::offset,
-        jit::{
-            profile::DeoptLevel,
-            runtime::{CPU, MARKS, STORAGE, STORE_MARKS, cpu},
-            x86::{When, at, indexed, x86},
-        },
-        storage::{ABOVE_TIMER, BLOCK},
-    },
-};
+use crate::arch::{Address, instruction::Format, low_storage::TIMER};
+use crate::machine::cpu::translated::offset;
+use crate::machine::jit::profile::DeoptLevel;
+use crate::machine::jit::runtime::{CPU, MARKS, STORAGE, STORE_MARKS, cpu};
+use crate::machine::jit::x86::{When, at, indexed, x86};
+use crate::machine::storage::{ABOVE_TIMER, BLOCK};
 
 /// The first doubleword above the timer. One comparison keeps an operand between here and the end.
 const FLOOR: u32 = ABOVE_TIMER.next_multiple_of(8);

@@ -5,14 +5,9 @@
 use iced_x86::Register::{self, ECX};
 
 use super::{Emitter, ExitReason, access::CheckedOperand};
-use crate::machine::{
-    cpu::translated::offset,
-    jit::{
-        profile::ArrivalChecks,
-        runtime::cpu,
-        x86::{When, at, x86},
-    },
-};
+use crate::machine::cpu::translated::offset;
+use crate::machine::jit::x86::{When, at, x86};
+use crate::machine::jit::{profile::ArrivalChecks, runtime::cpu};
 
 /// The entry takes known operands as one if no more than so many bytes lie between them.
 const WIDEST_GAP: i32 = 64;

@@ -3,17 +3,11 @@
 use iced_x86::Register::{CL, EAX, ECX, EDX, RAX};
 
 use super::{Emitter, access::Sum};
-use crate::{
-    arch::{Address, Opcode, instruction::Format},
-    machine::{
-        cpu::translated::offset,
-        jit::{
-            node::SecondByte,
-            runtime::{CC, Runtime, STORAGE, cpu},
-            x86::{When, at, x86},
-        },
-    },
-};
+use crate::arch::{Address, Opcode, instruction::Format};
+use crate::machine::cpu::translated::offset;
+use crate::machine::jit::node::SecondByte;
+use crate::machine::jit::runtime::{CC, Runtime, STORAGE, cpu};
+use crate::machine::jit::x86::{When, at, x86};
 
 impl Emitter<'_> {
     pub(super) fn branch(&mut self) {

@@ -3,21 +3,13 @@
 use iced_x86::Register::{AL, EAX, ECX, EDX, ESI, R8D, RAX, RDI};
 
 use super::{Emitter, ExitReason, PRIVILEGED, PendingCycles, SUPERVISOR_CALL};
-use crate::{
-    arch::{
-        Opcode,
-        instruction::{Format, Traits},
-    },
-    machine::{
-        Intercepts,
-        cpu::translated::{self, offset},
-        jit::{
-            node::SecondByte,
-            runtime::{COPIES, CPU, NOW, STORAGE, cpu},
-            x86::{When, at, x86},
-        },
-    },
-};
+use crate::arch::Opcode;
+use crate::arch::instruction::{Format, Traits};
+use crate::machine::Intercepts;
+use crate::machine::cpu::translated::{self, offset};
+use crate::machine::jit::node::SecondByte;
+use crate::machine::jit::runtime::{COPIES, CPU, NOW, STORAGE, cpu};
+use crate::machine::jit::x86::{When, at, x86};
 
 impl Emitter<'_> {
     /// Stops the CPU as the interpreter would for SVC, and for a privileged instruction that is

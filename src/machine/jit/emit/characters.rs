@@ -1,23 +1,14 @@
 //! Logical operations on fields.
 
-use iced_x86::{
-    MemoryOperand,
-    Register::{self, EAX, ECX, EDX, ESI, RAX, RCX, RDI, RDX, RSI, XMM0, XMM1},
-};
+use iced_x86::MemoryOperand;
+use iced_x86::Register::{self, EAX, ECX, EDX, ESI, RAX, RCX, RDI, RDX, RSI, XMM0, XMM1};
 
-use super::{
-    Emitter,
-    access::{CheckedOperand, pieces},
-};
-use crate::{
-    arch::{Opcode, instruction::Format},
-    machine::jit::{
-        node::SecondByte,
-        profile::DeoptLevel,
-        runtime::{CC, CC32, NOW},
-        x86::{When, Width, x86},
-    },
-};
+use super::Emitter;
+use super::access::{CheckedOperand, pieces};
+use crate::arch::{Opcode, instruction::Format};
+use crate::machine::jit::runtime::{CC, CC32, NOW};
+use crate::machine::jit::x86::{When, Width, x86};
+use crate::machine::jit::{node::SecondByte, profile::DeoptLevel};
 
 impl Emitter<'_> {
     pub(super) fn fields(&mut self) {

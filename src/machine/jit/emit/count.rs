@@ -1,20 +1,12 @@
 //! Branches that count their jumps. Only a CPU that keeps a tally gets this code.
 
-use iced_x86::{
-    MemoryOperand,
-    Register::{EAX, ECX, EDX, RAX, RCX},
-};
+use iced_x86::MemoryOperand;
+use iced_x86::Register::{EAX, ECX, EDX, RAX, RCX};
 
 use super::Emitter;
-use crate::machine::{
-    cpu::{tally::SequenceKey, translated::offset},
-    jit::{
-        counters::REACH,
-        plan::RegionPlan,
-        runtime::cpu,
-        x86::{CodeLabel, When, at, indexed, x86},
-    },
-};
+use crate::machine::cpu::{tally::SequenceKey, translated::offset};
+use crate::machine::jit::x86::{CodeLabel, When, at, indexed, x86};
+use crate::machine::jit::{counters::REACH, plan::RegionPlan, runtime::cpu};
 
 /// For each node, the one before it in storage, if control has most often come from there.
 pub(super) fn comes_after(plan: &RegionPlan) -> Vec<Option<usize>> {

@@ -7,16 +7,10 @@ use iced_x86::Register::{
 };
 
 use super::{Emitter, access::CheckedOperand};
-use crate::{
-    arch::Opcode,
-    machine::{
-        cpu::translated::{FOUR_DIGITS, offset},
-        jit::{
-            runtime::{CC, NOW, cpu},
-            x86::{When, Width, indexed, x86},
-        },
-    },
-};
+use crate::arch::Opcode;
+use crate::machine::cpu::translated::{FOUR_DIGITS, offset};
+use crate::machine::jit::runtime::{CC, NOW, cpu};
+use crate::machine::jit::x86::{When, Width, indexed, x86};
 
 /// The low bit of each digit.
 const ONES: u64 = u64::MAX / 15;

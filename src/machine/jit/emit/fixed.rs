@@ -1,22 +1,14 @@
 //! Instructions on general registers, apart from shifts and branches.
 
-use iced_x86::{
-    Code,
-    Register::{AL, CL, CX, EAX, ECX, EDX, RAX, RCX, RDX},
-};
+use iced_x86::Code;
+use iced_x86::Register::{AL, CL, CX, EAX, ECX, EDX, RAX, RCX, RDX};
 
 use super::Emitter;
-use crate::{
-    arch::{Opcode, instruction::Format},
-    machine::{
-        cpu::translated::offset,
-        jit::{
-            profile::DeoptLevel,
-            runtime::{CC, CC32, cpu},
-            x86::{Arg, When, at, x86},
-        },
-    },
-};
+use crate::arch::{Opcode, instruction::Format};
+use crate::machine::cpu::translated::offset;
+use crate::machine::jit::profile::DeoptLevel;
+use crate::machine::jit::runtime::{CC, CC32, cpu};
+use crate::machine::jit::x86::{Arg, When, at, x86};
 
 const FIXED_POINT_OVERFLOW: i32 = 8;
 

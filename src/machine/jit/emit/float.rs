@@ -3,23 +3,15 @@
 //! One result feeds the next, so the usual case is kept off long chains of dependent instructions:
 //! operands that are not normalized, and sums that need normalizing, are on cold paths.
 
-use iced_x86::{
-    MemoryOperand,
-    Register::{self, EAX, ECX, EDI, EDX, ESI, R8, R8D, RAX, RCX, RDI, RDX, RSI},
-};
+use iced_x86::MemoryOperand;
+use iced_x86::Register::{self, EAX, ECX, EDI, EDX, ESI, R8, R8D, RAX, RCX, RDI, RDX, RSI};
 use operation::*;
 
 use super::Emitter;
-use crate::{
-    arch::instruction::Format,
-    machine::{
-        cpu::translated::offset,
-        jit::{
-            runtime::{CC, CC32, cpu},
-            x86::{CodeLabel, When, Width, at, indexed, x86},
-        },
-    },
-};
+use crate::arch::instruction::Format;
+use crate::machine::cpu::translated::offset;
+use crate::machine::jit::runtime::{CC, CC32, cpu};
+use crate::machine::jit::x86::{CodeLabel, When, Width, at, indexed, x86};
 
 /// The low four bits of an opcode name the operation, in all four of its forms.
 mod operation {

@@ -1,19 +1,13 @@
 //! Shifts, and instructions with an immediate byte.
 
-use iced_x86::{
-    Code,
-    Register::{self, CL, EAX, ECX, EDX, RAX, RCX, RDX},
-};
+use iced_x86::Code;
+use iced_x86::Register::{self, CL, EAX, ECX, EDX, RAX, RCX, RDX};
 
 use super::Emitter;
-use crate::{
-    arch::{Opcode, instruction::Traits},
-    machine::jit::{
-        node::SecondByte,
-        runtime::{CC, CC32, NOW},
-        x86::{When, absolute, indexed, x86},
-    },
-};
+use crate::arch::{Opcode, instruction::Traits};
+use crate::machine::jit::node::SecondByte;
+use crate::machine::jit::runtime::{CC, CC32, NOW};
+use crate::machine::jit::x86::{When, absolute, indexed, x86};
 
 /// A 64-bit shift by a constant, and by a register.
 type Shift = (Code, Code);

@@ -17,24 +17,16 @@ mod scan;
 
 use std::ops::Range;
 
-use iced_x86::{
-    MemoryOperand,
-    Register::{self, EAX, EDX, RAX},
-};
+use iced_x86::MemoryOperand;
+use iced_x86::Register::{self, EAX, EDX, RAX};
 
 use self::access::CheckedOperand;
-use super::{
-    counters::JumpCounters,
-    node::{KnownState, Method, Node, SecondByte},
-    plan::RegionPlan,
-    profile::ArrivalChecks,
-    runtime::{COPIES, COUNT, NOW, Runtime, cpu},
-    x86::{Arg, Assembler, CodeLabel, When, at, x86},
-};
-use crate::{
-    arch::{Address, InstructionText, Opcode, instruction::Traits},
-    machine::cpu::{timing::Timing, translated::offset},
-};
+use super::node::{KnownState, Method, Node, SecondByte};
+use super::runtime::{COPIES, COUNT, NOW, Runtime, cpu};
+use super::x86::{Arg, Assembler, CodeLabel, When, at, x86};
+use super::{counters::JumpCounters, plan::RegionPlan, profile::ArrivalChecks};
+use crate::arch::{Address, InstructionText, Opcode, instruction::Traits};
+use crate::machine::cpu::{timing::Timing, translated::offset};
 
 /// Why generated code has returned.
 #[derive(Clone, Copy, Debug)]

@@ -5,13 +5,9 @@ use iced_x86::Register::{
 };
 
 use super::Emitter;
-use crate::{
-    arch::{Address, Opcode},
-    machine::jit::{
-        runtime::{CC, CC32, NOW, STORE_MARKS},
-        x86::{When, absolute, at, indexed, x86},
-    },
-};
+use crate::arch::{Address, Opcode};
+use crate::machine::jit::runtime::{CC, CC32, NOW, STORE_MARKS};
+use crate::machine::jit::x86::{When, absolute, at, indexed, x86};
 
 /// The bytes in a vector register.
 const VECTOR: usize = 16;
