@@ -65,5 +65,5 @@ pub use monitor::{
 };
 pub use results::{
     Activity, Cell, Check, Diagnostic, Distribution, Entry, Executed, Histogram, Lane, PswSwap,
-    Record, Report, Sink, Statistics, Table, nearest,
+    Record, Report, Result, Sink, Statistics, Table, nearest,
 };

@@ -9,7 +9,7 @@ use serde_json::json;
 
 use crate::{
     Address, Check, Diagnostic, Disposition, Entry, Guest, Interruption, InterruptionClass, Key,
-    Linkages, Pending, Program, Report, Setup, Symbols, Table, Time,
+    Linkages, Pending, Program, Report, Result, Setup, Symbols, Table, Time,
 };
 
 /// Routines that lead back to one another could fail for ever. Later checks go to the guest.
@@ -148,7 +148,7 @@ impl Program for CarryOn {
 
     type Settings = Settings;
 
-    fn load(settings: Settings, setup: &Setup<'_>) -> Result<Self, Diagnostic> {
+    fn load(settings: Settings, setup: &Setup<'_>) -> Result<Self> {
         let mut taken = Vec::new();
         for text in settings.routines.iter().chain(&settings.end) {
             let address = setup.address(text)?;

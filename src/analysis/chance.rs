@@ -10,7 +10,7 @@ use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::{Rng, SeedableRng};
 use serde::{Deserialize, Serialize};
 
-use crate::{Diagnostic, InSeconds, Time};
+use crate::{Diagnostic, InSeconds, Result, Time};
 
 /// The 32-bit words that are set aside for each draw: one ChaCha block.
 const WORDS: u128 = 16;
@@ -97,7 +97,7 @@ pub(super) enum IntervalLaw {
 }
 
 impl IntervalLaw {
-    pub(super) fn check(self) -> Result<(), Diagnostic> {
+    pub(super) fn check(self) -> Result<()> {
         match self {
             Self::Uniform { least, most } if least.0 > most.0 => {
                 Err(Diagnostic::error("in a uniform distribution, `least` is more than `most`"))

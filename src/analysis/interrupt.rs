@@ -5,8 +5,8 @@ use std::{fmt, num::NonZeroU64};
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Address, Csw, DeviceAddress, Diagnostic, Entry, Guest, Interruption, InterruptionClass,
-    Linkages, Program, Report, Setup, Time, UnitStatus,
+    Address, Csw, DeviceAddress, Entry, Guest, Interruption, InterruptionClass, Linkages, Program,
+    Report, Result, Setup, Time, UnitStatus,
 };
 
 const NAMES: [(&str, InterruptSource); 3] = [
@@ -44,7 +44,7 @@ impl InterruptSource {
         self.interruption().is_allowed_by(guest.psw())
     }
 
-    pub(crate) fn check(self, setup: &Setup<'_>) -> Result<(), Diagnostic> {
+    pub(crate) fn check(self, setup: &Setup<'_>) -> Result<()> {
         if let Self::Device(device) = self { setup.device(device).map(drop) } else { Ok(()) }
     }
 }
@@ -109,7 +109,7 @@ impl Program for Interrupt {
 
     type Settings = Settings;
 
-    fn load(settings: Settings, setup: &Setup<'_>) -> Result<Self, Diagnostic> {
+    fn load(settings: Settings, setup: &Setup<'_>) -> Result<Self> {
         let Settings { interruption, before, nth } = settings;
         interruption.check(setup)?;
         Ok(Self::new(interruption, setup.address(&before)?, nth.map_or(1, Into::into), 0))

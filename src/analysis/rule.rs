@@ -10,7 +10,7 @@ use serde_json::json;
 
 use crate::{
     Address, DeviceAddress, Diagnostic, Disposition, Guest, InstructionText, InterruptionClass,
-    Linkages, Opcode, Pending, Program, Report, Ruling, Setup, Table, Time, UnitStatus,
+    Linkages, Opcode, Pending, Program, Report, Result, Ruling, Setup, Table, Time, UnitStatus,
 };
 
 /// Where SIO stores the device's status: byte 4 of the CSW.
@@ -79,7 +79,7 @@ pub(crate) struct RuleSet {
 }
 
 impl RuleTable {
-    fn opcodes(&self) -> Result<Vec<Opcode>, Diagnostic> {
+    fn opcodes(&self) -> Result<Vec<Opcode>> {
         let needs_device = self.device.or(self.redirect).is_some();
         let Some(names) = &self.instruction else {
             return Ok(Opcode::privileged()
@@ -97,7 +97,7 @@ impl RuleTable {
         }
     }
 
-    fn action(&self, opcodes: &[Opcode], setup: &Setup<'_>) -> Result<RuleAction, Diagnostic> {
+    fn action(&self, opcodes: &[Opcode], setup: &Setup<'_>) -> Result<RuleAction> {
         use Verb::{Execute, Ignore, Modify};
         let refuse = |cause: &str| Err(Diagnostic::error(cause));
         match (self.action, self.condition_code, self.redirect, &self.operand, &self.replace) {
@@ -129,7 +129,7 @@ impl RuleTable {
         }
     }
 
-    fn read(&self, setup: &Setup<'_>) -> Result<Rule, Diagnostic> {
+    fn read(&self, setup: &Setup<'_>) -> Result<Rule> {
         let opcodes = self.opcodes()?;
         let action = self.action(&opcodes, setup)?;
         let at = self.at.as_deref().map(|text| setup.address(text)).transpose()?;
@@ -165,7 +165,7 @@ impl RuleTable {
 }
 
 /// The bytes of one statement in assembler language.
-fn replacement(statement: &str) -> Result<Vec<u8>, Diagnostic> {
+fn replacement(statement: &str) -> Result<Vec<u8>> {
     let refuse = |cause: &str| Diagnostic::error(format!("`{statement}` will not do: {cause}"));
     let assembly = crate::Assembly::from_text("replace", &format!(" {statement}"));
     let bytes = assembly.map_err(|errors| refuse(errors[0].message()))?.image();
@@ -196,7 +196,7 @@ impl Program for RuleSet {
 
     type Settings = Settings;
 
-    fn load(settings: Settings, setup: &Setup<'_>) -> Result<Self, Diagnostic> {
+    fn load(settings: Settings, setup: &Setup<'_>) -> Result<Self> {
         let rules = settings.rule.iter().zip(1..).map(|(table, number)| {
             table.read(setup).map_err(|error| error.help(format!("this is in rule {number}")))
         });

@@ -12,7 +12,7 @@ use super::commands::Commands;
 use super::hex::{HexBytes, SenseBytes};
 use crate::{
     CodePage, Command, Context, DeviceAddress, DeviceEvent, Diagnostic, InMicros, Linkages, Phase,
-    Program, Reply, Report, Setup, Table, Time, UnitStatus,
+    Program, Reply, Report, Result, Setup, Table, Time, UnitStatus,
 };
 
 /// The longest record that a rule can send: one CCW's worth.
@@ -90,11 +90,7 @@ fn status_of(byte: &HexBytes<1>) -> UnitStatus {
 }
 
 impl ReplyRule {
-    fn new(
-        mut keys: ReplyKeys,
-        code_page: CodePage,
-        is_attached: bool,
-    ) -> Result<Self, Diagnostic> {
+    fn new(mut keys: ReplyKeys, code_page: CodePage, is_attached: bool) -> Result<Self> {
         let command = keys.command;
         let refuse = |cause: &str| Diagnostic::error(format!("the rule for `{command}` {cause}"));
         if let Some(cause) = keys.mistake(is_attached) {
@@ -208,7 +204,7 @@ impl Program for StandIn {
 
     type Settings = Settings;
 
-    fn load(settings: Settings, setup: &Setup<'_>) -> Result<Self, Diagnostic> {
+    fn load(settings: Settings, setup: &Setup<'_>) -> Result<Self> {
         let Settings { device, code_page, sense, rule } = settings;
         let is_attached = setup.device(device).is_ok();
         let uses = vec![RuleCounts::default(); rule.len()];

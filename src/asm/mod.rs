@@ -31,17 +31,17 @@ mod using;
 
 use std::path::Path;
 
+use self::generate::{Module, RelocationKind};
+use self::library::{CopyReader, SourceLibrary};
+use self::statement::{CardRange, ExpandedLine};
+use self::{error::ErrorLog, link::Linked, program::SourceModule};
+use crate::results::{Diagnostic, Result};
+use crate::{arch::Address, media::file};
 pub(crate) use disassemble::disassemble;
 pub(crate) use generate::PieceKind;
 pub(crate) use link::LoadSegment;
 pub(crate) use options::{Dialect, Options, SourceFormat, Sysdate, Sysparm, Systime};
 pub use symbols::Symbols;
-
-use self::generate::{Module, RelocationKind};
-use self::library::{CopyReader, SourceLibrary};
-use self::statement::{CardRange, ExpandedLine};
-use self::{error::ErrorLog, link::Linked, program::SourceModule};
-use crate::{arch::Address, media::file, results::Diagnostic};
 
 /// Whether `path` is named as assembler sources are.
 pub(crate) fn is_source(path: &Path) -> bool {
@@ -111,7 +111,7 @@ pub(crate) struct Draft(Assembly);
 
 impl Draft {
     /// Assembles a file, and looks for members beside it and then in the folders of `options`.
-    pub(crate) fn of_file(path: &Path, options: &Options) -> Result<Self, Diagnostic> {
+    pub(crate) fn of_file(path: &Path, options: &Options) -> Result<Self> {
         let cards = options.read_source(path)?;
         let beside = path.parent().map(Path::to_owned);
         let folders = beside.into_iter().chain(options.folders.iter().cloned()).collect();

@@ -4,10 +4,11 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Deserializer, de::Error};
 
+use crate::arch::ebcdic::CodePage;
 use crate::media::deck::{Deck, DeckFormat, TextOptions};
 use crate::media::text::{self, Encoding};
 use crate::media::{file, foreign};
-use crate::{arch::ebcdic::CodePage, results::Diagnostic};
+use crate::results::{Diagnostic, Result};
 
 /// The longest &SYSPARM, as in Assembler XF.
 const SYSPARM_LIMIT: usize = 255;
@@ -123,7 +124,7 @@ fn two_digit_fields(text: &str, separator: char) -> Option<Vec<u8>> {
 
 impl Options {
     /// The lines of a source, which must have some.
-    pub(crate) fn read_source(&self, path: &Path) -> Result<Vec<String>, Diagnostic> {
+    pub(crate) fn read_source(&self, path: &Path) -> Result<Vec<String>> {
         let cards = self.read(path)?;
         if cards.iter().all(String::is_empty) {
             return Err(Diagnostic::error("is empty").in_file(path));
@@ -132,7 +133,7 @@ impl Options {
     }
 
     /// The lines of a source or a member.
-    pub(super) fn read(&self, path: &Path) -> Result<Vec<String>, Diagnostic> {
+    pub(super) fn read(&self, path: &Path) -> Result<Vec<String>> {
         let bytes = file::read(path, text::SIZE_LIMIT)?;
         let cards = match self.format.map_or_else(|| DeckFormat::of_path(path), |given| given.0) {
             _ if let Some(refusal) = foreign::refusal(&bytes, "a source") => Err(refusal),
@@ -151,7 +152,7 @@ impl Options {
     }
 
     /// The cards of a deck, with a character for every code, so that a constant keeps its punches.
-    fn punched(&self, bytes: Vec<u8>, format: DeckFormat) -> Result<Vec<String>, Diagnostic> {
+    fn punched(&self, bytes: Vec<u8>, format: DeckFormat) -> Result<Vec<String>> {
         let Self { encoding, code_page, .. } = *self;
         let options = TextOptions { encoding, code_page, ..TextOptions::default() };
         // The deck reader's advice is for devices.

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Assembly, program::SectionKind};
 use crate::arch::{Address, parse_hex};
-use crate::results::{Diagnostic, nearest};
+use crate::results::{Diagnostic, Result, nearest};
 
 /// The symbols of the sources that an experiment names.
 ///
@@ -54,7 +54,7 @@ impl Symbols {
     /// A symbol that is defined wins over digits that are spelt the same, so `ADD` may be a label;
     /// `0ADD`, `0xADD` and `X'ADD'` never are. An offset is decimal, as in the assembler, or
     /// `X'1C'`, `0x1C` or a symbol. `SECTION.SYMBOL` tells apart two sources' symbols of one name.
-    pub fn address(&self, text: &str) -> Result<Address, Diagnostic> {
+    pub fn address(&self, text: &str) -> Result<Address> {
         let upper = text.to_ascii_uppercase();
         let mut terms = upper.split(['+', '-']).map(str::trim);
         let mut sum = self.term(terms.next().unwrap_or_default(), 16)?;
@@ -107,7 +107,7 @@ impl Symbols {
     }
 
     /// The value of a symbol or a number, in which plain digits have the base `radix`.
-    fn term(&self, term: &str, radix: u32) -> Result<i64, Diagnostic> {
+    fn term(&self, term: &str, radix: u32) -> Result<i64> {
         let found: Vec<&SourceSymbol> = self.definitions(term).collect();
         if let Some(first) = found.first() {
             if found.iter().all(|other| other.value == first.value) {

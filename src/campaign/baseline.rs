@@ -10,9 +10,8 @@ use serde::{Deserialize, Serialize};
 use super::{judge::Versions, usage::CommandUse};
 use crate::machine::{DeviceClass, Drive};
 use crate::{
-    Address, Command, Context, DeviceAddress, DeviceEvent, Diagnostic, Guest, Host, Linkages,
-    Phase, Program, Run, Setup, Time, Until, analysis::InterruptSource,
-    experiment::sweep::SweepKind,
+    Address, Command, Context, DeviceAddress, DeviceEvent, Guest, Host, Linkages, Phase, Program,
+    Result, Run, Setup, Time, Until, analysis::InterruptSource, experiment::sweep::SweepKind,
 };
 
 /// A slice is at least this long, and otherwise this share of the run so far. So a case repeats
@@ -76,7 +75,7 @@ impl Program for SiteCounter {
 
     type Settings = ();
 
-    fn load((): (), _: &Setup<'_>) -> Result<Self, Diagnostic> {
+    fn load((): (), _: &Setup<'_>) -> Result<Self> {
         Ok(Self::default())
     }
 
@@ -160,7 +159,7 @@ pub(super) fn baseline(
     subject: &SweepKind,
     host: &mut Host<'_>,
     watch: &mut dyn FnMut(&mut Run),
-) -> Result<Baseline, Diagnostic> {
+) -> Result<Baseline> {
     run.load(match subject {
         SweepKind::Errors { .. } => SiteCounter::default(),
         SweepKind::Interruptions { causes, from, to } => SiteCounter {

@@ -7,7 +7,7 @@ use toml::Table;
 
 use super::{Campaign, Case, Length, space::Space, spec::CampaignSpec};
 use crate::{
-    Diagnostic, Program, Run, Time, analysis::Interrupt, monitor::ProgramId, results::Verdict,
+    Program, Result, Run, Time, analysis::Interrupt, monitor::ProgramId, results::Verdict,
 };
 
 /// The cases, by their places in the campaign, with what judges them.
@@ -41,7 +41,7 @@ impl Cases {
 
     /// Loads the case's fault into a run that is paused at the case's start, or has not begun.
     ///
-    pub(crate) fn arm(&self, index: usize, run: &mut Run) -> Result<ProgramId, Diagnostic> {
+    pub(crate) fn arm(&self, index: usize, run: &mut Run) -> Result<ProgramId> {
         self.spec.space.arm(self.spec.cases[index], run)
     }
 

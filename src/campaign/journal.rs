@@ -7,7 +7,7 @@ use std::io::{self, BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
 
 use super::spec::Judged;
-use crate::Diagnostic;
+use crate::{Diagnostic, Result};
 
 pub(super) struct CaseJournal {
     path: PathBuf,
@@ -25,7 +25,7 @@ impl CaseJournal {
         path: &Path,
         fingerprint: u128,
         judgements: &mut [Option<Judged>],
-    ) -> Result<(Self, bool), Diagnostic> {
+    ) -> Result<(Self, bool)> {
         let heading = format!("vigil360 {} {fingerprint:032X}\n", env!("CARGO_PKG_VERSION"));
         let mut open = || {
             let mut file = File::options().read(true).append(true).create(true).open(path)?;
@@ -44,12 +44,12 @@ impl CaseJournal {
         open().map_err(|error| unwritable(path, &error))
     }
 
-    pub(super) fn add(&mut self, case: usize, judgement: &Judged) -> Result<(), Diagnostic> {
+    pub(super) fn add(&mut self, case: usize, judgement: &Judged) -> Result<()> {
         let line = format!("{}\n", serde_json::json!([case, judgement]));
         self.file.write_all(line.as_bytes()).map_err(|error| unwritable(&self.path, &error))
     }
 
-    pub(super) fn remove(self) -> Result<(), Diagnostic> {
+    pub(super) fn remove(self) -> Result<()> {
         fs::remove_file(&self.path).map_err(|error| unwritable(&self.path, &error))
     }
 }

@@ -28,7 +28,7 @@ use self::{journal::CaseJournal, policy::Named, space::Space, spec::Judged};
 use crate::experiment::sweep::{Sweep, SweepKind};
 use crate::monitor::Host;
 use crate::results::Verdict;
-use crate::{Diagnostic, Engine, Experiment, Outcome, Run, Summary, Time, Until};
+use crate::{Diagnostic, Engine, Experiment, Outcome, Result, Run, Summary, Time, Until};
 
 /// What is added to the fault-free run before it is multiplied into a budget. However short the
 /// job, a guest may retry a hundred times, rewind a reel, or wait minutes for a dead device.
@@ -142,7 +142,7 @@ impl Campaign {
 
     /// Takes the finished cases from the journal at `path`, and adds to it from now on. Returns
     /// whether another campaign's journal had to make way.
-    pub(crate) fn resume(&mut self, path: &Path) -> Result<bool, Diagnostic> {
+    pub(crate) fn resume(&mut self, path: &Path) -> Result<bool> {
         let (journal, was_foreign) =
             CaseJournal::open(path, self.fingerprint, &mut self.judgements)?;
         self.journal = Some(journal);
@@ -150,7 +150,7 @@ impl Campaign {
     }
 
     /// Removes the journal of a campaign whose complete results have been written.
-    pub(crate) fn close(&mut self) -> Result<(), Diagnostic> {
+    pub(crate) fn close(&mut self) -> Result<()> {
         self.journal.take().filter(|_| self.is_complete).map_or(Ok(()), CaseJournal::remove)
     }
 
@@ -170,7 +170,7 @@ impl Campaign {
         &mut self,
         pool: WorkerPool<'_>,
         progress: &mut dyn FnMut(u64),
-    ) -> Result<(), Diagnostic> {
+    ) -> Result<()> {
         let spec = self.spec.clone();
         let CampaignSpec { space, cases, .. } = &*spec;
         let mut pending: Vec<usize> = self.pending().collect();

@@ -12,8 +12,8 @@ use xxhash_rust::xxh3::xxh3_64;
 use crate::arch::{Location, low_storage};
 use crate::machine::{Count, LastInterruption, NO_JUMP};
 use crate::{
-    Address, Command, DeviceAddress, Diagnostic, Engine, Host, InterruptionClass, Opcode, Run,
-    Time, Until,
+    Address, Command, DeviceAddress, Engine, Host, InterruptionClass, Opcode, Result, Run, Time,
+    Until,
 };
 
 /// How many instructions of a reaction are followed, and how many in search of the caller.
@@ -55,7 +55,7 @@ pub(super) struct RouteTracer {
 
 impl RouteTracer {
     /// `fault_free` is carried to its end, to learn the usual code.
-    pub(super) fn new(mut fault_free: Run, engine: Engine) -> Result<Self, Diagnostic> {
+    pub(super) fn new(mut fault_free: Run, engine: Engine) -> Result<Self> {
         let usual = ExecutedCode::by(&mut fault_free, &mut Host::quiet(engine)?, Run::finish);
         Ok(Self { usual, host: Host::quiet(Engine::Interpreter)? })
     }

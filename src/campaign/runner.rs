@@ -11,14 +11,14 @@ use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 use super::route::RouteTracer;
 use super::workers::{self, OnResult, Transport, Work};
-use crate::{Diagnostic, Engine, Host, Registry, Run, Time, Until};
+use crate::{Engine, Host, Registry, Result, Run, Time, Until};
 
 /// What is to be done for each case. It is sent to every worker.
 pub(crate) trait Task: Serialize + DeserializeOwned + Send + Sync {
     type Result: Serialize + DeserializeOwned + Send;
 
     /// Makes a run from which cases begin ready for the task.
-    fn prepare(&self, _origin: &mut Run) -> Result<(), Diagnostic> {
+    fn prepare(&self, _origin: &mut Run) -> Result<()> {
         Ok(())
     }
 
@@ -61,7 +61,7 @@ impl CaseRunner {
         run.system.settle_tally(&mut self.host);
     }
 
-    pub(super) fn tracer(&mut self) -> Result<&mut RouteTracer, Diagnostic> {
+    pub(super) fn tracer(&mut self) -> Result<&mut RouteTracer> {
         match &mut self.tracer {
             Some(tracer) => Ok(tracer),
             none => Ok(none.insert(RouteTracer::new(self.origins[0].clone(), self.engine)?)),
@@ -86,8 +86,8 @@ impl<'a> WorkerPool<'a> {
         registry: &'a Registry,
         engine: Engine,
         stop: &'a dyn Fn() -> bool,
-        lead: impl FnOnce(Self) -> Result<R, Diagnostic>,
-    ) -> Result<Option<R>, Diagnostic> {
+        lead: impl FnOnce(Self) -> Result<R>,
+    ) -> Result<Option<R>> {
         workers::take_part::<TaskWorker<T>, R>(threads, registry, |transport| {
             lead(Self { transport, registry, engine, stop })
         })
@@ -100,7 +100,7 @@ impl<'a> WorkerPool<'a> {
         origins: &[Run],
         numbers: Vec<usize>,
         on_result: &mut OnResult<'_, T::Result>,
-    ) -> Result<(), Diagnostic> {
+    ) -> Result<()> {
         let origins =
             origins.iter().map(|run| run.to_bytes().map(Bytes::from)).collect::<Result<_, _>>()?;
         let plan = WorkOrder { task, origins, is_interpreted: self.engine == Engine::Interpreter };
@@ -131,7 +131,7 @@ impl<T: Task> Work for TaskWorker<T> {
     type Plan = Arc<WorkOrder<T>>;
     type Result = T::Result;
 
-    fn prepare(plan: Self::Plan, registry: &Registry) -> Result<Self, Diagnostic> {
+    fn prepare(plan: Self::Plan, registry: &Registry) -> Result<Self> {
         let origins = plan.origins.iter().map(|state| {
             let mut run = Run::from_bytes(state, registry)?;
             plan.task.prepare(&mut run).map(|()| run)

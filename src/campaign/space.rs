@@ -12,7 +12,7 @@ use super::usage::{CommandUse, CommandUses};
 use crate::analysis::{Commands, Fault, FaultSettings, Interrupt, InterruptSource};
 use crate::experiment::sweep::{CaseKeys, Numbers, Positions, Sweep, SweepKind};
 use crate::machine::{Device, DeviceClass, DeviceError};
-use crate::{Address, Command, DeviceAddress, Diagnostic, Phase, Run, Time, monitor::ProgramId};
+use crate::{Address, Command, DeviceAddress, Phase, Result, Run, Time, monitor::ProgramId};
 
 /// An operation that is made to fail, or a boundary at which an interruption is delivered.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -364,7 +364,7 @@ impl Space {
 
     /// Loads the case's fault into a fault-free run that is paused at the case's start, or has not
     /// begun.
-    pub(super) fn arm(&self, case: Case, run: &mut Run) -> Result<ProgramId, Diagnostic> {
+    pub(super) fn arm(&self, case: Case, run: &mut Run) -> Result<ProgramId> {
         match self.targets[case.target].point {
             InjectionPoint::Operation(device, command) => {
                 run.add(Fault::new(self.fault(case, device, command))?)

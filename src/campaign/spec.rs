@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::judge::{Judge, Judgement};
 use super::space::{Case, Space};
 use super::{CaseRunner, Task, policy::Named};
-use crate::{DeviceAddress, Diagnostic, Run, Time, analysis::Fault, monitor::ProgramId};
+use crate::{DeviceAddress, Result, Run, Time, analysis::Fault, monitor::ProgramId};
 
 /// What is asked of the workers.
 #[derive(Debug, Serialize, Deserialize)]
@@ -40,12 +40,7 @@ impl Task for CampaignSpec {
 
 impl CampaignSpec {
     /// The case's run at `time`, and the program that makes its fault.
-    fn run_to(
-        &self,
-        runner: &mut CaseRunner,
-        case: Case,
-        time: Time,
-    ) -> Result<(Run, ProgramId), Diagnostic> {
+    fn run_to(&self, runner: &mut CaseRunner, case: Case, time: Time) -> Result<(Run, ProgramId)> {
         let mut run = runner.departure(0, self.space.start(case));
         let subject = self.space.arm(case, &mut run)?;
         runner.advance(&mut run, time);
@@ -56,7 +51,7 @@ impl CampaignSpec {
         self.try_case(runner, case).unwrap_or_else(|error| Judgement::error(&error).into())
     }
 
-    fn try_case(&self, runner: &mut CaseRunner, case: Case) -> Result<Judged, Diagnostic> {
+    fn try_case(&self, runner: &mut CaseRunner, case: Case) -> Result<Judged> {
         let (run, subject) = self.run_to(runner, case, Time::NEVER)?;
         let mut judgement = self.judge.judge(&run, subject);
         // A fault that is loaded at the end of the run has not seen enough to say why.

@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use super::{Status, media::as_key, screen};
 use crate::asm::{Assembly, Dialect, Draft, Options, SourceFormat, Sysdate, Sysparm, Systime};
 use crate::media::{deck::DeckFormat, file, tape::TapeFormat, text::Encoding};
-use crate::{arch::ebcdic::CodePage, experiment::OutputFormat, results::Diagnostic};
+use crate::results::{Diagnostic, Result};
+use crate::{arch::ebcdic::CodePage, experiment::OutputFormat};
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
@@ -59,7 +60,7 @@ pub(super) struct SourceOptions {
 }
 
 impl SourceOptions {
-    pub(super) fn read(&self) -> Result<Options, Diagnostic> {
+    pub(super) fn read(&self) -> Result<Options> {
         if let Some(folder) = self.folders.iter().find(|folder| !folder.is_dir()) {
             return Err(Diagnostic::error("is not a folder").in_file(folder));
         }
@@ -86,7 +87,7 @@ enum OutputKind {
 }
 
 impl OutputKind {
-    fn of_path(path: &Path) -> Result<Self, Diagnostic> {
+    fn of_path(path: &Path) -> Result<Self> {
         match file::extension(path).as_str() {
             "deck" | "ipl" => Ok(Self::Deck),
             "bin" => Ok(Self::Image),
@@ -153,7 +154,7 @@ pub(super) fn run(arguments: &Arguments) -> Status {
 }
 
 /// Refuses to write over a file that was read, or one file twice.
-fn check_targets(targets: &[&PathBuf], draft: &Draft) -> Result<(), Diagnostic> {
+fn check_targets(targets: &[&PathBuf], draft: &Draft) -> Result<()> {
     for (index, target) in targets.iter().enumerate() {
         if draft.files().any(|read| file::is_same(Path::new(read), target)) {
             return Err(
@@ -167,7 +168,7 @@ fn check_targets(targets: &[&PathBuf], draft: &Draft) -> Result<(), Diagnostic> 
     Ok(())
 }
 
-fn check_kind(path: &Path, kind: OutputFormat) -> Result<(), Diagnostic> {
+fn check_kind(path: &Path, kind: OutputFormat) -> Result<()> {
     let refusal = Diagnostic::error(format!("is no {}, and would be replaced", kind.noun()));
     if kind.may_replace(path)? {
         Ok(())

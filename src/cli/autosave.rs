@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use super::screen;
 use crate::experiment::{Experiment, MediaSaver, Run, SaveReport};
-use crate::results::Diagnostic;
+use crate::results::{Diagnostic, Result};
 
 /// The default saves nothing.
 #[derive(Default)]
@@ -20,7 +20,7 @@ impl Autosave {
     /// A guest that keeps its channels busy gets this many times as long as the last save took.
     const SHARE: u32 = 9;
 
-    pub(super) fn open(experiment: &Experiment) -> Result<Self, Diagnostic> {
+    pub(super) fn open(experiment: &Experiment) -> Result<Self> {
         Ok(Self { saver: MediaSaver::open(experiment)?, last: None })
     }
 

@@ -12,7 +12,7 @@ use crate::campaign::{Campaign, CampaignSpec, Refusal, WorkerPool};
 use crate::experiment::{Experiment, Registry, Run};
 use crate::report::campaign::{counted, repeat};
 use crate::report::{campaign as report, terminal};
-use crate::results::{Cell, Diagnostic};
+use crate::results::{Cell, Diagnostic, Result};
 
 const JOURNAL: &str = "campaign.journal";
 
@@ -112,7 +112,7 @@ fn announce(campaign: &Campaign) {
     campaign.emptiness.iter().chain(&campaign.warnings()).for_each(screen::complain);
 }
 
-fn resume(campaign: &mut Campaign, folder: &Path) -> Result<(), Diagnostic> {
+fn resume(campaign: &mut Campaign, folder: &Path) -> Result<()> {
     if campaign.resume(&folder.join(JOURNAL))? {
         let cause = "the unfinished campaign here was a different one, so this starts afresh";
         screen::complain(&Diagnostic::warning(cause).in_file(folder));
@@ -123,7 +123,7 @@ fn resume(campaign: &mut Campaign, folder: &Path) -> Result<(), Diagnostic> {
     Ok(())
 }
 
-fn judge(campaign: &mut Campaign, pool: WorkerPool) -> Result<(), Diagnostic> {
+fn judge(campaign: &mut Campaign, pool: WorkerPool) -> Result<()> {
     let (all, mut judged) = (campaign.cases().len(), campaign.judged().count());
     let (work, mut done) = (campaign.work_left(), 0);
     let (mut progress, began) = (Progress::new(), Instant::now());
@@ -137,7 +137,7 @@ fn judge(campaign: &mut Campaign, pool: WorkerPool) -> Result<(), Diagnostic> {
 }
 
 /// Writes the results. One file that fails does not stop the rest.
-fn write(campaign: &Campaign, experiment: &Experiment, out: &Folder) -> Result<(), Diagnostic> {
+fn write(campaign: &Campaign, experiment: &Experiment, out: &Folder) -> Result<()> {
     let folder = &out.path();
     let put = |name: &str, contents: &[u8]| {
         experiment.protect(&folder.join(name)).and_then(|()| out.write(name, contents))

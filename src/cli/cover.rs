@@ -9,7 +9,7 @@ use crate::coverage::{Coverage, CoverageFigures, Group, code::Selection, trials:
 use crate::report::coverage::{DISASSEMBLY, LEVELS, LISTING, Listing};
 use crate::report::{coverage as report, terminal};
 use crate::results::{Cell, Table};
-use crate::{Diagnostic, Registry, media::file};
+use crate::{Diagnostic, Registry, Result, media::file};
 
 const STORED: &str = "coverage.json";
 const FILES: [&str; 5] = [STORED, LISTING, "coverage.html", "lcov.info", DISASSEMBLY];
@@ -73,7 +73,7 @@ fn lead(Arguments { study, merge, at_least }: &Arguments, runner: &mut TrialRunn
     saved.map(|()| failure.unwrap_or(is_short.into()))
 }
 
-fn open(paths: &[PathBuf]) -> Result<Vec<(PathBuf, Coverage)>, Diagnostic> {
+fn open(paths: &[PathBuf]) -> Result<Vec<(PathBuf, Coverage)>> {
     let files =
         paths.iter().map(|path| if path.is_dir() { path.join(STORED) } else { path.clone() });
     files.map(|path| Coverage::open(&path).map(|coverage| (path, coverage))).collect()
@@ -84,7 +84,7 @@ fn merged(
     new: Option<Coverage>,
     earlier: Vec<(PathBuf, Coverage)>,
     study: &Study,
-) -> Result<Coverage, Diagnostic> {
+) -> Result<Coverage> {
     let mut earlier = earlier.into_iter();
     let mut all =
         new.or_else(|| earlier.next().map(|coverage| coverage.1)).expect("there are runs or files");
@@ -102,8 +102,8 @@ fn write(
     tables: &[Table],
     chosen: &[&Group],
     folder: &Path,
-    protect: &dyn Fn(&Path) -> Result<(), Diagnostic>,
-) -> Result<(), Diagnostic> {
+    protect: &dyn Fn(&Path) -> Result<()>,
+) -> Result<()> {
     let listing = Listing::new(measure);
     let texts = [listing.annotated(tables), listing.html(tables), listing.lcov(folder)];
     let texts = texts.into_iter().chain(listing.disassembly()).map(String::into_bytes);

@@ -11,7 +11,7 @@ use crate::debugger::{Debugger, completer, gdb};
 use crate::experiment::{Builder, Experiment, Outcome, Registry};
 use crate::media::text;
 use crate::report::{campaign::repeat, overhead};
-use crate::results::{Cell, Diagnostic};
+use crate::results::{Cell, Diagnostic, Result};
 
 /// A command is being carried out, so Ctrl-C ends only that.
 static IS_BUSY: AtomicBool = AtomicBool::new(false);
@@ -82,7 +82,7 @@ fn run_into(folder: Option<&Folder>, arguments: &Arguments, registry: Registry) 
 }
 
 /// Gives the first command. A finding whose fault no longer fires opens at the beginning.
-fn open(debugger: &mut Debugger, command: &str, is_asked_for: bool) -> Result<String, Diagnostic> {
+fn open(debugger: &mut Debugger, command: &str, is_asked_for: bool) -> Result<String> {
     debugger.execute(command).or_else(|mistake| {
         if is_asked_for {
             return Err(mistake);
@@ -92,7 +92,7 @@ fn open(debugger: &mut Debugger, command: &str, is_asked_for: bool) -> Result<St
     })
 }
 
-fn serve(debugger: &mut Debugger, port: Option<u16>) -> Result<(), Diagnostic> {
+fn serve(debugger: &mut Debugger, port: Option<u16>) -> Result<()> {
     let Some(port) = port else { return gdb::serve(debugger, stdin(), stdout(), screen::remark) };
     let connection = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).and_then(|listener| {
         screen::remark(&format!("Waiting for gdb: target remote {}", listener.local_addr()?));

@@ -11,7 +11,7 @@ use crate::experiment::{Experiment, Registry, Run};
 use crate::machine::{DeviceEvent, Sense};
 use crate::monitor::{Context, Linkages, MonitorKind, Program, Setup};
 use crate::report::terminal;
-use crate::results::{Diagnostic, Table};
+use crate::results::{Diagnostic, Result, Table};
 
 const PRINTER: DeviceAddress = DeviceAddress::new(0x00E);
 /// Job A's tape, on which `tape-fault.toml` makes its error.
@@ -155,7 +155,7 @@ impl Program for Recovery {
 
     type Settings = serde::de::IgnoredAny;
 
-    fn load(_: Self::Settings, _: &Setup<'_>) -> Result<Self, Diagnostic> {
+    fn load(_: Self::Settings, _: &Setup<'_>) -> Result<Self> {
         Ok(Self::default())
     }
 

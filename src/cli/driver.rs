@@ -10,7 +10,7 @@ use super::{
 };
 use crate::experiment::operator::{Action, Button};
 use crate::experiment::{Experiment, Milestone, Run, Until};
-use crate::results::{Cell, Diagnostic, Entry, Record, Sink};
+use crate::results::{Cell, Diagnostic, Entry, Record, Result, Sink};
 use crate::{arch::Time, machine::Engine, monitor::Host};
 
 /// How much process time passes between two looks at the terminal.
@@ -56,7 +56,7 @@ impl Driver<'_> {
         &mut self,
         run: &mut Run,
         results: Option<&mut Results<'_>>,
-    ) -> Result<(), Diagnostic> {
+    ) -> Result<()> {
         let notes = RefCell::default();
         let mut sink = NoteQueue(&notes, results);
         let mut host = Host::new(self.engine, &mut sink)?;

@@ -8,7 +8,7 @@ use std::{collections::BTreeSet, fs};
 use super::{Status, live::RECORDING, screen};
 use crate::media::file::{self, Replacement};
 use crate::media::lock::Lock;
-use crate::results::{Diagnostic, manifest};
+use crate::results::{Diagnostic, Result, manifest};
 use crate::{experiment::Experiment, report};
 
 pub(super) const JUNIT: &str = "junit.xml";
@@ -58,7 +58,7 @@ pub(super) fn with_folder(
 
 impl Folder {
     /// Makes the folder if need be, and takes it for this command.
-    pub(super) fn lock(path: &Path) -> Result<Self, Diagnostic> {
+    pub(super) fn lock(path: &Path) -> Result<Self> {
         let mut bytes = Vec::new();
         let manifest = fs::create_dir_all(path).and_then(|()| {
             let lock = Lock::take(&path.join(MANIFEST))?;
@@ -85,11 +85,11 @@ impl Folder {
     }
 
     /// Removes what earlier runs and campaigns have left, but for files that `experiment` uses.
-    pub(super) fn clear(&self, experiment: &Experiment) -> Result<(), Diagnostic> {
+    pub(super) fn clear(&self, experiment: &Experiment) -> Result<()> {
         self.remove_results(|path| experiment.protect(path).is_err())
     }
 
-    fn remove_results(&self, is_spared: impl Fn(&Path) -> bool) -> Result<(), Diagnostic> {
+    fn remove_results(&self, is_spared: impl Fn(&Path) -> bool) -> Result<()> {
         if self.is_cleared.replace(true) {
             return Ok(());
         }
@@ -114,7 +114,7 @@ impl Folder {
 
     /// Lists a result that is about to be written, and gives its path. A file of the user's that has
     /// this name is set aside.
-    pub(super) fn claim(&self, name: &str) -> Result<PathBuf, Diagnostic> {
+    pub(super) fn claim(&self, name: &str) -> Result<PathBuf> {
         let folder = self.path();
         if !self.names.borrow().contains(name) {
             set_aside(&folder.join(name))?;
@@ -129,13 +129,13 @@ impl Folder {
         Ok(folder.join(name))
     }
 
-    pub(super) fn write(&self, name: &str, contents: &[u8]) -> Result<(), Diagnostic> {
+    pub(super) fn write(&self, name: &str, contents: &[u8]) -> Result<()> {
         file::replace(&self.claim(name)?, contents)
     }
 }
 
 /// Renames the file at `path`, if there is one with anything in it, and says so.
-fn set_aside(path: &Path) -> Result<(), Diagnostic> {
+fn set_aside(path: &Path) -> Result<()> {
     if path.metadata().is_ok_and(|metadata| metadata.is_file() && metadata.len() > 0) {
         let old = file::unused(path, "old");
         fs::rename(path, &old).map_err(|error| file::unwritable(&old, &error))?;

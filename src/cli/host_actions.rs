@@ -4,7 +4,7 @@ use std::path::Path;
 
 use crate::experiment::{Experiment, MediaSaver, Run, operator::OperatorTask};
 use crate::report::terminal;
-use crate::results::{Cell, Diagnostic, Table};
+use crate::results::{Cell, Diagnostic, Result, Table};
 
 /// What `show` takes beside the name of a program.
 pub(super) const DEVICES: &str = "devices";
@@ -19,11 +19,7 @@ pub(super) fn subjects(run: &Run) -> Vec<&'static str> {
 }
 
 /// Finds out whether `task` could be done.
-pub(super) fn check(
-    task: &OperatorTask,
-    experiment: &Experiment,
-    run: &Run,
-) -> Result<(), Diagnostic> {
+pub(super) fn check(task: &OperatorTask, experiment: &Experiment, run: &Run) -> Result<()> {
     match task {
         OperatorTask::Show(name) if subjects(run).contains(&name.as_str()) => Ok(()),
         OperatorTask::Show(name) => Err(Diagnostic::unknown("thing to show", name, &subjects(run))),
@@ -38,7 +34,7 @@ pub(super) fn run(
     experiment: &Experiment,
     saver: &mut MediaSaver,
     run: &Run,
-) -> Result<String, Diagnostic> {
+) -> Result<String> {
     check(task, experiment, run)?;
     let saved = |path: &Path| format!("[saved {} at {}]\n", path.display(), run.process_time());
     match task {

@@ -5,7 +5,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use super::{Status, screen};
-use crate::results::Diagnostic;
+use crate::results::{Diagnostic, Result};
 
 macro_rules! embed {
     ($($source:literal)*; $($layer:literal)*) => {
@@ -50,7 +50,7 @@ pub(super) fn run(Arguments { folder }: &Arguments) -> Status {
 }
 
 /// Writes every file, unless the folder has something by one of their names.
-pub(super) fn write(folder: &Path) -> Result<(), Diagnostic> {
+pub(super) fn write(folder: &Path) -> Result<()> {
     let mut paths = FILES.iter().map(|(name, _)| folder.join(name));
     if let Some(taken) = paths.find(|path| path.symlink_metadata().is_ok()) {
         return Err(Diagnostic::error("is there already, so nothing was written")

@@ -33,7 +33,7 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use crate::{experiment::Registry, results::Diagnostic};
+use crate::{experiment::Registry, results::Result};
 
 /// The exit status for bad usage, a bad file, or results that could not be written.
 const BAD_USAGE: u8 = 2;
@@ -87,7 +87,7 @@ enum CliCommand {
 }
 
 /// An exit status, or the mistake that stopped the command.
-type Status = Result<u8, Diagnostic>;
+type Status = Result<u8>;
 
 /// The whole `vigil360` command, with the programs of `registry`. A binary of your own that calls
 /// this can name its own test-analysis programs in experiment files.

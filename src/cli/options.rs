@@ -5,11 +5,12 @@ use std::path::{Path, PathBuf};
 
 use super::folder::{Folder, with_folder};
 use super::{Status, driver::is_interrupted, screen};
+use crate::arch::DeviceAddress;
 use crate::campaign::{Task, WorkerPool};
 use crate::experiment::{Builder, Experiment, Registry};
 use crate::machine::{Engine, Model};
 use crate::monitor::{MonitorKind, TimeBase};
-use crate::{arch::DeviceAddress, results::Diagnostic};
+use crate::results::{Diagnostic, Result};
 
 #[derive(clap::Args)]
 pub(super) struct GuestOptions {
@@ -76,16 +77,12 @@ impl GuestOptions {
     }
 
     /// Builds the experiment in `files` with these options over it, and shows its warnings.
-    pub(super) fn experiment(
-        &self,
-        files: &[PathBuf],
-        registry: Registry,
-    ) -> Result<Experiment, Diagnostic> {
+    pub(super) fn experiment(&self, files: &[PathBuf], registry: Registry) -> Result<Experiment> {
         self.build(files.iter().fold(Experiment::builder().registry(registry), Builder::file))
     }
 
     /// Builds an experiment with these options over it, and shows its warnings.
-    pub(super) fn build(&self, mut builder: Builder) -> Result<Experiment, Diagnostic> {
+    pub(super) fn build(&self, mut builder: Builder) -> Result<Experiment> {
         for (index, (device, file)) in self.attach.iter().enumerate() {
             if self.attach[..index].iter().any(|(earlier, _)| earlier == device) {
                 return Err(Diagnostic::error(format!(

@@ -9,7 +9,7 @@ use super::{
 use crate::experiment::{Experiment, Outcome, Registry, Run, Summary, overhead::Overhead};
 use crate::monitor::TimeBase;
 use crate::report::{self, terminal};
-use crate::results::{Diagnostic, Table};
+use crate::results::{Diagnostic, Result, Table};
 
 const OVERHEAD: &str = "overhead.json";
 /// The resident monitor's measured times, as a layer for the host monitor.
@@ -99,7 +99,7 @@ pub(super) fn measure(
     }
 }
 
-fn write_tables(folder: &Folder, overhead: &Overhead) -> Result<(), Diagnostic> {
+fn write_tables(folder: &Folder, overhead: &Overhead) -> Result<()> {
     let charges = report::measured::charges(overhead);
     let charges = charges.map_or(Ok(()), |layer| folder.write(CHARGES, layer.as_bytes()));
     folder.write(OVERHEAD, &report::json(overhead)).and(charges)

@@ -5,7 +5,7 @@ use super::streams::{self, Streams};
 use crate::experiment::{Experiment, Run, Summary};
 use crate::report;
 use crate::report::page::{self, TimelineMarks};
-use crate::results::{Diagnostic, Record, Sink, Table};
+use crate::results::{Record, Result, Sink, Table};
 
 pub(super) const SUMMARY: &str = "summary.json";
 const PAGE: &str = "report.html";
@@ -35,7 +35,7 @@ impl<'a> Results<'a> {
         folder: &'a Folder,
         experiment: &Experiment,
         more: &[&str],
-    ) -> Result<Self, Diagnostic> {
+    ) -> Result<Self> {
         folder.clear(experiment)?;
         let (start, path) = (experiment.start(), folder.path());
         let (device_files, traces) = (start.device_files(), streams::names(&start));
@@ -65,7 +65,7 @@ impl<'a> Results<'a> {
         run: &Run,
         summary: &mut Summary,
         overhead: &[Table],
-    ) -> Result<(), Diagnostic> {
+    ) -> Result<()> {
         let mut written = std::mem::take(&mut self.traces).close(|| {
             let files = run.device_files();
             files.iter().map(|(name, it)| self.folder.write(name, it)).fold(Ok(()), Result::and)

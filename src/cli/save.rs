@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use super::options::{GuestOptions, attachment};
 use crate::arch::DeviceAddress;
 use crate::experiment::{Builder, Experiment, Run, Until};
-use crate::results::{Cell, Diagnostic};
+use crate::results::{Cell, Diagnostic, Result};
 
 #[derive(clap::Args)]
 pub(super) struct SaveOptions {
@@ -26,11 +26,7 @@ pub(super) struct SaveOptions {
 
 impl SaveOptions {
     /// Tells `builder` which media are to be saved.
-    pub(super) fn media(
-        &self,
-        mut builder: Builder,
-        options: &GuestOptions,
-    ) -> Result<Builder, Diagnostic> {
+    pub(super) fn media(&self, mut builder: Builder, options: &GuestOptions) -> Result<Builder> {
         for (index, (device, file)) in self.write.iter().enumerate() {
             if options.attaches(*device)
                 || self.write[..index].iter().any(|earlier| earlier.0 == *device)
@@ -56,7 +52,7 @@ impl SaveOptions {
     }
 
     /// Finds out before the run whether the snapshot can go where it is asked to.
-    pub(super) fn snapshots(&self, experiment: &Experiment) -> Result<SnapshotSaver, Diagnostic> {
+    pub(super) fn snapshots(&self, experiment: &Experiment) -> Result<SnapshotSaver> {
         self.save.iter().try_for_each(|path| experiment.check_snapshot_path(path))?;
         Ok(SnapshotSaver { path: self.save.clone(), at: self.save_at, ..SnapshotSaver::default() })
     }
@@ -71,7 +67,7 @@ pub(super) struct SnapshotSaver {
     /// The run as it was before its programs were told that it had ended.
     before_end: Option<Run>,
     /// What to tell the user afterwards.
-    news: Option<Result<String, Diagnostic>>,
+    news: Option<Result<String>>,
 }
 
 impl SnapshotSaver {
@@ -110,7 +106,7 @@ impl SnapshotSaver {
     }
 
     /// What to tell the user, if a snapshot was asked for.
-    pub(super) fn report(self) -> Result<String, Diagnostic> {
+    pub(super) fn report(self) -> Result<String> {
         self.news.unwrap_or(Ok(String::new()))
     }
 }

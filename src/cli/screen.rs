@@ -9,7 +9,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::experiment::Outcome;
 use crate::report::terminal::{self, harmless};
-use crate::results::{Diagnostic, Table};
+use crate::results::{Diagnostic, Result, Table};
 
 /// Why standard output could not be written, the first time.
 static OUTPUT_ERROR: OnceLock<String> = OnceLock::new();
@@ -28,7 +28,7 @@ pub(super) fn note_output(written: std::io::Result<()>) {
 }
 
 /// A command's `status`, unless its output was lost. After a hang-up there is nobody to read it.
-pub(super) fn check_output(status: u8) -> Result<u8, Diagnostic> {
+pub(super) fn check_output(status: u8) -> Result<u8> {
     match OUTPUT_ERROR.get().filter(|_| status != Outcome::Interrupted.exit_status()) {
         Some(error) => {
             Err(Diagnostic::error(format!("standard output cannot be written: {error}")))

@@ -12,7 +12,7 @@ use super::folder::Folder;
 use crate::experiment::Run;
 use crate::media::file::{self, Replacement};
 use crate::report::trace::{TraceFormat, TraceWriter};
-use crate::results::{Diagnostic, Record};
+use crate::results::{Diagnostic, Record, Result};
 
 /// How many records are handed over at once, and how many such batches may wait.
 const BATCH: usize = 1024;
@@ -28,7 +28,7 @@ pub(super) struct Streams {
 
 struct Stream {
     batches: Sender<Arc<Vec<Record>>>,
-    thread: JoinHandle<Result<(), Diagnostic>>,
+    thread: JoinHandle<Result<()>>,
 }
 
 /// The trace files that the programs of `run` name.
@@ -40,7 +40,7 @@ pub(super) fn names(run: &Run) -> Vec<String> {
 }
 
 impl Streams {
-    pub(super) fn open(folder: &Folder, run: &Run) -> Result<Self, Diagnostic> {
+    pub(super) fn open(folder: &Folder, run: &Run) -> Result<Self> {
         let names = names(run);
         if let Some([name, _]) = names.array_windows().find(|[a, b]| a == b) {
             return Err(Diagnostic::error(format!("two traces would both be written to `{name}`"))
@@ -84,10 +84,7 @@ impl Streams {
     }
 
     /// Lets the files be completed while `meanwhile` is done. One that fails does not stop the rest.
-    pub(super) fn close(
-        mut self,
-        meanwhile: impl FnOnce() -> Result<(), Diagnostic>,
-    ) -> Result<(), Diagnostic> {
+    pub(super) fn close(mut self, meanwhile: impl FnOnce() -> Result<()>) -> Result<()> {
         self.hand_over();
         let threads: Vec<_> = self.files.into_iter().map(|file| file.thread).collect();
         let joined =
@@ -98,7 +95,7 @@ impl Streams {
 
 impl Stream {
     /// `sources` says of each program whether its records belong in this file.
-    fn open(path: &Path, format: TraceFormat, sources: Vec<bool>) -> Result<Self, Diagnostic> {
+    fn open(path: &Path, format: TraceFormat, sources: Vec<bool>) -> Result<Self> {
         let path = path.to_owned();
         let file = Replacement::begin(&path).map_err(|error| file::unwritable(&path, &error))?;
         let (batches, queue) = channel::bounded::<Arc<Vec<Record>>>(QUEUE);

@@ -9,8 +9,8 @@ use crate::coverage::code::{Code, Selection};
 use crate::coverage::trials::{Job, SuiteBaseline, Test, TrialRunner};
 use crate::results::{Cell, Table};
 use crate::{
-    Diagnostic, Outcome, Registry, experiment::PlacedSource, media::file, monitor::MonitorKind,
-    report::terminal,
+    Diagnostic, Outcome, Registry, Result, experiment::PlacedSource, media::file,
+    monitor::MonitorKind, report::terminal,
 };
 
 /// How many rows of a list the terminal shows.
@@ -68,7 +68,7 @@ impl Study {
     }
 
     /// Reads the experiments, or a source that is studied without being run.
-    pub(super) fn read(&self, registry: &Registry) -> Result<TestedCode, Diagnostic> {
+    pub(super) fn read(&self, registry: &Registry) -> Result<TestedCode> {
         let options = self.source_options.read()?;
         let is_source = |path: &&PathBuf| {
             asm::is_source(path) || options.format.is_some() && file::extension(path) != "toml"
@@ -113,7 +113,7 @@ impl Study {
         Ok(TestedCode { tests, code, selection })
     }
 
-    fn read_tests(&self, registry: &Registry) -> Result<Vec<Test>, Diagnostic> {
+    fn read_tests(&self, registry: &Registry) -> Result<Vec<Test>> {
         let test = |more: Option<&PathBuf>| {
             let files: Vec<PathBuf> = self.files.iter().chain(more).cloned().collect();
             let last = files.last().ok_or_else(|| Diagnostic::error("name an experiment file"))?;
@@ -129,15 +129,12 @@ impl Study {
 }
 
 impl TestedCode {
-    pub(super) fn baseline(
-        &self,
-        runner: &mut TrialRunner<'_>,
-    ) -> Result<SuiteBaseline, Diagnostic> {
+    pub(super) fn baseline(&self, runner: &mut TrialRunner<'_>) -> Result<SuiteBaseline> {
         runner.baseline(&self.tests, self.code.clone(), self.selection.clone())
     }
 
     /// Refuses tests in which no test-analysis program can run.
-    pub(super) fn require_monitor(&self, command: &str) -> Result<(), Diagnostic> {
+    pub(super) fn require_monitor(&self, command: &str) -> Result<()> {
         if self
             .tests
             .iter()
@@ -150,17 +147,13 @@ impl TestedCode {
     }
 
     /// Locks `folder`, and gives the path of a result in it.
-    pub(super) fn result(
-        &self,
-        folder: &Path,
-        name: &str,
-    ) -> Result<(Folder, PathBuf), Diagnostic> {
+    pub(super) fn result(&self, folder: &Path, name: &str) -> Result<(Folder, PathBuf)> {
         let (path, folder) = (folder.join(name), Folder::lock(folder)?);
         self.protect(&path).map(|()| (folder, path))
     }
 
     /// Refuses to let a result be written over a file that a test uses.
-    pub(super) fn protect(&self, path: &Path) -> Result<(), Diagnostic> {
+    pub(super) fn protect(&self, path: &Path) -> Result<()> {
         self.tests.iter().try_for_each(|test| test.experiment.protect(path))?;
         if self.code.files.iter().any(|source| file::is_same(&source.path, path)) {
             return Err(Diagnostic::error("a result would replace this source").in_file(path));

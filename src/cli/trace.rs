@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::{Status, screen};
 use crate::report::trace::diff::{Ignored, TraceDiff};
 use crate::report::trace::{TraceReader, summary::TraceSummary};
-use crate::results::Diagnostic;
+use crate::results::{Diagnostic, Result};
 
 /// So much of a listing is gathered before it is written.
 const LISTING_BYTES: usize = 1 << 16;
@@ -26,7 +26,7 @@ pub(super) struct Arguments {
 }
 
 /// `path`, or the trace that a run wrote into that folder.
-fn trace_in(path: &Path) -> Result<PathBuf, Diagnostic> {
+fn trace_in(path: &Path) -> Result<PathBuf> {
     if !path.is_dir() {
         return Ok(path.to_owned());
     }

@@ -6,8 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use super::bits::HexData;
 use crate::{
-    Address, Diagnostic, InstructionText, Symbols, asm::PieceKind, experiment::PlacedSource,
-    media::file,
+    Address, Diagnostic, InstructionText, Result, Symbols, asm::PieceKind,
+    experiment::PlacedSource, media::file,
 };
 
 /// Code without a source is read this far beyond a range, which is as far as a base register reaches.
@@ -51,11 +51,7 @@ pub(crate) struct Selection {
 
 impl Selection {
     /// Reads ranges that are written `FROM..TO`, and the addresses of routines.
-    pub(crate) fn read(
-        ranges: &[String],
-        routines: &[String],
-        symbols: &Symbols,
-    ) -> Result<Self, Diagnostic> {
+    pub(crate) fn read(ranges: &[String], routines: &[String], symbols: &Symbols) -> Result<Self> {
         let range = |text: &String| {
             let refusal = |cause: &str| {
                 Diagnostic::error(format!("the range `{text}` {cause}"))

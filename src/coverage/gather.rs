@@ -9,7 +9,7 @@ use super::{Coverage, FORMAT, Group};
 use crate::coverage::code::{Code, Selection};
 use crate::coverage::{flow::Sequence, trials::Suite};
 use crate::machine::{Count, NO_JUMP, SEQUENCE_LIMIT};
-use crate::{Address, Diagnostic, Run, results::Cell};
+use crate::{Address, Diagnostic, Result, Run, results::Cell};
 
 /// What one run has executed of the code under study.
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -20,7 +20,7 @@ pub(crate) struct Counts {
 
 impl Counts {
     /// Takes the tally of a run, which its host has settled.
-    pub(crate) fn take(run: &mut Run, code: &Code) -> Result<Self, Diagnostic> {
+    pub(crate) fn take(run: &mut Run, code: &Code) -> Result<Self> {
         let tally = run.system.machine.end_tally();
         if tally.len() >= SEQUENCE_LIMIT {
             let limit = Cell::Count(SEQUENCE_LIMIT as u64);
@@ -104,7 +104,7 @@ impl Gatherer {
 
 impl Coverage {
     /// Adds the runs of `other`, which must be of the same code.
-    pub(crate) fn merge(&mut self, other: &Self) -> Result<(), Diagnostic> {
+    pub(crate) fn merge(&mut self, other: &Self) -> Result<()> {
         if !self.code.is_like(&other.code) {
             return Err(Diagnostic::error(
                 "this coverage is of other code than what comes before it",

@@ -10,7 +10,7 @@ use fixedbitset::FixedBitSet;
 
 use super::{Coverage, Group};
 use crate::coverage::flow::{FlowGraph, FlowNode, Sequence};
-use crate::{Address, Diagnostic, results::Cell};
+use crate::{Address, Diagnostic, Result, results::Cell};
 
 const LCSAJ_LIMIT: usize = 1_000_000;
 
@@ -106,7 +106,7 @@ fn lcsajs(flow: &FlowGraph, selected: &BTreeSet<Address>, start: Address) -> Vec
     }
 }
 
-fn features(flow: &FlowGraph, selected: &BTreeSet<Address>) -> Result<Vec<Feature>, Diagnostic> {
+fn features(flow: &FlowGraph, selected: &BTreeSet<Address>) -> Result<Vec<Feature>> {
     let (mut all, mut coming, mut count) = (Vec::new(), None, 0);
     for step in selected.iter().map(|address| &flow.steps[address]) {
         all.push(Feature::Statement(step.address));
@@ -130,7 +130,7 @@ fn features(flow: &FlowGraph, selected: &BTreeSet<Address>) -> Result<Vec<Featur
 }
 
 impl<'a> CoverageFigures<'a> {
-    pub(crate) fn new(coverage: &'a Coverage) -> Result<Self, Diagnostic> {
+    pub(crate) fn new(coverage: &'a Coverage) -> Result<Self> {
         let flow = coverage.flow();
         let selected = flow.select(&coverage.code, &coverage.selection)?;
         let features =

@@ -22,8 +22,8 @@ use self::code::{Code, Selection};
 use self::flow::{FlowGraph, Sequence};
 pub(crate) use self::gather::{Counts, Gatherer};
 pub(crate) use self::measure::{Branch, CoverageFigures, Ratio, Successor};
-use crate::Diagnostic;
 use crate::media::{file, text};
+use crate::{Diagnostic, Result};
 
 /// The version of the format of `coverage.json`.
 const FORMAT: u32 = 1;
@@ -84,7 +84,7 @@ impl Coverage {
         bytes
     }
 
-    pub(crate) fn open(path: &Path) -> Result<Self, Diagnostic> {
+    pub(crate) fn open(path: &Path) -> Result<Self> {
         #[derive(Deserialize)]
         struct CoverageHeader {
             format: u32,

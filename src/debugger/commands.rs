@@ -2,7 +2,7 @@
 
 use super::{CommandOutput, Debugger, operands::Words, stops::EVENTS};
 use crate::asm::Symbols;
-use crate::results::{Diagnostic, nearest};
+use crate::results::{Diagnostic, Result, nearest};
 
 pub(super) struct DebugCommand {
     pub(super) name: &'static str,
@@ -75,7 +75,7 @@ const TERMS: [(&str, &str); 5] = [
 /// Lines of help are filled to this width.
 const WIDTH: usize = 100;
 
-pub(super) fn find(word: &str) -> Result<&'static DebugCommand, Diagnostic> {
+pub(super) fn find(word: &str) -> Result<&'static DebugCommand> {
     let name = word.to_lowercase();
     let is_meant =
         |command: &&DebugCommand| command.name == name || command.aliases.contains(&name.as_str());

@@ -16,7 +16,7 @@ pub(crate) use self::commands::completer;
 use self::history::{History, Interrupted, ProgressHook, StopTrigger, Stoppoint};
 use self::{operands::Words, sources::Sources};
 use crate::experiment::{Experiment, Run};
-use crate::results::{Diagnostic, Sink};
+use crate::results::{Diagnostic, Result, Sink};
 use crate::{analysis::Interrupt, machine::Engine, monitor::ProgramId};
 
 /// Why a command was not carried out to its end.
@@ -64,11 +64,7 @@ pub(crate) struct Debugger {
 
 impl Debugger {
     /// A debugger at the beginning of `experiment`, whose history keeps within `memory` bytes.
-    pub(crate) fn new(
-        experiment: Experiment,
-        engine: Engine,
-        memory: usize,
-    ) -> Result<Self, Diagnostic> {
+    pub(crate) fn new(experiment: Experiment, engine: Engine, memory: usize) -> Result<Self> {
         Ok(Self {
             history: History::new(experiment.start(), engine, memory)?,
             sources: Sources::of(&experiment),
@@ -110,7 +106,7 @@ impl Debugger {
     }
 
     /// Carries out one line, and gives what it shows. A mistake changes nothing.
-    pub(crate) fn execute(&mut self, line: &str) -> Result<String, Diagnostic> {
+    pub(crate) fn execute(&mut self, line: &str) -> Result<String> {
         let mut words = Words::new(line);
         let Some(name) = words.next().filter(|name| !name.starts_with('#')) else {
             return Ok(String::new());

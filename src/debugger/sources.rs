@@ -5,7 +5,7 @@ use std::{borrow::Cow, collections::BTreeMap, path::Path, sync::Arc};
 use crate::arch::{Address, InstructionText};
 use crate::asm::{Assembly, PieceKind};
 use crate::experiment::Experiment;
-use crate::results::{Diagnostic, nearest};
+use crate::results::{Diagnostic, Result, nearest};
 
 /// What follows is the continuation mark and the sequence number.
 const STATEMENT_COLUMNS: usize = 71;
@@ -96,7 +96,7 @@ impl Sources {
     }
 
     /// The address of the first statement at or after `line` that takes any storage.
-    pub(super) fn address(&self, file: &str, line: u32) -> Result<Address, Diagnostic> {
+    pub(super) fn address(&self, file: &str, line: u32) -> Result<Address> {
         let name = file_name(Path::new(file));
         let own = || self.0.iter().filter(|(_, it)| it.file().eq_ignore_ascii_case(&name));
         let first = own().filter(|(_, it)| it.line >= line).min_by_key(|(_, it)| it.line);

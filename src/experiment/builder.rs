@@ -19,7 +19,8 @@ use super::{
 use crate::arch::{DeviceAddress, Psw, Time};
 use crate::machine::{Machine, Model, Timing};
 use crate::monitor::{Ledger, Loaded, Monitor, MonitorKind, MonitorState, Setup, System, TimeBase};
-use crate::{analysis::Census, media::library::Origin, results::Diagnostic};
+use crate::results::{Diagnostic, Result};
+use crate::{analysis::Census, media::library::Origin};
 
 /// Gathers an experiment's layers, and the options that go over them.
 #[derive(Clone, Debug, Default)]
@@ -105,7 +106,7 @@ impl Builder {
     }
 
     /// Reads the layers and every file that they name.
-    pub fn build(&self) -> Result<Experiment, Diagnostic> {
+    pub fn build(&self) -> Result<Experiment> {
         let mut layers = Layers::default();
         let mut inputs = Vec::new();
         for (path, given) in &self.layers {
@@ -174,7 +175,7 @@ impl Builder {
         file: &ExperimentFile,
         programs: Vec<ProgramTable<'_>>,
         mut mounter: Mounter<'_>,
-    ) -> Result<Experiment, Diagnostic> {
+    ) -> Result<Experiment> {
         let Self { attached, written, model, monitor, time_base, registry, .. } = self;
         if attached.len() > written.len()
             || model.is_some()
@@ -223,7 +224,7 @@ impl Builder {
         file: &ExperimentFile,
         tables: &BTreeMap<DeviceAddress, DeviceTable<'_>>,
         mounter: &mut Mounter<'_>,
-    ) -> Result<Machine, Diagnostic> {
+    ) -> Result<Machine> {
         let layers = mounter.layers;
         let model = self.model.unwrap_or(file.model);
         let cycle = match &file.cycle_ns {
@@ -251,8 +252,7 @@ impl Builder {
             }
             Ok((address, mounter.device(address, &table, attached.map(PathBuf::as_path))?))
         });
-        let (devices, timing) =
-            (devices.collect::<Result<_, Diagnostic>>()?, Timing::new(model, cycle));
+        let (devices, timing) = (devices.collect::<Result<_>>()?, Timing::new(model, cycle));
         let mut machine = Machine::new(timing, storage, devices, file.timer.unwrap_or(true));
         machine.admit_media(|address| {
             let own = || tables[&address].medium.file.as_ref().map(|name| layers.path(name));
@@ -303,7 +303,7 @@ impl Builder {
         machine: Machine,
         programs: Vec<ProgramTable<'_>>,
         mounter: &mut Mounter<'_>,
-    ) -> Result<System, Diagnostic> {
+    ) -> Result<System> {
         let charges = file.charges_us.iter().map(|(&routine, cost)| (routine, cost.0)).collect();
         let kind = self.monitor.unwrap_or(file.monitor);
         let base = self.time_base.unwrap_or(file.time_base);

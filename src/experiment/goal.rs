@@ -2,7 +2,7 @@
 
 use super::{ending::RunEnding, layers::Layers, matcher::ConsoleMatcher, schema::UntilTable};
 use crate::machine::{DeviceClass, Machine};
-use crate::{arch::DeviceAddress, results::Diagnostic};
+use crate::{arch::DeviceAddress, results::Result};
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct UntilText {
@@ -18,7 +18,7 @@ impl UntilText {
         until: &UntilTable,
         layers: &Layers,
         machine: &Machine,
-    ) -> Result<(), Diagnostic> {
+    ) -> Result<()> {
         if until.quit {
             *self = Self::default();
             return Ok(());

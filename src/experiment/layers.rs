@@ -10,9 +10,10 @@ use serde::de::DeserializeOwned;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
+use crate::arch::DeviceAddress;
 use crate::media::settings::{self, SettingError};
 use crate::media::{file, text::NO_BREAK_SPACE};
-use crate::{arch::DeviceAddress, results::Diagnostic};
+use crate::results::{Diagnostic, Result};
 
 /// Keys whose values are text that may be all digits, and which people write without quotes.
 const MAY_LACK_QUOTES: [&str; 4] = ["model", "storage", "type", "code_page"];
@@ -90,7 +91,7 @@ impl Layers {
     }
 
     /// All the layers as one table.
-    pub(crate) fn merge(&self) -> Result<DeTable<'_>, Diagnostic> {
+    pub(crate) fn merge(&self) -> Result<DeTable<'_>> {
         let mut merged = DeTable::default();
         for layer in &self.0 {
             let table = DeTable::parse(&layer.text).map_err(|error| {
@@ -135,7 +136,7 @@ impl Layers {
         table: DeTable<'a>,
         start: usize,
         is_devices: bool,
-    ) -> Result<DeTable<'a>, Diagnostic> {
+    ) -> Result<DeTable<'a>> {
         let mut prepared = DeTable::default();
         for (key, value) in table {
             let span = key.span().start + start..key.span().end + start;
@@ -160,7 +161,7 @@ impl Layers {
         key: &str,
         value: Spanned<DeValue<'a>>,
         start: usize,
-    ) -> Result<Spanned<DeValue<'a>>, Diagnostic> {
+    ) -> Result<Spanned<DeValue<'a>>> {
         let span = value.span().start + start..value.span().end + start;
         let prepared = match value.into_inner() {
             DeValue::Table(table) => DeValue::Table(self.prepare(table, start, key == "device")?),
@@ -183,7 +184,7 @@ impl Layers {
         &self,
         value: Spanned<DeValue<'_>>,
         more_keys: &[&str],
-    ) -> Result<T, Diagnostic> {
+    ) -> Result<T> {
         let whole = value.span();
         let own_keys: Vec<Range<usize>> = value
             .get_ref()

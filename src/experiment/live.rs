@@ -10,7 +10,8 @@ use toml::{Spanned, de::DeValue};
 use super::operator::{Action, ActionKeys};
 use super::schema::{FORMAT, LONGEST_RUN};
 use super::{Experiment, MediaSaver, Run, layers::Layers, mount::Mounter};
-use crate::{arch::Time, machine::OperatorRequest, results::Diagnostic};
+use crate::results::{Diagnostic, Result};
+use crate::{arch::Time, machine::OperatorRequest};
 
 impl Experiment {
     /// The action that `keys` ask for in `run`, and what the user should know about its files.
@@ -20,7 +21,7 @@ impl Experiment {
         run: &Run,
         keys: &toml::Table,
         saver: &mut MediaSaver,
-    ) -> Result<(Action, Vec<Diagnostic>), Diagnostic> {
+    ) -> Result<(Action, Vec<Diagnostic>)> {
         let layers = Layers::typed(keys.to_string());
         let keys: ActionKeys =
             layers.read(Spanned::new(0..0, DeValue::Table(layers.merge()?)), &[])?;

@@ -6,14 +6,15 @@ use super::{mount::Mounter, schema::LoadTable};
 use crate::media::elf::{self, Executable};
 use crate::media::object::{self, LoadModule};
 use crate::media::{file, foreign};
-use crate::{arch::Address, asm::Symbols, results::Diagnostic};
+use crate::results::{Diagnostic, Result};
+use crate::{arch::Address, asm::Symbols};
 
 /// Sixteen times the largest storage, since an ELF file may be mostly debugging information.
 const SIZE_LIMIT: u64 = 256 << 20;
 
 impl Mounter<'_> {
     /// Puts a core image, an object deck, an ELF file or a source into storage.
-    pub(super) fn load(&mut self, table: &LoadTable, storage: &mut [u8]) -> Result<(), Diagnostic> {
+    pub(super) fn load(&mut self, table: &LoadTable, storage: &mut [u8]) -> Result<()> {
         let path = self.layers.path(&table.file);
         if table.is_source(&path) {
             return self.load_source(table, storage);
@@ -36,7 +37,7 @@ impl Mounter<'_> {
     }
 
     /// Takes only the symbols of a source, an object deck or an ELF file.
-    pub(super) fn learn_symbols(&mut self, table: &LoadTable) -> Result<(), Diagnostic> {
+    pub(super) fn learn_symbols(&mut self, table: &LoadTable) -> Result<()> {
         let path = self.layers.path(&table.file);
         let image = self.read_binary(table, &path)?;
         if !elf::is_elf(&image) {
@@ -52,13 +53,13 @@ impl Mounter<'_> {
         Ok(())
     }
 
-    fn read_binary(&mut self, table: &LoadTable, path: &Path) -> Result<Vec<u8>, Diagnostic> {
+    fn read_binary(&mut self, table: &LoadTable, path: &Path) -> Result<Vec<u8>> {
         self.inputs.push(path.to_owned());
         file::read(path, SIZE_LIMIT).map_err(|error| self.blame(&table.file, error))
     }
 
     /// Links an object deck, and takes its symbols.
-    fn link(&mut self, table: &LoadTable, deck: &[u8]) -> Result<LoadModule, Diagnostic> {
+    fn link(&mut self, table: &LoadTable, deck: &[u8]) -> Result<LoadModule> {
         let (path, mut warnings) = (self.layers.path(&table.file), Vec::new());
         let program = LoadModule::link(deck, table.at, &mut warnings)
             .map_err(|error| error.in_file(&path))?;
@@ -77,7 +78,7 @@ impl Mounter<'_> {
         program: &Executable<'_>,
         at: Option<Address>,
         storage: &mut [u8],
-    ) -> Result<(), Diagnostic> {
+    ) -> Result<()> {
         let origin = origin(program);
         if let Some(at) = at.filter(|at| ![0, origin].contains(&at.get())) {
             let cause =
@@ -100,12 +101,7 @@ fn is_object_deck(path: &Path, bytes: &[u8]) -> bool {
 }
 
 /// Fills `length` bytes from `at` with `bytes`, and then zeros.
-pub(super) fn place(
-    storage: &mut [u8],
-    at: u32,
-    length: usize,
-    bytes: &[u8],
-) -> Result<(), Diagnostic> {
+pub(super) fn place(storage: &mut [u8], at: u32, length: usize, bytes: &[u8]) -> Result<()> {
     let size = storage.len();
     if (at as usize).saturating_add(length) > size {
         let cause = format!("{length} bytes at {at:06X} do not fit in {}K of storage", size >> 10);

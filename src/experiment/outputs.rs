@@ -16,7 +16,7 @@ use crate::media::library::{Contents, Medium, Origin};
 use crate::media::pack::{Pack, PackFormat};
 use crate::media::tape::{Tape, TapeFormat, TapeRecord};
 use crate::media::tape_update::Offsets;
-use crate::results::Diagnostic;
+use crate::results::{Diagnostic, Result};
 
 /// A file that a device's medium or output goes to.
 #[derive(Clone, Debug)]
@@ -65,7 +65,7 @@ impl MediumImage {
         path: &Path,
         tape: Option<TapeFormat>,
         warnings: &mut Vec<Diagnostic>,
-    ) -> Result<(Self, OutputFormat), Diagnostic> {
+    ) -> Result<(Self, OutputFormat)> {
         let (before, count) = (Stamp::of(path), warnings.len());
         let (contents, offsets, output_format, damage) = match tape {
             Some(format) => {
@@ -92,7 +92,7 @@ impl OutputFormat {
         device: DeviceAddress,
         path: &Path,
         code_page: CodePage,
-    ) -> Result<Self, Diagnostic> {
+    ) -> Result<Self> {
         let refuse =
             |cause: &str| Err(Diagnostic::error(format!("device {device} {cause}")).in_file(path));
         let Some(Unit { class, device, .. }) = machine.unit(device) else {
@@ -151,7 +151,7 @@ impl OutputFile {
         device: DeviceAddress,
         path: &Path,
         code_page: CodePage,
-    ) -> Result<Self, Diagnostic> {
+    ) -> Result<Self> {
         let output_format = OutputFormat::of(machine, device, path, code_page)?;
         Ok(Self { device, path: path.to_owned(), output_format, role: OutputRole::Copy })
     }
@@ -163,7 +163,7 @@ impl OutputFile {
         path: &Path,
         code_page: CodePage,
         warnings: &mut Vec<Diagnostic>,
-    ) -> Result<Self, Diagnostic> {
+    ) -> Result<Self> {
         let mut keep = Self::copy(machine, device, path, code_page)?;
         let format = match keep.output_format {
             OutputFormat::Tape(format) => Some(format),
@@ -231,11 +231,7 @@ impl OutputFile {
     }
 
     /// The file that holds `contents`, or with none the device's paper or cards, in pieces.
-    pub(crate) fn image(
-        &self,
-        run: &Run,
-        contents: Option<&Contents>,
-    ) -> Result<Vec<Bytes>, Diagnostic> {
+    pub(crate) fn image(&self, run: &Run, contents: Option<&Contents>) -> Result<Vec<Bytes>> {
         let whole = match (contents, self.output_format) {
             (Some(Contents::Tape(tape)), OutputFormat::Tape(format)) => return tape.pieces(format),
             (Some(Contents::Pack(pack)), OutputFormat::Pack(format)) => {

@@ -3,8 +3,9 @@
 use serde::Serialize;
 
 use super::{Experiment, Run, Summary};
+use crate::analysis::Census;
 use crate::monitor::{Loaded, Measured, Monitor, System, TimeBase};
-use crate::{analysis::Census, results::Diagnostic};
+use crate::results::{Diagnostic, Result};
 
 /// The version of the format of `overhead.json`.
 const FORMAT: u32 = 1;
@@ -63,7 +64,7 @@ impl Experiment {
     }
 
     /// A run on the given time base.
-    pub(crate) fn start_on(&self, base: TimeBase) -> Result<Run, Diagnostic> {
+    pub(crate) fn start_on(&self, base: TimeBase) -> Result<Run> {
         let mut run = self.start();
         match &mut run.system {
             System { monitor: Monitor::Resident(resident), machine, .. } => {

@@ -11,7 +11,7 @@ use crate::analysis::{
     StandIn, TimedRegion, Trace,
 };
 use crate::monitor::{Loaded, Program, Saved, Setup, System};
-use crate::results::Diagnostic;
+use crate::results::{Diagnostic, Result};
 
 /// The keys that every program's table may have, beside its own.
 const COMMON_KEYS: [&str; 2] = ["name", "cost_us"];
@@ -23,7 +23,7 @@ pub struct Registry(BTreeMap<&'static str, Makers>);
 
 #[derive(Clone, Copy)]
 struct Makers {
-    load: fn(&Layers, Spanned<DeValue<'_>>, &Setup<'_>) -> Result<Loaded, Diagnostic>,
+    load: fn(&Layers, Spanned<DeValue<'_>>, &Setup<'_>) -> Result<Loaded>,
     /// It is built in, and would measure or change the resident monitor along with the guest.
     needs_host_monitor: bool,
     restore: fn(&str, u32) -> serde_json::Result<Loaded>,
@@ -77,7 +77,7 @@ impl Registry {
         Self(BTreeMap::new())
     }
 
-    fn makers(&self, name: &str) -> Result<Makers, Diagnostic> {
+    fn makers(&self, name: &str) -> Result<Makers> {
         self.0.get(name).copied().ok_or_else(|| {
             Diagnostic::unknown("program", name, &self.0.keys().copied().collect::<Vec<_>>())
         })
@@ -89,7 +89,7 @@ impl Registry {
         tables: Vec<ProgramTable<'_>>,
         system: &mut System,
         mounter: &mut Mounter<'_>,
-    ) -> Result<(), Diagnostic> {
+    ) -> Result<()> {
         let (layers, symbols, inputs) = (mounter.layers, &mounter.labels, &RefCell::default());
         for table in tables {
             let (span, name) = (table.name.span(), table.name.get_ref().as_str());
@@ -111,7 +111,7 @@ impl Registry {
         layers: &Layers,
         ProgramTable { name, mut settings }: ProgramTable<'_>,
         setup: &Setup<'_>,
-    ) -> Result<Loaded, Diagnostic> {
+    ) -> Result<Loaded> {
         let span = settings.span();
         let makers =
             self.makers(name.get_ref()).map_err(|error| layers.locate(name.span(), error))?;
@@ -128,11 +128,7 @@ impl Registry {
         Ok(loaded)
     }
 
-    pub(super) fn restore(
-        &self,
-        Saved { name, cost, data }: Saved,
-        format: u32,
-    ) -> Result<Loaded, Diagnostic> {
+    pub(super) fn restore(&self, Saved { name, cost, data }: Saved, format: u32) -> Result<Loaded> {
         let mut loaded = (self.makers(&name)?.restore)(&data, format).map_err(|cause| {
             Diagnostic::error(format!("the program `{name}` cannot read its saved data: {cause}"))
         })?;
@@ -157,10 +153,7 @@ impl<'a> ProgramTable<'a> {
     pub(super) const KEYS: [&'static str; 2] = ["fault", "program"];
 
     /// Takes the programs out of the merged layers, in the order in which they were written.
-    pub(super) fn take_all(
-        layers: &Layers,
-        merged: &mut DeTable<'a>,
-    ) -> Result<Vec<Self>, Diagnostic> {
+    pub(super) fn take_all(layers: &Layers, merged: &mut DeTable<'a>) -> Result<Vec<Self>> {
         let mut tables = Vec::new();
         for key in Self::KEYS {
             let Some(value) = merged.remove(key) else { continue };

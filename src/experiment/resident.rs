@@ -7,7 +7,7 @@ use toml::Spanned;
 
 use super::{mount::Mounter, schema::ExperimentFile};
 use crate::monitor::{Resident, ResidentSource, TimeBase};
-use crate::{machine::Machine, results::Diagnostic};
+use crate::{machine::Machine, results::Result};
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -31,7 +31,7 @@ impl Mounter<'_> {
         file: &ExperimentFile,
         machine: &Machine,
         base: TimeBase,
-    ) -> Result<Resident, Diagnostic> {
+    ) -> Result<Resident> {
         let (layers, ResidentTable { library, program }) = (self.layers, &file.resident);
         let mut source = ResidentSource {
             has_census: file.census != Some(false),
@@ -62,7 +62,7 @@ impl Mounter<'_> {
     }
 
     /// Refuses resident programs where there is no resident monitor to run them.
-    pub(super) fn refuse_resident_programs(&self, file: &ExperimentFile) -> Result<(), Diagnostic> {
+    pub(super) fn refuse_resident_programs(&self, file: &ExperimentFile) -> Result<()> {
         file.resident.program.first().map_or(Ok(()), |table| {
             let cause = "this program is for the resident monitor";
             Err(self.layers.error(table.span(), cause).help("use `--monitor resident`"))

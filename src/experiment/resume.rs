@@ -8,7 +8,7 @@ use super::{
     Registry, Run, layers::Layers, mount::Mounter, operator::Operator, registry::ProgramTable,
     schema::ExperimentFile,
 };
-use crate::{monitor::Setup, results::Diagnostic};
+use crate::{monitor::Setup, results::Result};
 
 /// The keys that can be given to a run that has begun. All others describe its machine or its past.
 const OPEN_KEYS: [&str; 12] = [
@@ -26,7 +26,7 @@ const OPEN_KEYS: [&str; 12] = [
     "format",
 ];
 
-pub(super) fn refuse_settled_keys(layers: &Layers, merged: &DeTable<'_>) -> Result<(), Diagnostic> {
+pub(super) fn refuse_settled_keys(layers: &Layers, merged: &DeTable<'_>) -> Result<()> {
     let settled = merged.keys().filter(|key| !OPEN_KEYS.contains(&key.get_ref().as_ref()));
     settled.min_by_key(|key| key.span().start).map_or(Ok(()), |key| {
         Err(layers
@@ -53,7 +53,7 @@ impl Run {
         programs: Vec<ProgramTable<'_>>,
         registry: &Registry,
         mounter: &mut Mounter<'_>,
-    ) -> Result<(), Diagnostic> {
+    ) -> Result<()> {
         let (layers, conditions) = (mounter.layers, Arc::make_mut(&mut self.conditions));
         mounter.labels = conditions.labels.clone();
         file.symbols.iter().try_for_each(|table| mounter.learn_symbols(table.get_ref()))?;

@@ -7,7 +7,7 @@ use super::schema::{ExperimentFile, LONGEST_RUN, Seconds};
 use super::{ending::RunEnding, expect::Expectation, goal::UntilText, idle::Idleness};
 use crate::arch::{Address, Psw, Time};
 use crate::monitor::{Bounds, Host, Loaded, Pause, Program, ProgramId, System};
-use crate::{asm::Symbols, machine::Loading, results::Diagnostic};
+use crate::{asm::Symbols, machine::Loading, results::Result};
 
 /// A limit on instructions also ends a run whose CPU has waited this long for a channel program,
 /// since an endless chain executes none. Spacing over a whole reel takes less.
@@ -279,12 +279,12 @@ impl Run {
     }
 
     /// Loads a program after those that the experiment has loaded.
-    pub fn load<P: Program>(&mut self, program: P) -> Result<(), Diagnostic> {
+    pub fn load<P: Program>(&mut self, program: P) -> Result<()> {
         self.add(program).map(drop)
     }
 
     /// As [`Self::load`], with a handle for the program.
-    pub(crate) fn add<P: Program>(&mut self, program: P) -> Result<ProgramId, Diagnostic> {
+    pub(crate) fn add<P: Program>(&mut self, program: P) -> Result<ProgramId> {
         self.system.load(Loaded::new(program))
     }
 

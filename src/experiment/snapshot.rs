@@ -8,7 +8,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::{Experiment, Registry, Run};
 use crate::media::{file, text};
 use crate::monitor::{Loaded, Saved};
-use crate::results::Diagnostic;
+use crate::results::{Diagnostic, Result};
 use crate::snapshot::{Corruption, Input, Stored};
 
 /// The first byte is not text, so that nothing takes the file for that.
@@ -19,7 +19,7 @@ const FORMAT: u32 = 2;
 
 impl Run {
     /// Writes a snapshot file. If that fails, any file that was there stays as it was.
-    pub fn save(&self, path: impl AsRef<Path>) -> Result<(), Diagnostic> {
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
         file::replace(path.as_ref(), &self.to_bytes().map_err(|error| error.in_file(&path))?)
     }
 
@@ -27,13 +27,13 @@ impl Run {
     ///
     /// The run is just as it was saved. To go on under further layers, or past a limit that has
     /// ended it, use [`Builder::resume`](super::Builder::resume).
-    pub fn open(path: impl AsRef<Path>, registry: &Registry) -> Result<Self, Diagnostic> {
+    pub fn open(path: impl AsRef<Path>, registry: &Registry) -> Result<Self> {
         let bytes = file::read(path.as_ref(), file::SIZE_LIMIT)?;
         Self::from_snapshot(bytes.into(), registry).map_err(|error| error.in_file(path))
     }
 
     /// The whole state, media and programs included, as a snapshot file holds it.
-    pub fn to_bytes(&self) -> Result<Vec<u8>, Diagnostic> {
+    pub fn to_bytes(&self) -> Result<Vec<u8>> {
         let unsaved = |cause| Diagnostic::error(format!("the run cannot be saved: {cause}"));
         let save = |program: &Loaded| {
             program.save().map_err(|cause| unsaved(format!("in `{}`, {cause}", program.name)))
@@ -52,11 +52,11 @@ impl Run {
     }
 
     /// As [`Run::open`], for what [`Run::to_bytes`] gave.
-    pub fn from_bytes(bytes: &[u8], registry: &Registry) -> Result<Self, Diagnostic> {
+    pub fn from_bytes(bytes: &[u8], registry: &Registry) -> Result<Self> {
         Self::from_snapshot(Bytes::copy_from_slice(bytes), registry)
     }
 
-    fn from_snapshot(snapshot: Bytes, registry: &Registry) -> Result<Self, Diagnostic> {
+    fn from_snapshot(snapshot: Bytes, registry: &Registry) -> Result<Self> {
         let mut input = body_of(&snapshot)?;
         let (mut run, programs): (Self, Vec<Saved>) = input.take().map_err(impossible)?;
         if !input.is_used_up() {
@@ -71,7 +71,7 @@ impl Run {
 
 impl Experiment {
     /// Refuses a place where a snapshot could not be written, or would replace something else.
-    pub(crate) fn check_snapshot_path(&self, path: &Path) -> Result<(), Diagnostic> {
+    pub(crate) fn check_snapshot_path(&self, path: &Path) -> Result<()> {
         let refuse = |cause| Err(Diagnostic::error(cause).in_file(path));
         match path.metadata() {
             _ if is_snapshot(path) => Ok(()),
@@ -92,7 +92,7 @@ fn is_snapshot(path: &Path) -> bool {
 }
 
 /// Reads an experiment file, which a snapshot or a source is easily taken for.
-pub(super) fn read_layer(path: &Path) -> Result<String, Diagnostic> {
+pub(super) fn read_layer(path: &Path) -> Result<String> {
     if is_snapshot(path) {
         return Err(Diagnostic::error("this is a snapshot, not an experiment file")
             .in_file(path)
@@ -107,7 +107,7 @@ pub(super) fn read_layer(path: &Path) -> Result<String, Diagnostic> {
 }
 
 /// What lies between the heading and the checksum, if both are right.
-fn body_of(snapshot: &Bytes) -> Result<Input, Diagnostic> {
+fn body_of(snapshot: &Bytes) -> Result<Input> {
     let damaged = |cause| Diagnostic::error(format!("the snapshot is damaged: {cause}"));
     let rest = snapshot.strip_prefix(MAGIC).ok_or_else(|| {
         Diagnostic::error("this is not a vigil360 snapshot")

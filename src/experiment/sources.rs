@@ -7,7 +7,8 @@ use super::schema::{ExperimentFile, LoadTable};
 use super::{layers::Layers, load, mount::Mounter};
 use crate::arch::{Address, ebcdic::CodePage};
 use crate::asm::{self, Assembly, Draft, LoadSegment, Options, SourceFormat};
-use crate::{media::text::Encoding, results::Diagnostic};
+use crate::media::text::Encoding;
+use crate::results::{Diagnostic, Result};
 
 /// A source whose place in storage is known.
 #[derive(Clone, Debug)]
@@ -56,11 +57,11 @@ impl Mounter<'_> {
         path: &Path,
         keys: SourceKeys,
         make: impl FnOnce(&Assembly) -> Result<T, Vec<Diagnostic>>,
-    ) -> Result<T, Diagnostic> {
+    ) -> Result<T> {
         self.assembly(path, keys).and_then(|assembly| make(&assembly).map_err(Diagnostic::together))
     }
 
-    fn assembly(&mut self, path: &Path, keys: SourceKeys) -> Result<Assembly, Diagnostic> {
+    fn assembly(&mut self, path: &Path, keys: SourceKeys) -> Result<Assembly> {
         let options = Options {
             format: keys.format.or(self.assembler.format),
             encoding: keys.encoding.unwrap_or(self.assembler.encoding),
@@ -80,7 +81,7 @@ impl Mounter<'_> {
         path: &Path,
         keys: SourceKeys,
         make: impl FnOnce(&Assembly) -> Result<T, Vec<Diagnostic>>,
-    ) -> Result<T, Diagnostic> {
+    ) -> Result<T> {
         let assembly = self.assembly(path, keys)?;
         let medium = make(&assembly).map_err(Diagnostic::together)?;
         self.place(assembly, None);
@@ -88,7 +89,7 @@ impl Mounter<'_> {
     }
 
     /// Takes only the symbols of a source.
-    pub(super) fn learn_source(&mut self, table: &LoadTable) -> Result<(), Diagnostic> {
+    pub(super) fn learn_source(&mut self, table: &LoadTable) -> Result<()> {
         let path = self.layers.path(&table.file);
         let assembly = self
             .assembly(&path, table.source_keys())
@@ -98,11 +99,7 @@ impl Mounter<'_> {
     }
 
     /// Puts a source into storage at its assembled addresses.
-    pub(super) fn load_source(
-        &mut self,
-        table: &LoadTable,
-        storage: &mut [u8],
-    ) -> Result<(), Diagnostic> {
+    pub(super) fn load_source(&mut self, table: &LoadTable, storage: &mut [u8]) -> Result<()> {
         let path = self.layers.path(&table.file);
         let assembly = self
             .assembly(&path, table.source_keys())

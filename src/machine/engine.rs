@@ -1,9 +1,10 @@
 //! The choice of what executes instructions.
 
+use crate::arch::Time;
 use crate::machine::cpu::{Cpu, Stop};
 #[cfg(translator)]
 use crate::machine::jit::Translator;
-use crate::{arch::Time, results::Diagnostic};
+use crate::results::{Diagnostic, Result};
 
 /// What executes the guest's instructions. No result depends on it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
@@ -40,7 +41,7 @@ pub(crate) enum Executor {
 }
 
 impl Executor {
-    pub(crate) fn new(engine: Engine) -> Result<Self, Diagnostic> {
+    pub(crate) fn new(engine: Engine) -> Result<Self> {
         match engine {
             Engine::Interpreter => Ok(Self::Interpreter),
             Engine::Auto => Ok(Self::translator(false).unwrap_or(Self::Interpreter)),

@@ -3,9 +3,9 @@
 
 use std::collections::BTreeMap;
 
-use super::devices::TapeDrive;
 use super::{
     Deadline, Event, Executor, Exit, Intercepts, Loading, Machine, Pending, StoredBy, Unit,
+    devices::TapeDrive,
 };
 use crate::arch::{
     Csw, DeviceAddress, Interruption, InterruptionClass, Opcode, Psw, Time, low_storage,

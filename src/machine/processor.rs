@@ -6,7 +6,7 @@ use super::{Deadline, Engine, Executor, Intercepts, Machine, StoredBy};
 use crate::arch::{Address, Interruption, Psw, Time};
 use crate::machine::cpu::timing::{Model, Timing};
 use crate::machine::{channel::tap::NoTap, storage};
-use crate::results::Diagnostic;
+use crate::results::{Diagnostic, Result};
 
 /// A machine with no devices and its timer switched off.
 ///
@@ -30,7 +30,7 @@ pub struct Processor {
 
 impl Processor {
     /// A processor with `storage` bytes, all zero.
-    pub fn new(model: Model, storage: usize, engine: Engine) -> Result<Self, Diagnostic> {
+    pub fn new(model: Model, storage: usize, engine: Engine) -> Result<Self> {
         let size = storage::valid_size(storage).map_err(Diagnostic::error)?;
         let timing = Timing::new(model, model.cycle());
         let mut machine = Machine::new(timing, vec![0; size], BTreeMap::new(), false);
@@ -82,7 +82,7 @@ impl Processor {
     }
 
     /// Stores `bytes`, whatever the keys.
-    pub fn write(&mut self, address: Address, bytes: &[u8]) -> Result<(), Diagnostic> {
+    pub fn write(&mut self, address: Address, bytes: &[u8]) -> Result<()> {
         self.machine
             .cpu
             .storage
@@ -97,7 +97,7 @@ impl Processor {
     }
 
     /// Sets the storage key of the block that holds `address`, as SSK does.
-    pub fn set_key(&mut self, address: Address, key: u8) -> Result<(), Diagnostic> {
+    pub fn set_key(&mut self, address: Address, key: u8) -> Result<()> {
         self.machine.cpu.storage.set_key(address, key).map_err(|_| beyond_storage(address))
     }
 }

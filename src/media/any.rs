@@ -6,7 +6,7 @@ use super::deck::{Deck, DeckFormat, TextOptions};
 use super::file;
 use super::pack::{DiskModel, Pack, PackFormat};
 use super::tape::{Tape, TapeFormat};
-use crate::results::Diagnostic;
+use crate::results::{Diagnostic, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum MediaFormat {
@@ -43,7 +43,7 @@ impl MediaFormat {
     }
 
     /// Refuses a name for a new file in this format that would make it pass for another kind.
-    pub(crate) fn check_name(self, path: &Path) -> Result<(), Diagnostic> {
+    pub(crate) fn check_name(self, path: &Path) -> Result<()> {
         let extension = inner_extension(path);
         let listed =
             OTHER_NAMES.iter().find(|(_, all)| all.split(' ').any(|known| known == extension));
@@ -126,7 +126,7 @@ impl AnyMedium {
         named: Option<MediaFormat>,
         options: TextOptions,
         warnings: &mut Vec<Diagnostic>,
-    ) -> Result<Self, Diagnostic> {
+    ) -> Result<Self> {
         Ok(match named.unwrap_or_else(|| MediaFormat::of_file(path)) {
             MediaFormat::Pack(_) => {
                 Pack::read(path, warnings).map(|(pack, format)| Self::Pack(pack, format))?

@@ -9,7 +9,7 @@ use super::holes::{self, Column};
 use super::text::{self, Encoding, NO_BREAK_SPACE};
 use super::{file, foreign, setting, simh_cards};
 use crate::arch::ebcdic::{BLANK, CodePage};
-use crate::results::Diagnostic;
+use crate::results::{Diagnostic, Result};
 
 pub(crate) const COLUMNS: usize = 80;
 
@@ -74,7 +74,7 @@ impl Deck {
         format: DeckFormat,
         options: TextOptions,
         warnings: &mut Vec<Diagnostic>,
-    ) -> Result<Self, Diagnostic> {
+    ) -> Result<Self> {
         let bytes = super::journal::read(path, file::SIZE_LIMIT, warnings)?;
         let (deck, found) =
             Self::parse(bytes, format, options).map_err(|error| error.in_file(path))?;
@@ -87,7 +87,7 @@ impl Deck {
         bytes: Vec<u8>,
         format: DeckFormat,
         options: TextOptions,
-    ) -> Result<(Self, Vec<Diagnostic>), Diagnostic> {
+    ) -> Result<(Self, Vec<Diagnostic>)> {
         match format {
             DeckFormat::Ebcdic => Self::parse_ebcdic(bytes, options.pad),
             DeckFormat::ColumnBinary => Self::parse_column_binary(&bytes),
@@ -99,7 +99,7 @@ impl Deck {
         bytes: &[u8],
         format: DeckFormat,
         options: TextOptions,
-    ) -> Result<(Self, Vec<Diagnostic>), Diagnostic> {
+    ) -> Result<(Self, Vec<Diagnostic>)> {
         if let Some(foreign) = foreign::text_deck_refusal(bytes) {
             return Err(foreign);
         }
@@ -140,7 +140,7 @@ impl Deck {
     fn from_simh_text<'a>(
         lines: impl Iterator<Item = (usize, &'a str)>,
         options: TextOptions,
-    ) -> Result<Self, Diagnostic> {
+    ) -> Result<Self> {
         let mut columns = Vec::new();
         for (number, line) in lines {
             columns.extend(match simh_cards::parse(line) {
@@ -154,7 +154,7 @@ impl Deck {
     }
 
     /// Any whole cards are a deck, so a mere doubt about them is a warning.
-    fn parse_ebcdic(mut bytes: Vec<u8>, pads: bool) -> Result<(Self, Vec<Diagnostic>), Diagnostic> {
+    fn parse_ebcdic(mut bytes: Vec<u8>, pads: bool) -> Result<(Self, Vec<Diagnostic>)> {
         let wanted = "an EBCDIC deck";
         if let Some(foreign) = foreign::binary_refusal(&bytes, wanted) {
             return Err(foreign);
@@ -177,7 +177,7 @@ impl Deck {
         Ok((deck, doubt.into_iter().collect()))
     }
 
-    fn parse_column_binary(bytes: &[u8]) -> Result<(Self, Vec<Diagnostic>), Diagnostic> {
+    fn parse_column_binary(bytes: &[u8]) -> Result<(Self, Vec<Diagnostic>)> {
         let columns: Vec<Column> = card::columns_of(bytes).collect();
         let cause = match (
             columns.iter().position(|column| column & 0xF != 0),
@@ -206,7 +206,7 @@ impl Deck {
             .unwrap_or(Diagnostic::error(cause)))
     }
 
-    pub(crate) fn from_ebcdic(bytes: Vec<u8>) -> Result<Self, Diagnostic> {
+    pub(crate) fn from_ebcdic(bytes: Vec<u8>) -> Result<Self> {
         match bytes.len() % COLUMNS {
             0 => Ok(Self { codes: bytes.into(), binary: None }),
             over => Err(Diagnostic::error(format!(
@@ -258,7 +258,7 @@ impl Deck {
     }
 
     /// Refuses a deck of which EBCDIC does not tell all.
-    pub(crate) fn check_ebcdic(&self) -> Result<(), Diagnostic> {
+    pub(crate) fn check_ebcdic(&self) -> Result<()> {
         self.check_has_no_end_of_file()?;
         let invalid =
             (1..).zip(self.all()).find_map(|(at, card)| Some((at, card.invalid_column()?)));
@@ -270,7 +270,7 @@ impl Deck {
         })
     }
 
-    fn check_has_no_end_of_file(&self) -> Result<(), Diagnostic> {
+    fn check_has_no_end_of_file(&self) -> Result<()> {
         self.all().position(|card| card.is_end_of_file()).map_or(Ok(()), |before| {
             let cause = format!("the deck has an end of file after {before} of its cards");
             Err(Diagnostic::error(cause).help("only the format simh-text holds that"))
@@ -278,11 +278,7 @@ impl Deck {
     }
 
     /// What a file in `format` holds.
-    pub(crate) fn image(
-        &self,
-        format: DeckFormat,
-        code_page: CodePage,
-    ) -> Result<Vec<u8>, Diagnostic> {
+    pub(crate) fn image(&self, format: DeckFormat, code_page: CodePage) -> Result<Vec<u8>> {
         if self.cards().len() > CARD_LIMIT {
             return Err(Diagnostic::error(format!("a deck has at most {CARD_LIMIT} cards")));
         }
@@ -313,16 +309,12 @@ fn is_text(bytes: &[u8]) -> bool {
 }
 
 /// What a file in `format` holds for `cards`.
-pub(crate) fn image(
-    cards: Vec<u8>,
-    format: DeckFormat,
-    code_page: CodePage,
-) -> Result<Vec<u8>, Diagnostic> {
+pub(crate) fn image(cards: Vec<u8>, format: DeckFormat, code_page: CodePage) -> Result<Vec<u8>> {
     Deck::from_ebcdic(cards)?.image(format, code_page)
 }
 
 /// Cards as lines of text, unless one has a code that text cannot give back.
-fn as_text(cards: &[u8], code_page: CodePage) -> Result<String, Diagnostic> {
+fn as_text(cards: &[u8], code_page: CodePage) -> Result<String> {
     let is_lost = |character: char| character.is_control() || character == NO_BREAK_SPACE;
     if let Some(at) = cards.iter().position(|&code| is_lost(code_page.decode(code))) {
         let (card, column) = (at / COLUMNS + 1, at % COLUMNS + 1);
@@ -365,7 +357,7 @@ fn warnings(text: &str, end: usize) -> Vec<Diagnostic> {
     found.into_iter().flatten().collect()
 }
 
-fn punch(number: usize, line: &str, options: TextOptions) -> Result<[u8; COLUMNS], Diagnostic> {
+fn punch(number: usize, line: &str, options: TextOptions) -> Result<[u8; COLUMNS]> {
     let line = &text::columns(line.trim_end_matches('\r'));
     let mut card = [BLANK; COLUMNS];
     let most = if options.truncate { COLUMNS } else { usize::MAX };

@@ -3,7 +3,8 @@
 use elf::file::{Class, FileHeader};
 use elf::{ElfBytes, ParseError, abi, endian::AnyEndian, section::SectionHeader};
 
-use crate::{arch::Address, results::Diagnostic};
+use crate::arch::Address;
+use crate::results::{Diagnostic, Result};
 
 /// Names past this length are left out: no person would type or read one.
 const LONGEST_NAME: usize = 256;
@@ -40,7 +41,7 @@ fn damaged(error: ParseError) -> Diagnostic {
 }
 
 impl<'a> Executable<'a> {
-    pub(crate) fn parse(file: &'a [u8]) -> Result<Self, Diagnostic> {
+    pub(crate) fn parse(file: &'a [u8]) -> Result<Self> {
         let elf = ElfBytes::<AnyEndian>::minimal_parse(file).map_err(damaged)?;
         check_kind(&elf.ehdr)?;
         let sections: Vec<SectionHeader> = elf.section_headers().into_iter().flatten().collect();
@@ -56,7 +57,7 @@ impl<'a> Executable<'a> {
     }
 }
 
-fn check_kind(header: &FileHeader<AnyEndian>) -> Result<(), Diagnostic> {
+fn check_kind(header: &FileHeader<AnyEndian>) -> Result<()> {
     let (kind, help) = match (header.e_machine, header.class, header.e_type) {
         (abi::EM_S390, Class::ELF32, abi::ET_EXEC) => return Ok(()),
         (abi::EM_S390, Class::ELF64, _) => {
@@ -86,7 +87,7 @@ fn is_loaded(section: &SectionHeader) -> bool {
 fn segments<'a>(
     elf: &ElfBytes<'a, AnyEndian>,
     sections: &[SectionHeader],
-) -> Result<Vec<Segment<'a>>, Diagnostic> {
+) -> Result<Vec<Segment<'a>>> {
     // The linker maps the file's own headers ahead of the first section, often over the new PSWs.
     let headers_end =
         sections.iter().filter(|section| is_loaded(section)).map(|section| section.sh_offset).min();

@@ -6,11 +6,10 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use tempfile::NamedTempFile;
-
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::{journal, lock::Lock};
-use crate::results::Diagnostic;
+use crate::results::{Diagnostic, Result};
 
 /// The largest file that is read, but for a tape.
 pub(crate) const SIZE_LIMIT: u64 = 1 << 30;
@@ -19,7 +18,7 @@ pub(crate) const SIZE_LIMIT: u64 = 1 << 30;
 const MOST_LINKS: usize = 40;
 
 /// Reads a whole file of at most `limit` bytes.
-pub(crate) fn read(path: &Path, limit: u64) -> Result<Vec<u8>, Diagnostic> {
+pub(crate) fn read(path: &Path, limit: u64) -> Result<Vec<u8>> {
     let unreadable =
         |error: io::Error| Diagnostic::error(format!("cannot be read: {error}")).in_file(path);
     let too_large = || {
@@ -40,14 +39,11 @@ pub(crate) fn read(path: &Path, limit: u64) -> Result<Vec<u8>, Diagnostic> {
 }
 
 /// Writes beside `path` and renames, so that a kill leaves the old file or the new one, whole.
-pub(crate) fn replace(path: &Path, contents: &[u8]) -> Result<(), Diagnostic> {
+pub(crate) fn replace(path: &Path, contents: &[u8]) -> Result<()> {
     replace_with_pieces(path, &[contents])
 }
 
-pub(crate) fn replace_with_pieces(
-    path: &Path,
-    pieces: &[impl AsRef<[u8]>],
-) -> Result<(), Diagnostic> {
+pub(crate) fn replace_with_pieces(path: &Path, pieces: &[impl AsRef<[u8]>]) -> Result<()> {
     let journal = journal::path_for(path);
     Lock::check_free(&journal)
         .and_then(|()| Replacement::holding(path, pieces)?.commit())
@@ -205,7 +201,7 @@ pub(crate) fn unused(path: &Path, label: &str) -> PathBuf {
 }
 
 /// Up to `length` bytes from the start of a regular file.
-pub(crate) fn read_start(path: &Path, length: usize) -> Result<Vec<u8>, Diagnostic> {
+pub(crate) fn read_start(path: &Path, length: usize) -> Result<Vec<u8>> {
     let start = File::open(path).and_then(|file| journal::read_at(&file, 0, length));
     start.map_err(|error| Diagnostic::error(format!("cannot be read: {error}")).in_file(path))
 }

@@ -17,7 +17,7 @@ use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::{file, lock::Lock};
-use crate::results::Diagnostic;
+use crate::results::{Diagnostic, Result};
 
 const MAGIC: &[u8; 19] = b"\x89vigil360 journal\r\n";
 const FORMAT: u32 = 1;
@@ -101,7 +101,7 @@ impl Journal {
     }
 
     /// None for a journal that was not written to its end.
-    pub(crate) fn parse(bytes: &[u8]) -> Result<Option<Self>, Diagnostic> {
+    pub(crate) fn parse(bytes: &[u8]) -> Result<Option<Self>> {
         let Some((format, rest)) = bytes.strip_prefix(MAGIC).and_then(<[u8]>::split_first_chunk)
         else {
             return Ok(None);
@@ -166,11 +166,7 @@ impl Journal {
 }
 
 /// Reads a medium's file of at most `limit` bytes. A save that was cut short is completed first.
-pub(super) fn read(
-    path: &Path,
-    limit: u64,
-    warnings: &mut Vec<Diagnostic>,
-) -> Result<Vec<u8>, Diagnostic> {
+pub(super) fn read(path: &Path, limit: u64, warnings: &mut Vec<Diagnostic>) -> Result<Vec<u8>> {
     let guard = path.is_file().then(|| File::open(path).ok()).flatten();
     guard.iter().for_each(|file| _ = wait_for(|| file.try_lock_shared()));
     let (mut image, beside) = (file::read(path, limit)?, path_for(path));

@@ -10,7 +10,7 @@ use bytes::Bytes;
 use super::file::{self, Replacement, Stamp};
 use super::journal::{self, Journal, Update};
 use super::{lock::Lock, tape};
-use crate::results::Diagnostic;
+use crate::results::{Diagnostic, Result};
 
 pub(crate) struct LockedFile {
     path: PathBuf,
@@ -21,7 +21,7 @@ pub(crate) struct LockedFile {
 
 impl LockedFile {
     /// Takes the file, which need not exist, and completes any save that was cut short.
-    pub(crate) fn open(path: &Path, warnings: &mut Vec<Diagnostic>) -> Result<Self, Diagnostic> {
+    pub(crate) fn open(path: &Path, warnings: &mut Vec<Diagnostic>) -> Result<Self> {
         let unwritable = |error| file::unwritable(path, &error);
         let journal = Lock::take(&journal::path_for(path)).map_err(unwritable)?;
         if journal.file.metadata().map_err(unwritable)?.len() > 0 {

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::aws::{self, Compression};
 use super::{bcd, file, foreign, journal, p7b, setting, simh, tape_update::Offsets};
-use crate::results::Diagnostic;
+use crate::results::{Diagnostic, Result};
 
 /// The longest block that is read or written. Data chaining can pass one CCW's 65,535 bytes.
 pub(crate) const BLOCK_LIMIT: usize = 1 << 20;
@@ -126,7 +126,7 @@ impl Tape {
         path: &Path,
         format: TapeFormat,
         warnings: &mut Vec<Diagnostic>,
-    ) -> Result<Self, Diagnostic> {
+    ) -> Result<Self> {
         let (tape, _, damage) = Self::read_with_offsets(path, format, warnings)?;
         warnings.extend(damage);
         Ok(tape)
@@ -137,7 +137,7 @@ impl Tape {
         path: &Path,
         format: TapeFormat,
         warnings: &mut Vec<Diagnostic>,
-    ) -> Result<(Self, Offsets, Option<Diagnostic>), Diagnostic> {
+    ) -> Result<(Self, Offsets, Option<Diagnostic>)> {
         let image = journal::read(path, SIZE_LIMIT, warnings)?;
         let (Parsed { tape, offsets }, damage) =
             Self::parse_with_offsets(&image.into(), format).map_err(|error| error.in_file(path))?;
@@ -145,17 +145,14 @@ impl Tape {
     }
 
     /// The tape in `image`, and a warning if its end is damaged.
-    pub(crate) fn parse(
-        image: &Bytes,
-        format: TapeFormat,
-    ) -> Result<(Self, Option<Diagnostic>), Diagnostic> {
+    pub(crate) fn parse(image: &Bytes, format: TapeFormat) -> Result<(Self, Option<Diagnostic>)> {
         Self::parse_with_offsets(image, format).map(|(parsed, damage)| (parsed.tape, damage))
     }
 
     fn parse_with_offsets(
         image: &Bytes,
         format: TapeFormat,
-    ) -> Result<(Parsed, Option<Diagnostic>), Diagnostic> {
+    ) -> Result<(Parsed, Option<Diagnostic>)> {
         let (Parsed { mut tape, offsets }, parsed) = Self::records_of(image, format);
         // Any bytes at all can pass for P7B. In another format, one good block vouches for the rest.
         let is_in_doubt = format == TapeFormat::P7b || parsed.is_err() && !tape.has_blocks();
@@ -200,12 +197,12 @@ impl Tape {
     }
 
     /// The image that a file in `format` holds.
-    pub(crate) fn image(&self, format: TapeFormat) -> Result<Vec<u8>, Diagnostic> {
+    pub(crate) fn image(&self, format: TapeFormat) -> Result<Vec<u8>> {
         Ok(self.pieces(format)?.concat())
     }
 
     /// That image in pieces, which share the blocks' memory.
-    pub(crate) fn pieces(&self, format: TapeFormat) -> Result<Vec<Bytes>, Diagnostic> {
+    pub(crate) fn pieces(&self, format: TapeFormat) -> Result<Vec<Bytes>> {
         if format == TapeFormat::P7b {
             self.check_seven_tracks()?;
         }
@@ -214,7 +211,7 @@ impl Tape {
     }
 
     /// Refuses a tape whose image, of `length` bytes, could not be read again.
-    pub(super) fn check_size(&self, length: u64) -> Result<(), Diagnostic> {
+    pub(super) fn check_size(&self, length: u64) -> Result<()> {
         let data = self
             .records
             .iter()
@@ -242,7 +239,7 @@ impl Tape {
     }
 
     /// Refuses a tape with a byte that no frame of seven tracks could give.
-    pub(crate) fn check_seven_tracks(&self) -> Result<(), Diagnostic> {
+    pub(crate) fn check_seven_tracks(&self) -> Result<()> {
         let is_wide = |record: &TapeRecord| record.data().is_some_and(|data| !data.is_ascii());
         self.records.iter().position(is_wide).map_or(Ok(()), |index| {
             Err(Diagnostic::error(format!(

@@ -8,7 +8,7 @@ use super::bcd;
 use super::deck::{COLUMNS, Deck};
 use super::labels::{DataSet, Label, VolumeLabel};
 use super::tape::{Tape, TapeRecord};
-use crate::results::Diagnostic;
+use crate::results::{Diagnostic, Result};
 
 /// What DOS and TOS write for a card when the punch is a tape: a byte that chooses the stacker, and
 /// then the 80 columns.
@@ -54,7 +54,7 @@ impl Tape {
     }
 
     /// The tape as the translator would write it on seven tracks in even parity, if it loses nothing.
-    pub(crate) fn in_bcd(&self) -> Result<Self, Diagnostic> {
+    pub(crate) fn in_bcd(&self) -> Result<Self> {
         let frame = |&code: &u8| {
             let character = bcd::of_ebcdic(code, false);
             if bcd::to_ebcdic(character, false) == code {
@@ -98,7 +98,7 @@ impl TapeFile<'_> {
     }
 
     /// Its blocks as cards, 80 bytes each. What the user should know goes to `warnings`.
-    pub(crate) fn cards(&self, warnings: &mut Vec<Diagnostic>) -> Result<Vec<u8>, Diagnostic> {
+    pub(crate) fn cards(&self, warnings: &mut Vec<Diagnostic>) -> Result<Vec<u8>> {
         let place = |index: usize| format!("block {} of file {}", index + 1, self.number);
         let (mut cards, mut first_doubt) = (Vec::new(), None);
         for (index, block) in self.blocks.iter().enumerate() {

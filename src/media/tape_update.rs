@@ -7,7 +7,7 @@ use bytes::Bytes;
 use super::aws;
 use super::journal::{Update, read_at};
 use super::tape::{Tape, TapeFormat, TapeRecord};
-use crate::results::Diagnostic;
+use crate::results::Result;
 
 /// Where each record of a tape begins in its image.
 #[derive(Clone, Debug, Default)]
@@ -49,12 +49,7 @@ impl Tape {
     }
 
     /// The image from record `from` on, where the records before it are at `offsets`.
-    pub(crate) fn tail(
-        &self,
-        format: TapeFormat,
-        from: usize,
-        offsets: &Offsets,
-    ) -> Result<Tail, Diagnostic> {
+    pub(crate) fn tail(&self, format: TapeFormat, from: usize, offsets: &Offsets) -> Result<Tail> {
         let start = if from == 0 { 0 } else { offsets.0[from] };
         let (mut pieces, mut offsets) = (Vec::<Bytes>::new(), offsets.0[..from].to_vec());
         let mut end = start;

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use unicode_normalization::UnicodeNormalization;
 
 use super::{file, foreign};
-use crate::results::Diagnostic;
+use crate::results::{Diagnostic, Result};
 
 /// The largest text file that is read: room for 800,000 full cards.
 pub(crate) const SIZE_LIMIT: u64 = 64 << 20;
@@ -31,7 +31,7 @@ pub(crate) enum Encoding {
 }
 
 /// Reads a UTF-8 file, less its byte-order mark and final ^Z.
-pub(crate) fn read(path: &Path) -> Result<String, Diagnostic> {
+pub(crate) fn read(path: &Path) -> Result<String> {
     let bytes = file::read(path, SIZE_LIMIT)?;
     decode(&bytes, Encoding::Utf8).map_err(|error| {
         let foreign = foreign::refusal(&bytes, "UTF-8 text");
@@ -40,7 +40,7 @@ pub(crate) fn read(path: &Path) -> Result<String, Diagnostic> {
 }
 
 /// The text in `bytes`, less its byte-order mark and final ^Z.
-pub(crate) fn decode(bytes: &[u8], encoding: Encoding) -> Result<String, Diagnostic> {
+pub(crate) fn decode(bytes: &[u8], encoding: Encoding) -> Result<String> {
     // The mark says that an editor has saved the file as UTF-8, whatever it was before.
     let marked = bytes.strip_prefix("\u{FEFF}".as_bytes());
     let (bytes, encoding) = marked.map_or((bytes, encoding), |rest| (rest, Encoding::Utf8));

@@ -10,7 +10,7 @@ use crate::arch::{
     UnitStatus, ebcdic::CodePage,
 };
 use crate::machine::{Machine, Readiness, Reply, StoredBy};
-use crate::results::{Diagnostic, Entry, Record, Sink};
+use crate::results::{Diagnostic, Entry, Record, Result, Sink};
 use crate::{asm::Symbols, media::text};
 
 /// What a program may ask about the experiment while it is being loaded.
@@ -31,7 +31,7 @@ impl Setup<'_> {
     }
 
     /// The type of the device at `address`, or an error that lists the devices there are.
-    pub fn device(&self, address: DeviceAddress) -> Result<&'static str, Diagnostic> {
+    pub fn device(&self, address: DeviceAddress) -> Result<&'static str> {
         self.devices().find(|(found, _)| *found == address).map(|(_, kind)| kind).ok_or_else(|| {
             let known: Vec<String> =
                 self.devices().map(|(address, _)| address.to_string()).collect();
@@ -51,7 +51,7 @@ impl Setup<'_> {
     }
 
     /// Reads a UTF-8 file that the program's settings name. No result will be written over it.
-    pub fn read_text(&self, path: impl AsRef<Path>) -> Result<String, Diagnostic> {
+    pub fn read_text(&self, path: impl AsRef<Path>) -> Result<String> {
         let path = self.path(path);
         self.inputs.borrow_mut().push(path.clone());
         text::read(&path).map_err(Diagnostic::without_file)
@@ -63,7 +63,7 @@ impl Setup<'_> {
     }
 
     /// The address in storage that `text` names, as [`Symbols::address`] reads it.
-    pub fn address(&self, text: &str) -> Result<Address, Diagnostic> {
+    pub fn address(&self, text: &str) -> Result<Address> {
         let (address, size) = (self.symbols.address(text)?, self.storage_size());
         if address.index() >= size {
             let cause = format!("`{text}` is {address}, beyond the {}K of storage", size >> 10);
@@ -73,7 +73,7 @@ impl Setup<'_> {
     }
 
     /// As [`Self::address`], where an instruction must be able to begin.
-    pub fn instruction_address(&self, text: &str) -> Result<Address, Diagnostic> {
+    pub fn instruction_address(&self, text: &str) -> Result<Address> {
         let address = self.address(text)?;
         address.is_aligned(2).then_some(address).ok_or_else(|| {
             Diagnostic::error(format!(

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use crate::machine::{Engine, Event, Executor, Machine, TrapBatch};
-use crate::results::{Diagnostic, Sink};
+use crate::results::{Result, Sink};
 
 /// Takes the machine's events as well as the programs' records. It can change nothing.
 pub(crate) trait Observer: Sink {
@@ -46,7 +46,7 @@ pub struct Host<'a> {
 
 impl<'a> Host<'a> {
     /// A host that executes with `engine` and sends records to `sink`.
-    pub fn new(engine: Engine, sink: &'a mut dyn Sink) -> Result<Self, Diagnostic> {
+    pub fn new(engine: Engine, sink: &'a mut dyn Sink) -> Result<Self> {
         Ok(Self {
             executor: Executor::new(engine)?,
             output: Output::Sink(sink),
@@ -56,7 +56,7 @@ impl<'a> Host<'a> {
     }
 
     /// A host that drops the records.
-    pub(crate) fn quiet(engine: Engine) -> Result<Self, Diagnostic> {
+    pub(crate) fn quiet(engine: Engine) -> Result<Self> {
         // The sink has no size, so nothing is leaked.
         Self::new(engine, Box::leak(Box::new(())))
     }

@@ -5,7 +5,7 @@ use serde::{Serialize, de::DeserializeOwned};
 use super::{Context, Guest, Linkages, Setup};
 use crate::arch::{Address, InstructionText, Interruption, Psw, Time};
 use crate::machine::{DeviceEvent, Pending};
-use crate::results::{Diagnostic, Executed, PswSwap, Report};
+use crate::results::{Executed, PswSwap, Report, Result};
 
 /// What becomes of an interruption.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -46,7 +46,7 @@ pub trait Program: Clone + Serialize + DeserializeOwned + Send + Sync + 'static 
     type Settings: DeserializeOwned;
 
     /// Makes the program from its settings, or says what is wrong with them.
-    fn load(settings: Self::Settings, setup: &Setup<'_>) -> Result<Self, Diagnostic>;
+    fn load(settings: Self::Settings, setup: &Setup<'_>) -> Result<Self>;
 
     /// Whether data that was read from a snapshot is such as this program could have saved. One that
     /// keeps an index or a divisor checks it here, so that a forged file is refused.

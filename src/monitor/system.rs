@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::{EndRequest, Host, Loaded, MonitorState, Resident, TimeBase, programs::Programs};
 use crate::arch::{InterruptionClass, Psw, Time};
 use crate::machine::{Deadline, Event, Exit, Intercepts, Machine};
-use crate::results::Diagnostic;
+use crate::results::{Diagnostic, Result};
 
 /// What stands above the guest.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
@@ -157,7 +157,7 @@ impl System {
     }
 
     /// Loads a program after those that there are.
-    pub(crate) fn load(&mut self, program: Loaded) -> Result<ProgramId, Diagnostic> {
+    pub(crate) fn load(&mut self, program: Loaded) -> Result<ProgramId> {
         match self.monitor {
             Monitor::None => {
                 let cause = format!(

@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, path::Path};
 use serde::{Deserialize, Serialize};
 
 use crate::experiment::{Measure, Outcome, Summary};
-use crate::results::{Cell, Diagnostic, Table};
+use crate::results::{Cell, Diagnostic, Result, Table};
 use crate::{arch::Time, media::text};
 
 /// The version of the format of a comparison as JSON.
@@ -32,7 +32,7 @@ enum FigureUnit {
 }
 
 impl Figures {
-    pub(crate) fn read(path: &Path) -> Result<Self, Diagnostic> {
+    pub(crate) fn read(path: &Path) -> Result<Self> {
         #[derive(Deserialize)]
         struct SummaryHeader {
             format: u32,
@@ -136,7 +136,7 @@ impl Comparison {
         [before, after]: &[Figures; 2],
         threshold: Option<f64>,
         only: &[String],
-    ) -> Result<Self, Diagnostic> {
+    ) -> Result<Self> {
         let mut figures = paired(before, after);
         let has = |figure: &FigureChange, text: &String| {
             figure.name.to_lowercase().contains(&text.to_lowercase())

@@ -5,6 +5,9 @@ use std::{fmt, ops::Range, path::Path};
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use serde::{Deserialize, Serialize};
 
+/// What may fail through a mistake in what the user has supplied.
+pub type Result<T, E = Diagnostic> = std::result::Result<T, E>;
+
 /// An error or warning about something that the user supplied.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Diagnostic(Box<Details>);

@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeSet, path::Path};
 
-use super::Diagnostic;
+use super::{Diagnostic, Result};
 
 const HEADING: &str = "vigil360 results, format ";
 const FORMAT: u32 = 1;
@@ -13,7 +13,7 @@ pub(crate) fn heading() -> String {
 }
 
 /// The names in a manifest. One that could lead out of the folder, or is cut short, is passed over.
-pub(crate) fn parse(bytes: &[u8]) -> Result<BTreeSet<String>, Diagnostic> {
+pub(crate) fn parse(bytes: &[u8]) -> Result<BTreeSet<String>> {
     let text = String::from_utf8_lossy(bytes);
     let mut lines = text.split_inclusive('\n').filter_map(|line| line.strip_suffix('\n'));
     match lines.next().and_then(|line| line.strip_prefix(HEADING)?.parse().ok()) {

@@ -10,7 +10,7 @@ mod table;
 mod verdict;
 
 pub use activity::Activity;
-pub use diagnostic::{Diagnostic, nearest};
+pub use diagnostic::{Diagnostic, Result, nearest};
 
 pub use histogram::{Histogram, Statistics};
 pub use record::{Entry, Executed, PswSwap, Record, Sink};

@@ -1,7 +1,12 @@
 //! `vigil360 asm`, and sources in experiment files.
 
 mod doubts;
+mod files;
+mod language;
+mod macros;
 mod settings;
+mod short;
+mod xf;
 
 use std::{collections::BTreeMap, fs, path::PathBuf};
 

@@ -3,8 +3,10 @@
 use serde_json::json;
 
 use super::{CauseRow, Census, LaterUse};
-use crate::analysis::timing::states::CpuState;
-use crate::{Cell, Distribution, Histogram, Interruption, Lane, Report, Table, Time};
+use crate::{
+    Cell, Distribution, Histogram, Interruption, Lane, Report, Table, Time,
+    analysis::timing::states::CpuState,
+};
 
 impl Census {
     pub(super) fn findings(self) -> Report {

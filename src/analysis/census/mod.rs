@@ -12,9 +12,9 @@ use serde::{Deserialize, Serialize};
 
 use super::timing::states::{CpuState, StateClock, StateInterval};
 use crate::{
-    Activity, Address, Context, DeviceAddress, DeviceEvent, Diagnostic, Executed, Guest, Histogram,
+    Activity, Address, Context, DeviceAddress, DeviceEvent, Executed, Guest, Histogram,
     InstructionText, Interruption, InterruptionClass, Linkages, Opcode, Phase, Program,
-    ProgramException, Psw, PswSwap, Report, Setup, Time, UnitStatus,
+    ProgramException, Psw, PswSwap, Report, Result, Setup, Time, UnitStatus,
 };
 
 /// A supervisor that never returns from its interruptions would pile them up without end.
@@ -198,7 +198,7 @@ impl Program for Census {
 
     type Settings = Settings;
 
-    fn load(settings: Settings, _: &Setup<'_>) -> Result<Self, Diagnostic> {
+    fn load(settings: Settings, _: &Setup<'_>) -> Result<Self> {
         Ok(Self { settings, ..Self::default() })
     }
 

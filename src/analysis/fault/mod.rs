@@ -18,8 +18,8 @@ use self::error::{Injection, Symptom};
 pub(crate) use self::{consequences::Consequences, settings::Settings};
 use self::{operation::IoOperation, reaction::Reactions, trigger::Trigger};
 use crate::{
-    Address, Command, Context, DeviceAddress, DeviceError, DeviceEvent, Diagnostic, Entry, Guest,
-    Interruption, InterruptionClass, Linkages, Phase, Program, Readiness, Report, Setup, Time,
+    Address, Command, Context, DeviceAddress, DeviceError, DeviceEvent, Entry, Guest, Interruption,
+    InterruptionClass, Linkages, Phase, Program, Readiness, Report, Result, Setup, Time,
     UnitStatus,
 };
 
@@ -65,7 +65,7 @@ pub(crate) struct Fault {
 
 impl Fault {
     /// A fault that can be loaded at any point of a run.
-    pub(crate) fn new(settings: Settings) -> Result<Self, Diagnostic> {
+    pub(crate) fn new(settings: Settings) -> Result<Self> {
         settings.check()?;
         let timed = settings.after_seconds.filter(|_| settings.command.is_none());
         Ok(Self {
@@ -84,7 +84,7 @@ impl Fault {
     }
 
     /// A fault that counts commands, and `after_seconds`, from the process time `now`.
-    pub(crate) fn armed(mut settings: Settings, now: Time) -> Result<Self, Diagnostic> {
+    pub(crate) fn armed(mut settings: Settings, now: Time) -> Result<Self> {
         let after = settings.after_seconds.get_or_insert_default();
         after.0 += now;
         Self::new(settings)
@@ -204,7 +204,7 @@ impl Program for Fault {
 
     type Settings = Settings;
 
-    fn load(mut settings: Settings, setup: &Setup<'_>) -> Result<Self, Diagnostic> {
+    fn load(mut settings: Settings, setup: &Setup<'_>) -> Result<Self> {
         if let Some(device) = settings.device {
             settings.fit_to(setup.device(device)?)?;
         }

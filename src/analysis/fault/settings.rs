@@ -8,7 +8,7 @@ use super::{error::Symptom, reaction::ExpectedReaction};
 use crate::analysis::hex::{HexBytes, SenseBytes, StatusBytes};
 use crate::analysis::{chance::Probability, commands::Commands};
 use crate::{
-    DeviceAddress, DeviceError, Diagnostic, DiskModel, Harm, InSeconds, Phase, UnitStatus,
+    DeviceAddress, DeviceError, Diagnostic, DiskModel, Harm, InSeconds, Phase, Result, UnitStatus,
 };
 
 const fn once() -> NonZeroU64 {
@@ -133,7 +133,7 @@ impl Settings {
     }
 
     /// Refuses keys that contradict each other, or that would do nothing.
-    pub(crate) fn check(&self) -> Result<(), Diagnostic> {
+    pub(crate) fn check(&self) -> Result<()> {
         let mistakes = self.trigger_mistakes().into_iter().chain(self.effect_mistakes());
         if let Some((_, cause)) = mistakes.into_iter().find(|(is_made, _)| *is_made) {
             return Err(Diagnostic::error(cause));
@@ -154,7 +154,7 @@ impl Settings {
     }
 
     /// Refuses what a device of this type cannot have, and gives the command its name there.
-    pub(super) fn fit_to(&mut self, kind: &str) -> Result<(), Diagnostic> {
+    pub(super) fn fit_to(&mut self, kind: &str) -> Result<()> {
         let refuse =
             |what: &str| Diagnostic::error(format!("{what} is for disks, and this is a {kind}"));
         self.command = self.command.map(|command| command.on(kind));

@@ -12,8 +12,8 @@ use serde::{Deserialize, Serialize};
 use self::settings::{Settings, TEXT_LIMIT};
 use self::terminal::Terminal;
 use crate::{
-    ChannelStatus, Command, Context, DeviceEvent, Diagnostic, Guest, Linkages, Phase, Program,
-    Reply, Report, Setup, Time, UnitStatus,
+    ChannelStatus, Command, Context, DeviceEvent, Guest, Linkages, Phase, Program, Reply, Report,
+    Result, Setup, Time, UnitStatus,
 };
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -98,7 +98,7 @@ impl Program for Network {
 
     type Settings = Settings;
 
-    fn load(mut settings: Settings, setup: &Setup<'_>) -> Result<Self, Diagnostic> {
+    fn load(mut settings: Settings, setup: &Setup<'_>) -> Result<Self> {
         settings.check(setup)?;
         settings.terminals.sort_unstable();
         let line = |&address| TerminalLine {

@@ -6,7 +6,7 @@ use std::num::{NonZeroU32, NonZeroU64};
 use serde::{Deserialize, Serialize};
 
 use crate::analysis::chance::{IntervalLaw, RandomDraw};
-use crate::{CodePage, DeviceAddress, Diagnostic, InSeconds, Setup, Time};
+use crate::{CodePage, DeviceAddress, Diagnostic, InSeconds, Result, Setup, Time};
 
 /// The longest message or reply: a few screens.
 pub(super) const TEXT_LIMIT: usize = 4096;
@@ -67,7 +67,7 @@ pub(super) struct Message {
 }
 
 impl Settings {
-    pub(super) fn check(&self, setup: &Setup<'_>) -> Result<(), Diagnostic> {
+    pub(super) fn check(&self, setup: &Setup<'_>) -> Result<()> {
         let refuse = |cause: String| Err(Diagnostic::error(cause));
         let mut seen = BTreeSet::new();
         for &terminal in &self.terminals {

@@ -9,7 +9,7 @@ use super::context::{Function, ScriptContext, in_context};
 use super::links::{self, HOOKS};
 use super::value::{self, ScriptResult, Storable};
 use super::{api, builtins, callbacks, event, findings, nesting, size::Size};
-use crate::{CcwFlags, ChannelStatus, Diagnostic, UnitStatus};
+use crate::{CcwFlags, ChannelStatus, Diagnostic, Result, UnitStatus};
 
 /// Rhai's own defaults differ between debug and release builds, and a run must not.
 const DEEPEST_CALLS: usize = 24;
@@ -63,14 +63,14 @@ impl Serialize for CompiledScript {
 impl TryFrom<ScriptSource> for CompiledScript {
     type Error = Diagnostic;
 
-    fn try_from(source: ScriptSource) -> Result<Self, Diagnostic> {
+    fn try_from(source: ScriptSource) -> Result<Self> {
         Self::parse(source)?.seal()
     }
 }
 
 impl CompiledScript {
     /// The script as it is before its top level has run.
-    pub(super) fn parse(source: ScriptSource) -> Result<Self, Diagnostic> {
+    pub(super) fn parse(source: ScriptSource) -> Result<Self> {
         let engine = engine(source.limits, &source.text);
         let ast = engine
             .compile(nesting::marked(&source.text))
@@ -79,7 +79,7 @@ impl CompiledScript {
     }
 
     /// The hooks that the script defines. A function that looks like one must be one.
-    pub(super) fn hooks(&self) -> Result<Vec<String>, Diagnostic> {
+    pub(super) fn hooks(&self) -> Result<Vec<String>> {
         let mut functions: Vec<_> = self.ast.iter_functions().collect();
         functions.sort_by_key(|function| (function.name, function.params.len()));
         let is_hook = |name: &str| name.starts_with("on_") || name.starts_with("after_");
@@ -105,7 +105,7 @@ impl CompiledScript {
     pub(super) fn run_top_level(
         mut self,
         script_context: &mut ScriptContext<'_, '_>,
-    ) -> Result<Self, Diagnostic> {
+    ) -> Result<Self> {
         let mut scope = Scope::new();
         script_context
             .play(|| self.engine.run_ast_with_scope(&mut scope, &self.ast))
@@ -120,7 +120,7 @@ impl CompiledScript {
     }
 
     /// Shows the constants to the functions, and refuses any other name that they do not define.
-    fn seal(mut self) -> Result<Self, Diagnostic> {
+    fn seal(mut self) -> Result<Self> {
         let own = self.source.constants.iter().map(|(name, it)| (name.as_str(), it.0.clone()));
         self.engine.register_global_module(module(own.clone()).into()).set_strict_variables(true);
         let mut known = Scope::new();
@@ -137,7 +137,7 @@ impl CompiledScript {
         state: &mut Storable,
         hook: &str,
         arguments: Vec<Dynamic>,
-    ) -> Result<(), Diagnostic> {
+    ) -> Result<()> {
         let Self { engine, ast, source } = self;
         let call = || {
             let options = CallFnOptions::new().eval_ast(false).bind_this_ptr(&mut state.0);

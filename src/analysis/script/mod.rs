@@ -28,7 +28,7 @@ use self::value::{Storable, int};
 use self::{findings::Findings, links::SavedLinkage};
 use crate::{
     Address, Context, DeviceEvent, Diagnostic, Disposition, Entry, Guest, InstructionText,
-    Interruption, Linkages, Pending, Program, Psw, Report, Ruling, Setup, Symbols, Time,
+    Interruption, Linkages, Pending, Program, Psw, Report, Result, Ruling, Setup, Symbols, Time,
 };
 
 #[derive(Deserialize)]
@@ -70,7 +70,7 @@ struct Alarms {
 impl Alarms {
     const MOST_HURRIED: u32 = 10_000;
 
-    fn ring(&mut self, guest: &Guest<'_>) -> Result<(), Diagnostic> {
+    fn ring(&mut self, guest: &Guest<'_>) -> Result<()> {
         let now = (guest.process_time(), guest.instructions());
         let (time, instructions) = std::mem::replace(&mut self.last, now);
         let is_hurried = now.0 - time < Time::from_micros(1) && now.1 == instructions;
@@ -109,10 +109,7 @@ impl Program for Script {
 
     type Settings = Settings;
 
-    fn load(
-        Settings { file, settings, limits }: Settings,
-        setup: &Setup<'_>,
-    ) -> Result<Self, Diagnostic> {
+    fn load(Settings { file, settings, limits }: Settings, setup: &Setup<'_>) -> Result<Self> {
         let text = setup.read_text(&file)?.replace("\r\n", "\n").replace('\r', "\n");
         let code =
             CompiledScript::parse(ScriptSource { file, text, limits, constants: BTreeMap::new() })?;

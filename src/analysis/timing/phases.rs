@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use super::states::{CpuState, StateClock, StateInterval};
 use crate::{
     Address, Cell, Diagnostic, Executed, Guest, InstructionText, Interruption, InterruptionClass,
-    Linkages, Opcode, Program, Psw, Report, Setup, Table, Time,
+    Linkages, Opcode, Program, Psw, Report, Result, Setup, Table, Time,
 };
 
 /// How many phases are told apart. The rest are counted together.
@@ -158,7 +158,7 @@ impl Program for Phases {
 
     type Settings = Settings;
 
-    fn load(settings: Settings, setup: &Setup<'_>) -> Result<Self, Diagnostic> {
+    fn load(settings: Settings, setup: &Setup<'_>) -> Result<Self> {
         let texts = [&settings.job, &settings.job_end, &settings.phase];
         if texts.into_iter().flatten().any(String::is_empty) {
             return Err(Diagnostic::error("the text to look for is empty"));

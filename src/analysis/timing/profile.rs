@@ -7,7 +7,8 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::states::CpuState;
 use crate::{
-    Address, Cell, Diagnostic, Guest, Linkages, Program, Report, Setup, Symbols, Table, Time,
+    Address, Cell, Diagnostic, Guest, Linkages, Program, Report, Result, Setup, Symbols, Table,
+    Time,
 };
 
 /// How many addresses are told apart in each state.
@@ -87,7 +88,7 @@ impl Program for Profile {
 
     type Settings = Settings;
 
-    fn load(settings: Settings, setup: &Setup<'_>) -> Result<Self, Diagnostic> {
+    fn load(settings: Settings, setup: &Setup<'_>) -> Result<Self> {
         if !PERIODS_US.contains(&settings.every_us) {
             let (least, most) = PERIODS_US.into_inner();
             return Err(Diagnostic::error(format!("`every_us` is from {least} to {most}")));

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::stopwatch::{self, ClockReading, Stopwatch};
 use crate::{
     Address, Diagnostic, Disposition, Guest, InstructionText, InterruptionClass, Key, Linkages,
-    Opcode, Pending, Program, Report, Setup, Symbols, Time,
+    Opcode, Pending, Program, Report, Result, Setup, Symbols, Time,
 };
 
 /// How many pairs may be open at once. One more gives up the oldest as unfinished.
@@ -97,10 +97,7 @@ impl Program for PseudoSvc {
 
     type Settings = Settings;
 
-    fn load(
-        Settings { label, start, end }: Settings,
-        setup: &Setup<'_>,
-    ) -> Result<Self, Diagnostic> {
+    fn load(Settings { label, start, end }: Settings, setup: &Setup<'_>) -> Result<Self> {
         if start == end {
             return Err(Diagnostic::error("`start` and `end` must be two different SVC numbers"));
         }

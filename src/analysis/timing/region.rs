@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::stopwatch::{self, ClockReading, Stopwatch};
-use crate::{Address, Diagnostic, Guest, Linkages, Program, Report, Setup, Time};
+use crate::{Address, Guest, Linkages, Program, Report, Result, Setup, Time};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -30,10 +30,7 @@ impl Program for TimedRegion {
 
     type Settings = Settings;
 
-    fn load(
-        Settings { label, from, to, or_to }: Settings,
-        setup: &Setup<'_>,
-    ) -> Result<Self, Diagnostic> {
+    fn load(Settings { label, from, to, or_to }: Settings, setup: &Setup<'_>) -> Result<Self> {
         let exits = or_to.iter().chain([&to]).map(|text| setup.instruction_address(text));
         Ok(Self {
             from: setup.instruction_address(&from)?,

@@ -6,7 +6,7 @@ use std::ops::{Range, RangeInclusive};
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Address, DeviceAddress, Diagnostic, InSeconds, InterruptionClass, Opcode, Setup, Time,
+    Address, DeviceAddress, Diagnostic, InSeconds, InterruptionClass, Opcode, Result, Setup, Time,
 };
 
 #[derive(Clone, Copy, PartialEq, Eq, Deserialize)]
@@ -66,7 +66,7 @@ impl Default for Settings {
 }
 
 impl Settings {
-    pub(super) fn files(&self) -> Result<Vec<String>, Diagnostic> {
+    pub(super) fn files(&self) -> Result<Vec<String>> {
         let is_plain =
             |character: char| character.is_alphanumeric() || character == '-' || character == '_';
         if self.file.is_empty() || !self.file.chars().all(is_plain) {
@@ -94,7 +94,7 @@ impl Settings {
         }
     }
 
-    fn addresses(&self, setup: &Setup<'_>) -> Result<RangeInclusive<Address>, Diagnostic> {
+    fn addresses(&self, setup: &Setup<'_>) -> Result<RangeInclusive<Address>> {
         let read = |text: &Option<String>, default: u32| {
             text.as_ref().map_or(Ok(Address::new(default)), |text| setup.symbols().address(text))
         };
@@ -106,7 +106,7 @@ impl Settings {
         Ok(from..=to)
     }
 
-    fn times(&self) -> Result<Range<Time>, Diagnostic> {
+    fn times(&self) -> Result<Range<Time>> {
         let times = self.from_seconds.0..self.to_seconds.map_or(Time::NEVER, |to| to.0);
         if times.is_empty() {
             return Err(Diagnostic::error("`from_seconds` must be less than `to_seconds`"));
@@ -127,7 +127,7 @@ pub(super) struct Filter {
 }
 
 impl Filter {
-    pub(super) fn new(settings: &Settings, setup: &Setup<'_>) -> Result<Self, Diagnostic> {
+    pub(super) fn new(settings: &Settings, setup: &Setup<'_>) -> Result<Self> {
         let mut classes = settings.classes.clone().unwrap_or(InterruptionClass::ALL.to_vec());
         classes.retain(|_| settings.has(RecordKind::Interruptions));
         let mut opcodes = match &settings.instructions {

@@ -12,9 +12,9 @@ use xxhash_rust::xxh3::xxh3_64;
 use self::filter::{Filter, Settings};
 use super::timing::states::{CpuState, StateClock, StateInterval};
 use crate::{
-    Address, Context, DeviceAddress, DeviceEvent, Diagnostic, Entry, Executed, Guest,
-    InstructionText, Interruption, InterruptionClass, Linkages, Opcode, Phase, Program, Psw,
-    Report, Setup, Table, Time,
+    Address, Context, DeviceAddress, DeviceEvent, Entry, Executed, Guest, InstructionText,
+    Interruption, InterruptionClass, Linkages, Opcode, Phase, Program, Psw, Report, Result, Setup,
+    Table, Time,
 };
 
 /// The most instructions whose repeats are counted at one time.
@@ -165,7 +165,7 @@ impl Program for Trace {
 
     type Settings = Settings;
 
-    fn load(settings: Settings, setup: &Setup<'_>) -> Result<Self, Diagnostic> {
+    fn load(settings: Settings, setup: &Setup<'_>) -> Result<Self> {
         Ok(Self {
             files: settings.files()?,
             filter: Filter::new(&settings, setup)?,

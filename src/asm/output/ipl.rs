@@ -11,7 +11,7 @@ use crate::arch::{Address, Ccw, CcwFlags, Command, Opcode, Psw};
 use crate::asm::{Assembly, LoadSegment};
 use crate::media::deck::{COLUMNS, Deck};
 use crate::media::tape::{Tape, TapeRecord};
-use crate::results::Diagnostic;
+use crate::results::{Diagnostic, Result};
 
 const READ_LIST: u32 = 8;
 const LIST: u32 = 16;
@@ -77,7 +77,7 @@ impl Assembly {
     }
 
     /// Fills `low` with what IPL is to leave there, and returns the starter if one is needed.
-    fn low_storage(&self, low: &mut [u8; LOADER_END]) -> Result<Option<LoadSegment>, Diagnostic> {
+    fn low_storage(&self, low: &mut [u8; LOADER_END]) -> Result<Option<LoadSegment>> {
         for LoadSegment { address, bytes } in self.segments() {
             low.iter_mut().skip(address.index()).zip(bytes).for_each(|(to, from)| *to = *from);
         }

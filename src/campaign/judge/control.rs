@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    CcwFlags, Context, DeviceAddress, DeviceEvent, Diagnostic, Linkages, Phase, Program, Run,
-    Setup, Time, UnitStatus,
+    CcwFlags, Context, DeviceAddress, DeviceEvent, Linkages, Phase, Program, Result, Run, Setup,
+    Time, UnitStatus,
 };
 
 /// Delays the ending of each channel program.
@@ -38,7 +38,7 @@ impl ControlDelay {
     }
 
     /// Slows every device of `run` from now on.
-    pub(super) fn impose(self, run: &mut Run) -> Result<(), Diagnostic> {
+    pub(super) fn impose(self, run: &mut Run) -> Result<()> {
         run.load(Slowdown { devices: run.devices().map(|(it, _)| it).collect(), pace: self })
     }
 }
@@ -48,7 +48,7 @@ impl Program for Slowdown {
 
     type Settings = Self;
 
-    fn load(settings: Self, _: &Setup<'_>) -> Result<Self, Diagnostic> {
+    fn load(settings: Self, _: &Setup<'_>) -> Result<Self> {
         Ok(settings)
     }
 

@@ -22,7 +22,8 @@ use serde::{Serialize, de::DeserializeOwned};
 use self::future::{Future, Futures};
 pub(crate) use self::protocol::WorkerFailure;
 use self::protocol::{Coordinator, CoordinatorAction, Request, WorkerEvent, WorkerReply};
-use crate::{experiment::Registry, results::Diagnostic};
+use crate::experiment::Registry;
+use crate::results::{Diagnostic, Result};
 
 /// How long the coordinator waits for an answer before it looks whether it should stop.
 const PATIENCE: Duration = Duration::from_millis(50);
@@ -34,7 +35,7 @@ pub(crate) trait Work: Sized {
     type Result: Serialize + DeserializeOwned + Send;
 
     /// Called before a worker's first case, and again after a panic.
-    fn prepare(plan: Self::Plan, registry: &Registry) -> Result<Self, Diagnostic>;
+    fn prepare(plan: Self::Plan, registry: &Registry) -> Result<Self>;
 
     fn judge(&mut self, case: usize) -> Self::Result;
 }
@@ -57,8 +58,8 @@ pub(crate) enum Transport {
 pub(crate) fn take_part<W: Work, T>(
     threads: usize,
     registry: &Registry,
-    lead: impl FnOnce(Transport) -> Result<T, Diagnostic>,
-) -> Result<Option<T>, Diagnostic> {
+    lead: impl FnOnce(Transport) -> Result<T>,
+) -> Result<Option<T>> {
     // Open MPI's launcher sets the first of these, and MPICH's the second.
     let processes = ["OMPI_COMM_WORLD_SIZE", "PMI_SIZE"]
         .into_iter()
@@ -76,8 +77,7 @@ pub(crate) fn take_part<W: Work, T>(
 }
 
 /// Takes each case's result, in the order in which they arrive.
-pub(crate) type OnResult<'a, R> =
-    dyn FnMut(usize, Result<R, WorkerFailure>) -> Result<(), Diagnostic> + 'a;
+pub(crate) type OnResult<'a, R> = dyn FnMut(usize, Result<R, WorkerFailure>) -> Result<()> + 'a;
 
 /// The workers, as a transport presents them to the coordinator.
 trait Workers<W: Work> {
@@ -105,7 +105,7 @@ pub(crate) fn coordinate<W: Work>(
     cases: Vec<usize>,
     stop: &dyn Fn() -> bool,
     on_result: &mut OnResult<'_, W::Result>,
-) -> Result<(), Diagnostic> {
+) -> Result<()> {
     match transport {
         Transport::Threads(count) => std::thread::scope(|scope| {
             let count = count.min(cases.len()).max(1);
@@ -126,7 +126,7 @@ fn direct<W: Work>(
     cases: Vec<usize>,
     stop: &dyn Fn() -> bool,
     on_result: &mut OnResult<'_, W::Result>,
-) -> Result<(), Diagnostic> {
+) -> Result<()> {
     let mut coordinator = Coordinator::new(workers.size(), cases);
     let mut futures = Futures::default();
     let (mut failed, mut taken) = (Ok(()), Ok(()));

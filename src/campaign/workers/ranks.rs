@@ -12,7 +12,8 @@ use serde::Serialize;
 use super::future::{Future, Promise, promise};
 use super::protocol::{Request, WorkerReply};
 use super::{Transport, Work, Workers, worker::Worker};
-use crate::{experiment::Registry, results::Diagnostic};
+use crate::experiment::Registry;
+use crate::results::{Diagnostic, Result};
 
 const COORDINATOR: Rank = 0;
 
@@ -30,8 +31,8 @@ const LONGEST_NAP: Duration = Duration::from_millis(10);
 /// See [`super::take_part`].
 pub(super) fn take_part<W: Work, T>(
     registry: &Registry,
-    lead: impl FnOnce(Transport) -> Result<T, Diagnostic>,
-) -> Result<Option<T>, Diagnostic> {
+    lead: impl FnOnce(Transport) -> Result<T>,
+) -> Result<Option<T>> {
     let universe = mpi::initialize()
         .ok_or_else(|| Diagnostic::error("a process can take part in only one MPI campaign"))?;
     let membership = Membership(universe);
@@ -86,7 +87,7 @@ fn serve<W: Work>(world: &SimpleCommunicator, registry: &Registry) {
     }
 }
 
-fn seal(message: &impl Serialize) -> Result<Vec<u8>, Diagnostic> {
+fn seal(message: &impl Serialize) -> Result<Vec<u8>> {
     let unsent = |cause| Diagnostic::error(format!("a message cannot be sent over MPI: {cause}"));
     let letter = postcard::to_stdvec(message).map_err(|cause| unsent(cause.to_string()))?;
     i32::try_from(letter.len()).map_err(|_| unsent("it has 2 GiB or more".to_owned()))?;

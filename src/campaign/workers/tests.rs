@@ -22,7 +22,7 @@ impl Work for CaseLog {
     type Plan = Misbehaviour;
     type Result = Vec<usize>;
 
-    fn prepare(plan: Misbehaviour, _: &Registry) -> Result<Self, Diagnostic> {
+    fn prepare(plan: Misbehaviour, _: &Registry) -> Result<Self> {
         match plan {
             Misbehaviour::RefusesPlan => Err(Diagnostic::error("no such program")),
             Misbehaviour::PanicsAtPlan => panic!("bad plan"),
@@ -40,7 +40,7 @@ impl Work for CaseLog {
 
 type Reports = Vec<(usize, Result<Vec<usize>, WorkerFailure>)>;
 
-fn sweep(workers: usize, plan: Misbehaviour, cases: usize) -> Result<Reports, Diagnostic> {
+fn sweep(workers: usize, plan: Misbehaviour, cases: usize) -> Result<Reports> {
     let mut reports = Reports::new();
     let (transport, cases) = (Transport::Threads(workers), (0..cases).collect());
     coordinate::<CaseLog>(

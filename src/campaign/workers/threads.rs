@@ -7,7 +7,8 @@ use crossbeam::channel::{Sender, unbounded};
 use super::future::{Future, Promise, promise};
 use super::protocol::{Request, WorkerReply};
 use super::{Work, Workers, worker::Worker};
-use crate::{experiment::Registry, results::Diagnostic};
+use crate::experiment::Registry;
+use crate::results::{Diagnostic, Result};
 
 /// As much as a main thread has, so that a case that `run` can repeat also fits in a worker.
 const STACK_BYTES: usize = 8 << 20;
@@ -22,7 +23,7 @@ impl<W: Work> Threads<W> {
         scope: &'scope Scope<'scope, '_>,
         count: usize,
         registry: &'scope Registry,
-    ) -> Result<Self, Diagnostic>
+    ) -> Result<Self>
     where
         W::Plan: 'scope,
         W::Result: 'scope,

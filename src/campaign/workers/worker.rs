@@ -4,7 +4,8 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use super::Work;
 use super::protocol::{Request, Ticket, WorkerReply};
-use crate::{experiment::Registry, results::Diagnostic};
+use crate::experiment::Registry;
+use crate::results::{Diagnostic, Result};
 
 pub(super) struct Worker<'a, W: Work> {
     registry: &'a Registry,
@@ -33,14 +34,14 @@ impl<'a, W: Work> Worker<'a, W> {
         .unwrap_or_else(WorkerReply::Unfit)
     }
 
-    fn prepare(&self) -> Result<W, Diagnostic> {
+    fn prepare(&self) -> Result<W> {
         let plan = self.plan.clone().expect("the protocol sends the plan before any case");
         contain(|| W::prepare(plan, self.registry)).map_err(|message| {
             Diagnostic::error(format!("a worker panicked while it prepared: {message}"))
         })?
     }
 
-    fn judge(&mut self, ticket: Ticket) -> Result<WorkerReply<W::Result>, Diagnostic> {
+    fn judge(&mut self, ticket: Ticket) -> Result<WorkerReply<W::Result>> {
         let mut work = self.work.take().map_or_else(|| self.prepare(), Ok)?;
         let _span = tracing::debug_span!("case", ticket.case, ticket.attempt).entered();
         Ok(match contain(|| work.judge(ticket.case)) {

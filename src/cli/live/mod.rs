@@ -11,10 +11,11 @@ pub(super) use self::recording::RECORDING;
 use self::{command::table, complete::Names, keyboard::Keyboard, recording::Recording};
 use super::prompt::{Prompt, Typed};
 use super::{autosave::Autosave, folder::Folder, host_actions, screen};
+use crate::arch::DeviceAddress;
 use crate::experiment::operator::{Action, Button, HostAction, OperatorTask};
 use crate::experiment::{Experiment, MediaSaver, Run};
 use crate::media::{file, library::MediumId};
-use crate::{arch::DeviceAddress, results::Diagnostic};
+use crate::results::{Diagnostic, Result};
 
 /// While the run waits for the user, the files are looked at and failed saves tried again so often.
 const RETRY: Duration = Duration::from_secs(1);
@@ -57,7 +58,7 @@ impl<'a> LiveConsole<'a> {
         run: &mut Run,
         folder: Option<&'a Folder>,
         is_paced: bool,
-    ) -> Result<Self, Diagnostic> {
+    ) -> Result<Self> {
         screen::remark(
             "Live console: lines are typed for the guest, and /help lists the commands.",
         );
@@ -189,7 +190,7 @@ impl<'a> LiveConsole<'a> {
         saver: &mut MediaSaver,
         run: &Run,
         has_failed: bool,
-    ) -> Result<(), Diagnostic> {
+    ) -> Result<()> {
         let errors = saver.work_at_risk(run);
         if self.is_present && !errors.is_empty() {
             errors.iter().for_each(|error| self.say(&format!("{error}\n")));
@@ -249,7 +250,7 @@ impl<'a> LiveConsole<'a> {
         experiment: &mut Experiment,
         saver: &mut MediaSaver,
         run: &mut Run,
-    ) -> Result<bool, Diagnostic> {
+    ) -> Result<bool> {
         let (action, warnings) = experiment.action(run, &keys, saver)?;
         warnings.iter().for_each(screen::complain);
         if let Action::HostAction(HostAction { task: Some(task) }) = &action {
@@ -275,13 +276,13 @@ impl<'a> LiveConsole<'a> {
         experiment: &Experiment,
         saver: &mut MediaSaver,
         run: &Run,
-    ) -> Result<(), Diagnostic> {
+    ) -> Result<()> {
         self.spare_other_files(task)?;
         host_actions::run(task, experiment, saver, run).map(|text| self.say(&text))
     }
 
     /// A slip of the hand must not cost a tape, so `/save` replaces only what it has saved.
-    fn spare_other_files(&mut self, task: &OperatorTask) -> Result<(), Diagnostic> {
+    fn spare_other_files(&mut self, task: &OperatorTask) -> Result<()> {
         let OperatorTask::Save(_, path) = task else { return Ok(()) };
         if path.exists() && !self.saved.iter().any(|saved| file::is_same(saved, path)) {
             return Err(Diagnostic::error("exists already, so choose another name").in_file(path));
@@ -291,7 +292,7 @@ impl<'a> LiveConsole<'a> {
     }
 
     /// Tells of a problem with the folder, once.
-    fn note(&mut self, result: Result<(), Diagnostic>) {
+    fn note(&mut self, result: Result<()>) {
         if let Some(error) = result.err().filter(|error| self.trouble.as_ref() != Some(error)) {
             self.say(&format!("{error}\n"));
             self.trouble = Some(error);

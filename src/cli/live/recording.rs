@@ -8,7 +8,7 @@ use toml::Value;
 use crate::experiment::{Experiment, OutputFile, Run, operator::Action, printouts::OutputOffsets};
 use crate::machine::{Device, Drive, OperatorRequest};
 use crate::media::{file, library::Contents, tape};
-use crate::{arch::Time, asm, cli::folder::Folder, results::Diagnostic};
+use crate::{arch::Time, asm, cli::folder::Folder, results::Result};
 
 /// What a person did at the live console, as a layer.
 pub(in crate::cli) const RECORDING: &str = "input.toml";
@@ -28,11 +28,7 @@ pub(super) struct Recording<'a> {
 impl<'a> Recording<'a> {
     /// Sets any earlier recording aside. Keeps the tapes and packs that the run will rewrite as
     /// they are now, for a replay.
-    pub(super) fn new(
-        folder: &'a Folder,
-        experiment: &Experiment,
-        run: &Run,
-    ) -> Result<Self, Diagnostic> {
+    pub(super) fn new(folder: &'a Folder, experiment: &Experiment, run: &Run) -> Result<Self> {
         folder.claim(RECORDING)?;
         let (copies, devices, inputs, printed, begun) = Default::default();
         let mut recording = Self { folder, copies, devices, inputs, printed, begun };
@@ -62,7 +58,7 @@ impl<'a> Recording<'a> {
         action: &Action,
         experiment: &Experiment,
         run: &Run,
-    ) -> Result<toml::Table, Diagnostic> {
+    ) -> Result<toml::Table> {
         let Some(path) = keys.get("file").and_then(Value::as_str).map(PathBuf::from) else {
             return Ok(keys);
         };
@@ -95,7 +91,7 @@ impl<'a> Recording<'a> {
         blank: &Contents,
         experiment: &Experiment,
         run: &Run,
-    ) -> Result<String, Diagnostic> {
+    ) -> Result<String> {
         if let Some((_, name)) = self.copies.iter().find(|(path, _)| *path == keep.path) {
             return Ok(name.clone());
         }
@@ -106,12 +102,7 @@ impl<'a> Recording<'a> {
         self.copy(&keep.path, &contents, experiment)
     }
 
-    fn copy(
-        &mut self,
-        path: &Path,
-        contents: &[u8],
-        experiment: &Experiment,
-    ) -> Result<String, Diagnostic> {
+    fn copy(&mut self, path: &Path, contents: &[u8], experiment: &Experiment) -> Result<String> {
         let (name, folder) = (path.file_name().unwrap_or_default().display(), self.folder.path());
         // A copy from an earlier run may be all that is left of a tape as it was.
         let mut names = (self.copies.len() + 1..).map(|number| format!("input-{number}-{name}"));
@@ -127,7 +118,7 @@ impl<'a> Recording<'a> {
         self.inputs.push(format!("\n[[input]]\nat_ns = {}\n{lines}", at.nanos()));
     }
 
-    pub(super) fn write(&self, experiment: &Experiment, run: &Run) -> Result<(), Diagnostic> {
+    pub(super) fn write(&self, experiment: &Experiment, run: &Run) -> Result<()> {
         let mut text = "# What was done at the live console. To repeat the run, give the same \
                         files and options,\n# without --console, and this file last.\n"
             .to_owned();
@@ -142,7 +133,7 @@ impl<'a> Recording<'a> {
     }
 
     /// Adds to the printouts what has been printed since the last time.
-    pub(super) fn grow(&mut self, run: &Run) -> Result<(), Diagnostic> {
+    pub(super) fn grow(&mut self, run: &Run) -> Result<()> {
         for (name, bytes) in run.additions(&mut self.printed) {
             let path = self.folder.claim(&name)?;
             if self.begun.insert(name) {

@@ -3,10 +3,11 @@
 use std::{num::NonZeroUsize, path::PathBuf, slice};
 
 use super::{ReadOptions, WriteOptions, refuse_unused, write};
+use crate::cli::screen;
 use crate::media::any::{AnyMedium, MediaFormat};
 use crate::media::tape::{Tape, TapeFormat};
 use crate::media::{deck::Deck, tape_files::TapeFile};
-use crate::{cli::screen, results::Diagnostic};
+use crate::results::{Diagnostic, Result};
 
 #[derive(clap::Args)]
 pub(in crate::cli) struct Arguments {
@@ -23,7 +24,7 @@ pub(in crate::cli) struct Arguments {
     writing: WriteOptions,
 }
 
-pub(super) fn run(arguments: &Arguments) -> Result<(), Diagnostic> {
+pub(super) fn run(arguments: &Arguments) -> Result<()> {
     let Arguments { source, target, file, reading, writing } = arguments;
     writing.check_target(target, slice::from_ref(source))?;
     let medium = reading.read(source)?;
@@ -63,7 +64,7 @@ fn deck_of(
     format: TapeFormat,
     number: Option<NonZeroUsize>,
     warnings: &mut Vec<Diagnostic>,
-) -> Result<Deck, Diagnostic> {
+) -> Result<Deck> {
     let is_wanted = |file: &TapeFile<'_>| {
         number.map_or_else(|| file.has_data(), |number| number.get() == file.number)
     };

@@ -6,7 +6,7 @@ use super::{ReadOptions, WriteOptions, refuse_unused, write};
 use crate::media::any::{AnyMedium, MediaFormat};
 use crate::media::pack::{DiskModel, Pack};
 use crate::media::{deck::Deck, labels::VolumeLabel};
-use crate::results::Diagnostic;
+use crate::results::{Diagnostic, Result};
 
 #[derive(clap::Args)]
 pub(in crate::cli) struct Arguments {
@@ -48,7 +48,7 @@ fn owner(text: &str) -> Result<String, &'static str> {
         .ok_or("a name has up to ten ASCII characters")
 }
 
-pub(super) fn run(arguments: &Arguments) -> Result<(), Diagnostic> {
+pub(super) fn run(arguments: &Arguments) -> Result<()> {
     let Arguments { target, decks, volume, owner, model, reading, writing } = arguments;
     writing.check_target(target, decks)?;
     let format = writing.format_of(target, model.is_some())?;
@@ -80,7 +80,7 @@ pub(super) fn run(arguments: &Arguments) -> Result<(), Diagnostic> {
     write(target, &medium.map_err(|error| error.in_file(target))?, reading.code_page)
 }
 
-fn pack(model: Option<DiskModel>, volume: Option<VolumeLabel<'_>>) -> Result<Pack, Diagnostic> {
+fn pack(model: Option<DiskModel>, volume: Option<VolumeLabel<'_>>) -> Result<Pack> {
     let model =
         model.ok_or_else(|| Diagnostic::error("a pack needs `--type` 2311, 2314 or 3330"))?;
     volume.map_or_else(
@@ -89,7 +89,7 @@ fn pack(model: Option<DiskModel>, volume: Option<VolumeLabel<'_>>) -> Result<Pac
     )
 }
 
-fn deck_at<'a>(path: &'a Path, reading: &ReadOptions) -> Result<(&'a Path, Deck), Diagnostic> {
+fn deck_at<'a>(path: &'a Path, reading: &ReadOptions) -> Result<(&'a Path, Deck)> {
     match reading.read(path)? {
         AnyMedium::Deck(deck, _) => Ok((path, deck)),
         _ => Err(Diagnostic::error("is no deck")

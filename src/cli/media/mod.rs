@@ -15,7 +15,7 @@ use crate::media::deck::{COLUMNS, Deck, DeckFormat, TextOptions};
 use crate::media::labels::{DataSet, VolumeLabel};
 use crate::media::tape::{Tape, TapeFormat};
 use crate::media::{file, pack::PackFormat, text::Encoding};
-use crate::results::{Cell, Diagnostic};
+use crate::results::{Cell, Diagnostic, Result};
 
 /// The longest block that OS/360's access methods take, and so its labels.
 const LONGEST_BLOCK: usize = 32_760;
@@ -72,7 +72,7 @@ pub(super) fn as_key<T: DeserializeOwned>(text: &str) -> Result<T, value::Error>
 
 impl ReadOptions {
     /// Reads a medium, and shows its warnings.
-    fn read(&self, path: &Path) -> Result<AnyMedium, Diagnostic> {
+    fn read(&self, path: &Path) -> Result<AnyMedium> {
         let Self { format, encoding, code_page, upper_case, final_blanks, truncate, pad } = *self;
         let (options, mut warnings) = (
             TextOptions { encoding, code_page, upper_case, final_blanks, truncate, pad },
@@ -106,7 +106,7 @@ fn block_size(text: &str) -> Result<usize, String> {
 
 impl WriteOptions {
     /// The format of `path`. A name that says nothing is a pack's if `is_pack`, and else text's.
-    fn format_of(&self, path: &Path, is_pack: bool) -> Result<MediaFormat, Diagnostic> {
+    fn format_of(&self, path: &Path, is_pack: bool) -> Result<MediaFormat> {
         let format = self.to.unwrap_or_else(|| match MediaFormat::of_path(path) {
             MediaFormat::Deck(DeckFormat::Text) if is_pack => {
                 MediaFormat::Pack(PackFormat::of_path(path))
@@ -116,7 +116,7 @@ impl WriteOptions {
         format.check_name(path).map(|()| format)
     }
 
-    fn check_target(&self, path: &Path, sources: &[PathBuf]) -> Result<(), Diagnostic> {
+    fn check_target(&self, path: &Path, sources: &[PathBuf]) -> Result<()> {
         if sources.iter().any(|source| file::is_same(source, path)) {
             return Err(Diagnostic::error("is read, and so will not be replaced").in_file(path));
         }
@@ -133,7 +133,7 @@ impl WriteOptions {
         volume: Option<VolumeLabel<'_>>,
         decks: &[(&Path, Deck)],
         format: TapeFormat,
-    ) -> Result<AnyMedium, Diagnostic> {
+    ) -> Result<AnyMedium> {
         decks.iter().try_for_each(|(path, deck)| {
             deck.check_ebcdic().map_err(|error| error.in_file(path))
         })?;
@@ -147,14 +147,14 @@ impl WriteOptions {
 }
 
 /// Refuses the first of `options` that was given, since it `applies` to something else.
-fn refuse_unused(options: &[(&str, bool)], applies: &str) -> Result<(), Diagnostic> {
+fn refuse_unused(options: &[(&str, bool)], applies: &str) -> Result<()> {
     options.iter().find(|(_, is_given)| *is_given).map_or(Ok(()), |(option, _)| {
         Err(Diagnostic::error(format!("`{option}` is only for {applies}")))
     })
 }
 
 /// Writes `medium`, and says what it holds.
-fn write(path: &Path, medium: &AnyMedium, code_page: CodePage) -> Result<(), Diagnostic> {
+fn write(path: &Path, medium: &AnyMedium, code_page: CodePage) -> Result<()> {
     if file::extension(path) == "gz" && !matches!(medium, AnyMedium::Pack(..)) {
         return Err(Diagnostic::error("only a pack is written with gzip").in_file(path));
     }

@@ -16,7 +16,7 @@ use serde::{Deserialize, Serialize};
 use self::bare::BaseValues;
 use super::code::{Code, LOW_STORAGE, Selection};
 use crate::arch::instruction::{Format, Traits};
-use crate::{Address, Diagnostic, InstructionText, Opcode, asm::PieceKind};
+use crate::{Address, Diagnostic, InstructionText, Opcode, Result, asm::PieceKind};
 
 /// The most entries of a table of branches or of addresses.
 const LONGEST_TABLE: usize = 256;
@@ -238,11 +238,7 @@ impl FlowGraph {
     }
 
     /// The addresses of the selected instructions.
-    pub(super) fn select(
-        &self,
-        code: &Code,
-        selection: &Selection,
-    ) -> Result<BTreeSet<Address>, Diagnostic> {
+    pub(super) fn select(&self, code: &Code, selection: &Selection) -> Result<BTreeSet<Address>> {
         let mut all = BTreeSet::new();
         for &entry in &selection.routines {
             let routine = self.routine(entry, |address| selection.admits(address));

@@ -12,7 +12,7 @@ pub(crate) use self::mutants::{Mutant, MutationKind};
 use super::CoverageFigures;
 use super::trials::{Analysis, Suite, SuiteBaseline, TrialOutcome, TrialResult, TrialRunner};
 use crate::campaign::{CaseRunner, Length};
-use crate::{Address, Diagnostic, Guest, Linkages, Program, Setup, Time};
+use crate::{Address, Guest, Linkages, Program, Result, Setup, Time};
 
 /// A mutant's run may be so many times as long as the original's, with this much added first.
 const PATIENCE: u64 = 3;
@@ -54,7 +54,7 @@ impl Program for MutantPatch {
 
     type Settings = Self;
 
-    fn load(settings: Self, _: &Setup<'_>) -> Result<Self, Diagnostic> {
+    fn load(settings: Self, _: &Setup<'_>) -> Result<Self> {
         Ok(settings)
     }
 
@@ -116,7 +116,7 @@ impl MutationPlan {
         number: usize,
         suite: &Suite,
         runner: &mut CaseRunner,
-    ) -> Result<MutantResult, Diagnostic> {
+    ) -> Result<MutantResult> {
         let (patch, place) = &self.patches[number];
         let reaches = |trial: &usize| self.reached[self.originals[*trial].0].contains(*place);
         let mut result = MutantResult::Unreached;
@@ -152,7 +152,7 @@ impl MutationPlan {
 pub(crate) fn mutate(
     baseline: &SuiteBaseline,
     runner: &mut TrialRunner<'_>,
-) -> Result<Vec<(Mutant, Option<MutantResult>)>, Diagnostic> {
+) -> Result<Vec<(Mutant, Option<MutantResult>)>> {
     let plan = MutationPlan::new(baseline, &CoverageFigures::new(&baseline.coverage)?);
     let mut all: Vec<_> =
         plan.patches.iter().map(|(patch, _)| (patch.mutant.clone(), None)).collect();

@@ -15,7 +15,7 @@ use self::{conditions::conditions, unset::UnsetSearch, variables::Variable};
 use super::code::{AddressRange, Code};
 use super::flow::FlowGraph;
 use super::trials::{Analysis, SuiteBaseline, TrialResult, TrialRunner};
-use crate::{Address, Diagnostic};
+use crate::{Address, Result};
 
 pub(crate) struct Path {
     /// The first and last instruction of each stretch between jumps.
@@ -60,7 +60,7 @@ impl PathQuery<'_> {
         &self,
         baseline: &SuiteBaseline,
         runner: &mut TrialRunner<'_>,
-    ) -> Result<Vec<RoutinePaths>, Diagnostic> {
+    ) -> Result<Vec<RoutinePaths>> {
         let (code, mut coverage) = (&baseline.coverage.code, baseline.coverage.clone());
         let given: Vec<Variable> =
             self.given.iter().map(|name| Variable::read(name, code)).collect::<Result<_, _>>()?;
@@ -113,7 +113,7 @@ fn trace(
     paths: &[Choices],
     baseline: &SuiteBaseline,
     runner: &mut TrialRunner<'_>,
-) -> Result<PathCounts, Diagnostic> {
+) -> Result<PathCounts> {
     let opcodes = graph.nodes.iter().map(|node| baseline.coverage.code.text(node.address).opcode());
     let task = Analysis::Trace(Tracer::new(graph, opcodes.collect(), paths));
     let trials = if paths.is_empty() { Vec::new() } else { baseline.suite.in_time() };

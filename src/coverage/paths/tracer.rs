@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::graph::{Choices, PathEdge, RoutineGraph};
 use crate::arch::instruction::{Format, Traits};
-use crate::{Address, Diagnostic, Guest, InstructionText, Linkages, Opcode, Program, Run, Setup};
+use crate::{Address, Guest, InstructionText, Linkages, Opcode, Program, Result, Run, Setup};
 
 /// The most invocations under way at once, in a routine that is re-entered. The oldest is dropped.
 const MOST_PASSAGES: usize = 64;
@@ -195,7 +195,7 @@ impl Program for Tracer {
 
     type Settings = Self;
 
-    fn load(settings: Self, _: &Setup<'_>) -> Result<Self, Diagnostic> {
+    fn load(settings: Self, _: &Setup<'_>) -> Result<Self> {
         Ok(settings)
     }
 

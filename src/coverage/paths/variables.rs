@@ -6,7 +6,7 @@ use std::ops::Range;
 use crate::arch::instruction::{Format, Traits};
 use crate::coverage::code::{Code, LOW_STORAGE};
 use crate::coverage::flow::{FlowGraph, FlowNode};
-use crate::{Address, Diagnostic, InstructionText, Opcode, asm::PieceKind};
+use crate::{Address, Diagnostic, InstructionText, Opcode, Result, asm::PieceKind};
 
 /// What a supervisor, or a routine that is not known, is taken to answer in.
 const ANSWERS: u16 = 1 << 15 | 0b11;
@@ -20,7 +20,7 @@ pub(super) enum Variable {
 
 impl Variable {
     /// Reads `R3`, `3`, `F2`, or the name of a field or of a register.
-    pub(super) fn read(text: &str, code: &Code) -> Result<Self, Diagnostic> {
+    pub(super) fn read(text: &str, code: &Code) -> Result<Self> {
         let upper = text.trim().to_ascii_uppercase();
         let number = |prefix| upper.trim_start_matches(prefix).parse::<usize>().ok();
         let is_symbol = code.symbols.length(&upper).is_some();

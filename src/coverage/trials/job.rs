@@ -9,7 +9,7 @@ use crate::campaign::{CaseRunner, Task};
 use crate::coverage::mutation::{MutantResult, MutationPlan};
 use crate::coverage::paths::{PathCounts, Tracer};
 use crate::coverage::{Counts, code::Code};
-use crate::{Diagnostic, Run, Time};
+use crate::{Result, Run, Time};
 
 #[derive(Serialize, Deserialize)]
 pub(crate) enum Analysis {
@@ -54,7 +54,7 @@ impl Suite {
         runner: &mut CaseRunner,
         trial: usize,
         run: &mut Run,
-    ) -> Result<TrialOutcome, Diagnostic> {
+    ) -> Result<TrialOutcome> {
         let case = self.case(trial);
         let subject = case.map(|(cases, case)| cases.arm(case, run)).transpose()?;
         runner.advance(run, Time::NEVER);
@@ -66,9 +66,9 @@ impl Suite {
 }
 
 impl Task for Job {
-    type Result = Result<TrialResult, Diagnostic>;
+    type Result = Result<TrialResult>;
 
-    fn prepare(&self, origin: &mut Run) -> Result<(), Diagnostic> {
+    fn prepare(&self, origin: &mut Run) -> Result<()> {
         match &self.analysis {
             Analysis::Count(code) => origin.system.machine.begin_tally(code.extent()),
             Analysis::Trace(tracer) => origin.load(tracer.clone())?,

@@ -14,7 +14,7 @@ use super::code::{Code, Selection};
 use super::{Counts, Coverage, Gatherer};
 use crate::campaign::{Campaign, Cases, Length, Refusal, WorkerPool};
 use crate::results::{Cell, Verdict};
-use crate::{Diagnostic, Experiment, Host, Outcome, Run, Summary, Time, Until};
+use crate::{Diagnostic, Experiment, Host, Outcome, Result, Run, Summary, Time, Until};
 
 /// How much process time passes between two looks at the terminal.
 const SLICE: Time = Time::from_secs(1);
@@ -140,7 +140,7 @@ impl TrialRunner<'_> {
         tests: &[Test],
         mut code: Code,
         selection: Selection,
-    ) -> Result<SuiteBaseline, Diagnostic> {
+    ) -> Result<SuiteBaseline> {
         let (mut suite, mut gatherer) = (Suite::default(), Gatherer::default());
         let (mut summaries, mut endings) = (Vec::new(), Vec::new());
         let (mut host, stop) = (Host::quiet(self.pool.engine)?, self.pool.stop);
@@ -194,7 +194,7 @@ impl TrialRunner<'_> {
     }
 
     /// The cases of a test's sweep, if it has one and the user has not lost patience.
-    fn plan(&mut self, name: &str, it: &Experiment) -> Result<Option<(Cases, Run)>, Diagnostic> {
+    fn plan(&mut self, name: &str, it: &Experiment) -> Result<Option<(Cases, Run)>> {
         if it.sweep.is_none() {
             return Ok(None);
         }
@@ -214,7 +214,7 @@ impl TrialRunner<'_> {
         numbers: Vec<usize>,
         nouns: &str,
         take: &mut dyn FnMut(usize, TrialResult),
-    ) -> Result<(), Diagnostic> {
+    ) -> Result<()> {
         (self.progress)(None);
         if numbers.is_empty() {
             return Ok(());

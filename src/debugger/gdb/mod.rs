@@ -20,7 +20,8 @@ use gdbstub::target::ext::{base::reverse_exec::ReplayLogPosition, breakpoints::W
 use self::link::GdbConnection;
 use super::{Debugger, text};
 use crate::debugger::history::{Destination, Hit, HitCause, Interrupted, StopTrigger, Stoppoint};
-use crate::{machine::Event, results::Diagnostic};
+use crate::machine::Event;
+use crate::results::{Diagnostic, Result};
 
 type GdbStop = SingleThreadStopReason<u32>;
 
@@ -51,7 +52,7 @@ pub(crate) fn serve(
     input: impl Read + Send + 'static,
     output: impl Write + 'static,
     remark: fn(&str),
-) -> Result<(), Diagnostic> {
+) -> Result<()> {
     let link = GdbConnection::new(input, Box::new(output));
     let bell = link.bell();
     debugger.attend(Box::new(move |_| bell()));

@@ -17,7 +17,7 @@ pub(super) use self::edit::Edit;
 pub(super) use self::stops::{Hit, HitCause, StopCondition, StopTrigger, Stoppoint};
 use self::{checkpoints::Checkpoints, hits::HitFinder};
 use crate::monitor::{Bounds, Host, Output};
-use crate::results::{Diagnostic, Sink};
+use crate::results::{Result, Sink};
 use crate::{arch::Time, experiment::Run, machine::Engine};
 
 /// No more instructions than this run between two looks at the host's clock and at Ctrl-C.
@@ -114,7 +114,7 @@ pub(super) struct History {
 
 impl History {
     /// A history that begins with `run`, and whose checkpoints keep within `memory` bytes.
-    pub(super) fn new(mut run: Run, engine: Engine, memory: usize) -> Result<Self, Diagnostic> {
+    pub(super) fn new(mut run: Run, engine: Engine, memory: usize) -> Result<Self> {
         let mut host = Host::quiet(engine)?;
         // Whatever is due at once is done at any pause, so it is done at this one.
         run.advance_within(&mut host, Destination::END.bounds(Time::ZERO), &mut |_| {});

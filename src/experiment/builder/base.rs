@@ -8,7 +8,7 @@ use toml::{Spanned, Table, Value};
 use super::Builder;
 use crate::experiment::{Experiment, layers::Layers};
 use crate::media::{file, text};
-use crate::results::Diagnostic;
+use crate::results::{Diagnostic, Result};
 
 /// The most files that are read as bases of others.
 const BASE_LIMIT: usize = 100;
@@ -27,7 +27,7 @@ impl Builder {
         text: String,
         layers: &mut Layers,
         read: &mut Vec<PathBuf>,
-    ) -> Result<(), Diagnostic> {
+    ) -> Result<()> {
         read.push(path.to_owned());
         // Whatever is wrong with the file is told when the layers are merged.
         for name in toml::from_str::<BaseLayers>(&text).unwrap_or_default().base {

@@ -6,7 +6,8 @@ use toml::Spanned;
 use super::{Expectation, Interval, Predicate, Statistic, StorageField, TextOutput, words};
 use crate::arch::{DeviceAddress, InMicros, ebcdic::CodePage};
 use crate::experiment::{layers::Layers, schema::Phrase};
-use crate::{machine::DeviceClass, monitor::Setup, results::Diagnostic};
+use crate::results::{Diagnostic, Result};
+use crate::{machine::DeviceClass, monitor::Setup};
 
 const SEEN: Interval = 1..=i64::MAX;
 const UNSEEN: Interval = 0..=0;
@@ -51,7 +52,7 @@ impl ExpectTable {
         &self,
         layers: &Layers,
         setup: &Setup<'_>,
-    ) -> Result<Vec<Expectation>, Diagnostic> {
+    ) -> Result<Vec<Expectation>> {
         let lists = [
             (&self.console, true, SEEN),
             (&self.not_console, true, UNSEEN),
@@ -74,7 +75,7 @@ impl ExpectTable {
 }
 
 impl CheckTable {
-    fn read(&self, layers: &Layers, setup: &Setup<'_>) -> Result<Expectation, Diagnostic> {
+    fn read(&self, layers: &Layers, setup: &Setup<'_>) -> Result<Expectation> {
         let counted = |paper, text| {
             self.only(&["device", "equals", "at_least", "at_most"])?;
             Ok(appears(paper, text, self.bounds()?.unwrap_or(SEEN)))
@@ -103,7 +104,7 @@ impl CheckTable {
     }
 
     /// Refuses any key but the name, the first subject and `allowed`.
-    fn only(&self, allowed: &[&str]) -> Result<(), Diagnostic> {
+    fn only(&self, allowed: &[&str]) -> Result<()> {
         macro_rules! given {
             ($($key:ident)*) => { [$(self.$key.is_some().then_some(stringify!($key))),*] };
         }
@@ -117,7 +118,7 @@ impl CheckTable {
         })
     }
 
-    fn bounds(&self) -> Result<Option<Interval>, Diagnostic> {
+    fn bounds(&self) -> Result<Option<Interval>> {
         match (self.equals, self.at_least, self.at_most) {
             (Some(number), None, None) => Ok(Some(number..=number)),
             (Some(_), ..) => Err(Diagnostic::error("give `equals` or bounds, not both")),
@@ -125,7 +126,7 @@ impl CheckTable {
         }
     }
 
-    fn register(&self, number: usize) -> Result<Expectation, Diagnostic> {
+    fn register(&self, number: usize) -> Result<Expectation> {
         if number > 15 {
             return Err(Diagnostic::error("the registers are 0 to 15"));
         }
@@ -133,7 +134,7 @@ impl CheckTable {
         self.holds(&format!("register {number}"), StorageField::Register(number))
     }
 
-    fn storage(&self, text: &str, setup: &Setup<'_>) -> Result<Expectation, Diagnostic> {
+    fn storage(&self, text: &str, setup: &Setup<'_>) -> Result<Expectation> {
         self.only(&["length", "packed", "equals", "at_least", "at_most", "hex", "text"])?;
         let address = setup.address(text)?;
         let length = match self.bytes()? {
@@ -149,7 +150,7 @@ impl CheckTable {
     }
 
     /// What `hex` or `text` says, if either is given.
-    fn bytes(&self) -> Result<Option<Vec<u8>>, Diagnostic> {
+    fn bytes(&self) -> Result<Option<Vec<u8>>> {
         if let Some(hex) = &self.hex {
             self.only(&["hex"])?;
             let bytes = const_hex::decode(hex.split_whitespace().collect::<String>()).ok();
@@ -166,7 +167,7 @@ impl CheckTable {
         codes.collect::<Result<_, _>>().map(Some)
     }
 
-    fn holds(&self, subject: &str, place: StorageField) -> Result<Expectation, Diagnostic> {
+    fn holds(&self, subject: &str, place: StorageField) -> Result<Expectation> {
         let (length, is_packed) = (place.length(), self.packed == Some(true));
         let (wanted, test) = match (self.bytes()?, &self.text, self.bounds()?) {
             (Some(bytes), ..) if bytes.len() != length => {
@@ -203,7 +204,7 @@ impl CheckTable {
         Ok(Expectation { name: format!("{subject} is {wanted}"), test })
     }
 
-    fn measure(&self, name: &str) -> Result<Expectation, Diagnostic> {
+    fn measure(&self, name: &str) -> Result<Expectation> {
         let statistic = self.statistic.unwrap_or_default();
         let (keys, bounds) = if statistic == Statistic::Count {
             (&["statistic", "equals", "at_least", "at_most"][..], self.bounds()?)
@@ -223,7 +224,7 @@ impl CheckTable {
     }
 }
 
-fn between(least: Option<i64>, most: Option<i64>) -> Result<Option<Interval>, Diagnostic> {
+fn between(least: Option<i64>, most: Option<i64>) -> Result<Option<Interval>> {
     let bounds = least.unwrap_or(i64::MIN)..=most.unwrap_or(i64::MAX);
     if bounds.is_empty() {
         return Err(Diagnostic::error("the lower bound of this check is above the upper one"));
@@ -232,7 +233,7 @@ fn between(least: Option<i64>, most: Option<i64>) -> Result<Option<Interval>, Di
 }
 
 /// The printer or console at `device`, or else every printer.
-fn printers(device: Option<DeviceAddress>, setup: &Setup<'_>) -> Result<TextOutput, Diagnostic> {
+fn printers(device: Option<DeviceAddress>, setup: &Setup<'_>) -> Result<TextOutput> {
     let printers: Vec<DeviceAddress> = match device {
         Some(device)
             if matches!(

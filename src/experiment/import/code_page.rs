@@ -4,7 +4,7 @@ use serde::Deserialize;
 use serde::de::{IntoDeserializer, value::StrDeserializer};
 
 use super::{NoteKind, Notes, statements::ConfigStatement};
-use crate::{arch::ebcdic::CodePage, results::Diagnostic};
+use crate::{arch::ebcdic::CodePage, results::Result};
 
 /// Where Hercules looks if there is no CODEPAGE statement.
 const VARIABLE: &str = "HERCULES_CP";
@@ -25,7 +25,7 @@ impl Translation {
         statements: &[&ConfigStatement],
         first_device: &ConfigStatement,
         notes: &mut Notes,
-    ) -> Result<Self, Diagnostic> {
+    ) -> Result<Self> {
         let last = statements.iter().rfind(|statement| statement.words[0].lower() == "codepage");
         let (name, source) = match (last, std::env::var(VARIABLE)) {
             (Some(statement), _) => {

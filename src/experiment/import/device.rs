@@ -9,7 +9,7 @@ use super::statements::{ConfigStatement, Word};
 use super::{ImportOptions, NoteKind, Notes, numbers, system::SystemConfig};
 use crate::arch::{DeviceAddress, ebcdic::CodePage};
 use crate::machine::{DeviceClass, DeviceType};
-use crate::{media::file, results::Diagnostic};
+use crate::{media::file, results::Result};
 
 /// The last address of the seventh channel.
 const LAST_ADDRESS: u16 = 0x6FF;
@@ -66,7 +66,7 @@ pub(super) fn read_all(
     root: &Path,
     request: &ImportOptions<'_>,
     notes: &mut Notes,
-) -> Result<BTreeMap<DeviceAddress, ImportedDevice>, Diagnostic> {
+) -> Result<BTreeMap<DeviceAddress, ImportedDevice>> {
     let mut devices = BTreeMap::new();
     let mut users = BTreeMap::<PathBuf, BTreeSet<DeviceAddress>>::new();
     for statement in statements {
@@ -133,10 +133,7 @@ fn note_console(
 type Identity = (&'static str, DeviceClass, Vec<u16>);
 
 /// None if there is no such device here.
-fn identify(
-    statement: &ConfigStatement,
-    notes: &mut Notes,
-) -> Result<Option<Identity>, Diagnostic> {
+fn identify(statement: &ConfigStatement, notes: &mut Notes) -> Result<Option<Identity>> {
     let list = &statement.words[0];
     let (subsystem, ranges) =
         numbers::parse(&list.text).map_err(|error| statement.error(list, error))?;
@@ -182,7 +179,7 @@ pub(super) struct Maker<'a> {
 }
 
 impl Maker<'_> {
-    fn make(&mut self, class: DeviceClass) -> Result<(), Diagnostic> {
+    fn make(&mut self, class: DeviceClass) -> Result<()> {
         match class {
             DeviceClass::CardReader => self.reader(),
             DeviceClass::CardPunch => self.punch(),
@@ -309,7 +306,7 @@ impl Maker<'_> {
         self.attach(path, !is_protected);
     }
 
-    fn disk(&mut self) -> Result<(), Diagnostic> {
+    fn disk(&mut self) -> Result<()> {
         let lacking = || self.statement.error(&self.statement.words[1], "a disk needs a file");
         if self.options.is_empty() {
             return Err(lacking());

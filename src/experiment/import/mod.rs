@@ -16,7 +16,8 @@ use std::fmt::Write;
 use std::path::{Path, PathBuf};
 
 use self::{device::ImportedDevice, statements::ConfigStatement, system::SystemConfig};
-use crate::{arch::DeviceAddress, media::file, results::Diagnostic};
+use crate::results::{Diagnostic, Result};
+use crate::{arch::DeviceAddress, media::file};
 
 /// How to import.
 pub(crate) struct ImportOptions<'a> {
@@ -93,7 +94,7 @@ pub(crate) struct Import {
     pub(crate) writers: Vec<DeviceAddress>,
 }
 
-pub(crate) fn import(request: &ImportOptions<'_>) -> Result<Import, Diagnostic> {
+pub(crate) fn import(request: &ImportOptions<'_>) -> Result<Import> {
     let mut notes = Notes::default();
     let roots = request.roots();
     let (statements, files) = statements::read(request.configuration, &roots, &mut notes)?;

@@ -6,7 +6,7 @@ use std::{collections::BTreeMap, ops::Range, rc::Rc};
 use super::{NoteKind, Notes};
 use crate::media::file;
 use crate::media::text::{self, Encoding};
-use crate::results::Diagnostic;
+use crate::results::{Diagnostic, Result};
 
 /// The largest public configurations have some 20 KB, 500 lines, 30 includes and 3 levels.
 const SIZE_LIMIT: u64 = 1 << 20;
@@ -89,7 +89,7 @@ impl ConfigStatement {
     }
 
     /// The word after the first, which is to be `what`.
-    pub(super) fn operand(&self, what: &str) -> Result<&Word, Diagnostic> {
+    pub(super) fn operand(&self, what: &str) -> Result<&Word> {
         let name = &self.words[0];
         self.words.get(1).ok_or_else(|| self.error(name, format!("`{}` needs {what}", name.text)))
     }
@@ -106,7 +106,7 @@ impl ConfigStatement {
 
     /// Splits the line at blanks. A word that begins with a quote runs to the next, and one that
     /// begins with `#` ends the statement.
-    fn split(&mut self) -> Result<(), Diagnostic> {
+    fn split(&mut self) -> Result<()> {
         let mut at = 0;
         while let Some(blanks) = self.line[at..].find(|character: char| !character.is_whitespace())
         {
@@ -145,7 +145,7 @@ pub(super) fn read(
     path: &Path,
     roots: &[PathBuf],
     notes: &mut Notes,
-) -> Result<(Vec<ConfigStatement>, Vec<PathBuf>), Diagnostic> {
+) -> Result<(Vec<ConfigStatement>, Vec<PathBuf>)> {
     let mut reader = ConfigReader {
         roots,
         notes,
@@ -161,7 +161,7 @@ pub(super) fn read(
 }
 
 impl ConfigReader<'_> {
-    fn file(&mut self, path: &Path, depth: usize) -> Result<(), Diagnostic> {
+    fn file(&mut self, path: &Path, depth: usize) -> Result<()> {
         self.files.push(path.to_owned());
         // Comments come in every encoding, and mean nothing here.
         let bytes = file::read(path, SIZE_LIMIT)?;
@@ -184,7 +184,7 @@ impl ConfigReader<'_> {
         Ok(())
     }
 
-    fn take(&mut self, statement: ConfigStatement, depth: usize) -> Result<(), Diagnostic> {
+    fn take(&mut self, statement: ConfigStatement, depth: usize) -> Result<()> {
         let (name, text) = (&statement.words[0], statement.text());
         self.count += 1;
         if self.count > MOST_STATEMENTS {
@@ -209,7 +209,7 @@ impl ConfigReader<'_> {
         Ok(())
     }
 
-    fn include(&mut self, statement: &ConfigStatement, depth: usize) -> Result<(), Diagnostic> {
+    fn include(&mut self, statement: &ConfigStatement, depth: usize) -> Result<()> {
         let name = statement.operand("a file")?;
         let folders = self.roots.iter().map(PathBuf::as_path).chain(statement.file.parent());
         let found = folders.map(|folder| folder.join(name.as_path())).find(|path| path.is_file());
@@ -234,7 +234,7 @@ impl ConfigReader<'_> {
     }
 
     /// The line with `$(NAME)`, `${NAME}` and `${NAME:=default}` replaced, up to any comment.
-    fn substituted(&mut self, statement: &ConfigStatement) -> Result<String, Diagnostic> {
+    fn substituted(&mut self, statement: &ConfigStatement) -> Result<String> {
         let (mut done, mut rest) = (String::new(), statement.line.as_str());
         while let Some(at) = rest.find('$').filter(|_| done.len() <= LONGEST_LINE) {
             let (before, from) = rest.split_at(at);

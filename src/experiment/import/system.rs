@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::{
     NoteKind, Notes, code_page::Translation, device::ImportedDevice, statements::ConfigStatement,
 };
-use crate::{arch::DeviceAddress, results::Diagnostic};
+use crate::{arch::DeviceAddress, results::Result};
 
 const LARGEST_STORAGE: u64 = 16 << 20;
 
@@ -46,7 +46,7 @@ impl<'a> SystemConfig<'a> {
         statements: &[&'a ConfigStatement],
         first_device: &ConfigStatement,
         notes: &mut Notes,
-    ) -> Result<Self, Diagnostic> {
+    ) -> Result<Self> {
         let translation = Translation::read(statements, first_device, notes)?;
         // Without MAINSIZE, Hercules has two megabytes.
         let mut system = Self { model: None, bytes: 2 << 20, translation, ipl: None };
@@ -59,10 +59,7 @@ impl<'a> SystemConfig<'a> {
     }
 
     /// Applies a statement, and says how the result differs from it.
-    fn take(
-        &mut self,
-        statement: &'a ConfigStatement,
-    ) -> Result<Option<(NoteKind, &'static str)>, Diagnostic> {
+    fn take(&mut self, statement: &'a ConfigStatement) -> Result<Option<(NoteKind, &'static str)>> {
         let name = statement.words[0].lower();
         Ok(match name.as_str() {
             "mainsize" => self.take_size(statement)?,
@@ -101,7 +98,7 @@ impl<'a> SystemConfig<'a> {
     fn take_size(
         &mut self,
         statement: &ConfigStatement,
-    ) -> Result<Option<(NoteKind, &'static str)>, Diagnostic> {
+    ) -> Result<Option<(NoteKind, &'static str)>> {
         let word = statement.operand("a size")?;
         let text = word.lower();
         let (digits, unit) = text.split_at(

@@ -7,7 +7,7 @@ use toml::Table;
 
 use super::forms::{DEFAULT_LINES, Forms};
 use super::{NoteKind, device::Maker, statements::Word};
-use crate::{media::file, results::Diagnostic};
+use crate::{media::file, results::Result};
 
 /// Where every printer here follows the real one, and Hercules does not.
 const PRINTER_DIFFERENCES: [&str; 3] = [
@@ -80,7 +80,7 @@ impl Maker<'_> {
         }
     }
 
-    pub(super) fn printer(&mut self) -> Result<(), Diagnostic> {
+    pub(super) fn printer(&mut self) -> Result<()> {
         let word = self.first_word();
         self.forms()?;
         self.index()?;
@@ -108,7 +108,7 @@ impl Maker<'_> {
         value(&word).map(|value| (word, value))
     }
 
-    fn forms(&mut self) -> Result<(), Diagnostic> {
+    fn forms(&mut self) -> Result<()> {
         let lines = self.valued(&["lpp"]).map(|(word, value)| {
             let lines = value.parse().ok().filter(|&lines: &u8| lines > 0);
             lines.ok_or_else(|| self.statement.error(&word, "a page has 1 to 255 lines"))
@@ -138,12 +138,7 @@ impl Maker<'_> {
         Ok(())
     }
 
-    fn given_forms(
-        &mut self,
-        word: &Word,
-        value: &str,
-        lines: Option<u8>,
-    ) -> Result<Forms, Diagnostic> {
+    fn given_forms(&mut self, word: &Word, value: &str, lines: Option<u8>) -> Result<Forms> {
         let (mut readings, example) = match word.lower().starts_with("fcb") {
             true => (Forms::of_fcb(value, lines), "fcb=1:1,7:2,61:12"),
             false => {
@@ -162,7 +157,7 @@ impl Maker<'_> {
         Ok(readings.swap_remove(0))
     }
 
-    fn index(&mut self) -> Result<(), Diagnostic> {
+    fn index(&mut self) -> Result<()> {
         let Some((word, value)) = self.valued(&["index"]) else { return Ok(()) };
         let index = value.parse().ok().filter(|index: &i8| index.unsigned_abs() <= 31);
         match index.ok_or_else(|| self.statement.error(&word, "an index is from -31 to 31"))? {

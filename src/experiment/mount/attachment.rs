@@ -13,7 +13,7 @@ use crate::media::deck::{Deck, DeckFormat, TextOptions};
 use crate::media::library::Contents;
 use crate::media::pack::{DiskModel, Pack, PackFormat};
 use crate::media::tape::{Tape, TapeFormat};
-use crate::results::Diagnostic;
+use crate::results::{Diagnostic, Result};
 
 pub(super) struct FileAttachment<'a, 'b> {
     pub(super) mounter: &'a mut Mounter<'b>,
@@ -53,7 +53,7 @@ impl Attachment for FileAttachment<'_, '_> {
         self.path.take()
     }
 
-    fn deck(&mut self, options: TextOptions) -> Result<Option<Deck>, Diagnostic> {
+    fn deck(&mut self, options: TextOptions) -> Result<Option<Deck>> {
         let Some(path) = self.input() else { return Ok(None) };
         let (keys, format) = (self.source_keys(), self.table.medium.format.as_ref());
         let deck = match format.map(|name| name.get_ref().to_lowercase()).as_deref() {
@@ -75,7 +75,7 @@ impl Attachment for FileAttachment<'_, '_> {
         deck.map(Some)
     }
 
-    fn tape(&mut self, has_seven_tracks: bool) -> Result<Option<Tape>, Diagnostic> {
+    fn tape(&mut self, has_seven_tracks: bool) -> Result<Option<Tape>> {
         let (address, keys, path) = (self.address, self.source_keys(), self.path.take());
         let is_source = path.as_deref().is_some_and(asm::is_source);
         let named = if is_source && keys.format.is_some() {
@@ -118,7 +118,7 @@ impl Attachment for FileAttachment<'_, '_> {
     }
 
     /// A file that is there is written back in the format that it has, unless the table names one.
-    fn pack(&mut self, model: DiskModel) -> Result<Option<Pack>, Diagnostic> {
+    fn pack(&mut self, model: DiskModel) -> Result<Option<Pack>> {
         let Some(path) = self.path.take() else {
             return Ok((!self.table.is_empty()).then(|| Pack::blank(model)));
         };
@@ -141,7 +141,7 @@ impl Attachment for FileAttachment<'_, '_> {
 
 impl FileAttachment<'_, '_> {
     /// Notes that what `device` prints or punches goes to the file, if it has not taken that.
-    pub(super) fn keep_output(&mut self, device: &dyn Device) -> Result<(), Diagnostic> {
+    pub(super) fn keep_output(&mut self, device: &dyn Device) -> Result<()> {
         let (address, kind) = (self.address, self.row.name);
         let output_format = match self.row.class {
             DeviceClass::CardPunch => OutputFormat::Cards(
@@ -179,7 +179,7 @@ impl FileAttachment<'_, '_> {
     }
 
     /// The one of `formats` that the table names, if it names any.
-    fn format<T: Copy>(&self, formats: &[(&str, T)]) -> Result<Option<T>, Diagnostic> {
+    fn format<T: Copy>(&self, formats: &[(&str, T)]) -> Result<Option<T>> {
         let Some(name) = &self.table.medium.format else { return Ok(None) };
         let found = formats.iter().find(|(known, _)| known.eq_ignore_ascii_case(name.get_ref()));
         found.map(|&(_, format)| Some(format)).ok_or_else(|| {
@@ -188,7 +188,7 @@ impl FileAttachment<'_, '_> {
         })
     }
 
-    fn deck_format(&self, path: &Path) -> Result<DeckFormat, Diagnostic> {
+    fn deck_format(&self, path: &Path) -> Result<DeckFormat> {
         Ok(self.format(&DeckFormat::NAMES)?.unwrap_or_else(|| DeckFormat::of_path(path)))
     }
 
@@ -200,7 +200,7 @@ impl FileAttachment<'_, '_> {
         path: &Path,
         output_format: OutputFormat,
         is_named: bool,
-    ) -> Result<Option<Contents>, Diagnostic> {
+    ) -> Result<Option<Contents>> {
         let (device, is_written) = (self.address, self.table.is_written());
         if is_written && !path.exists() {
             self.mounter.keeps.push(OutputFile::medium(device, path, output_format, None));

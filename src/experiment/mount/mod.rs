@@ -14,7 +14,7 @@ use super::{layers::Layers, operator::Drives, outputs::OutputFile};
 use crate::arch::{Address, DeviceAddress};
 use crate::asm::{self, Symbols};
 use crate::machine::{Device, Machine};
-use crate::results::Diagnostic;
+use crate::results::{Diagnostic, Result};
 
 /// Reads media, and notes what was read, what is to be written back, and what the user should know.
 pub(super) struct Mounter<'a> {
@@ -43,7 +43,7 @@ impl<'a> Mounter<'a> {
         address: DeviceAddress,
         table: &DeviceTable<'_>,
         attached: Option<&Path>,
-    ) -> Result<Box<dyn Device>, Diagnostic> {
+    ) -> Result<Box<dyn Device>> {
         let (layers, row) = (self.layers, table.device_type(self.layers)?);
         let own = table.own_file(layers)?;
         let path = attached.map(Path::to_owned).or_else(|| own.map(|file| layers.path(file)));
@@ -70,7 +70,7 @@ impl<'a> Mounter<'a> {
         named: &BTreeMap<DeviceAddress, PathBuf>,
         machine: &Machine,
         drives: &Drives,
-    ) -> Result<(), Diagnostic> {
+    ) -> Result<()> {
         let in_tables = tables.iter().filter_map(|(&address, table)| {
             Some((address, self.layers.path(table.medium.save_to.as_ref()?)))
         });

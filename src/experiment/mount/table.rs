@@ -8,7 +8,8 @@ use toml::de::{DeTable, DeValue};
 
 use crate::arch::{DeviceAddress, ebcdic::CodePage};
 use crate::experiment::{layers::Layers, operator::ActionKeys};
-use crate::{machine::DeviceType, media::text::Encoding, results::Diagnostic};
+use crate::results::{Diagnostic, Result};
+use crate::{machine::DeviceType, media::text::Encoding};
 
 /// The keys that mean the same on every type of device that has them.
 #[derive(Clone, Deserialize)]
@@ -38,7 +39,7 @@ fn is_true(key: &Option<Spanned<bool>>) -> bool {
 }
 
 impl<'a> DeviceTable<'a> {
-    pub(crate) fn read(layers: &Layers, keys: Spanned<DeValue<'a>>) -> Result<Self, Diagnostic> {
+    pub(crate) fn read(layers: &Layers, keys: Spanned<DeValue<'a>>) -> Result<Self> {
         Ok(Self { medium: layers.read(keys.clone(), &[])?, keys })
     }
 
@@ -46,7 +47,7 @@ impl<'a> DeviceTable<'a> {
     pub(crate) fn take_all(
         layers: &Layers,
         merged: &mut DeTable<'a>,
-    ) -> Result<BTreeMap<DeviceAddress, Self>, Diagnostic> {
+    ) -> Result<BTreeMap<DeviceAddress, Self>> {
         let Some(all) = merged.remove("device") else { return Ok(BTreeMap::new()) };
         let misshapen =
             || layers.error(all.span(), "write the devices as a table, headed `[device]`");
@@ -82,7 +83,7 @@ impl<'a> DeviceTable<'a> {
     }
 
     /// The row that `type` names, provided that it has each of the other keys.
-    pub(crate) fn device_type(&self, layers: &Layers) -> Result<&'static DeviceType, Diagnostic> {
+    pub(crate) fn device_type(&self, layers: &Layers) -> Result<&'static DeviceType> {
         let entries = self.keys.get_ref().as_table().into_iter().flatten();
         let MediumKeys { kind, write, protect, .. } = &self.medium;
         let mut given: Vec<_> = entries
@@ -117,7 +118,7 @@ impl<'a> DeviceTable<'a> {
     }
 
     /// The file that it names, unless a later layer has emptied the drive.
-    pub(crate) fn own_file(&self, layers: &Layers) -> Result<Option<&Spanned<String>>, Diagnostic> {
+    pub(crate) fn own_file(&self, layers: &Layers) -> Result<Option<&Spanned<String>>> {
         let MediumKeys { file, empty, .. } = &self.medium;
         let (Some(file), Some(empty), true) = (file, empty, self.is_empty()) else {
             return Ok(file.as_ref());

@@ -7,7 +7,8 @@ use serde::Deserialize;
 use crate::analysis::{Fault, FaultSettings};
 use crate::machine::{DeviceClass, OperatorRequest};
 use crate::monitor::{Loaded, System};
-use crate::{arch::DeviceAddress, experiment::printouts, results::Diagnostic};
+use crate::results::{Diagnostic, Result};
+use crate::{arch::DeviceAddress, experiment::printouts};
 
 /// The longest line that can be typed: several times the width of the paper.
 const LINE_LIMIT: usize = 1024;
@@ -58,7 +59,7 @@ pub(crate) enum OperatorTask {
 
 impl Action {
     /// Whether `system` has what the action needs.
-    pub(crate) fn check(&self, system: &System) -> Result<(), Diagnostic> {
+    pub(crate) fn check(&self, system: &System) -> Result<()> {
         let machine = &system.machine;
         let console = || machine.console().ok_or_else(|| DeviceClass::Console.missing("a console"));
         let unit = |device| {
@@ -95,6 +96,6 @@ impl Action {
 }
 
 /// Loads a fault that counts commands and time from now.
-pub(super) fn arm(settings: &FaultSettings, system: &mut System) -> Result<(), Diagnostic> {
+pub(super) fn arm(settings: &FaultSettings, system: &mut System) -> Result<()> {
     system.load(Loaded::new(Fault::armed(settings.clone(), system.process_time())?)).map(drop)
 }

@@ -6,7 +6,8 @@ use toml::Spanned;
 use super::{Action, Button, HostAction, OperatorTask, media::Drives};
 use crate::arch::{DeviceAddress, Time};
 use crate::experiment::{mount::Mounter, schema::Phrase};
-use crate::{analysis::FaultSettings, machine::Machine, monitor::System, results::Diagnostic};
+use crate::results::{Diagnostic, Result};
+use crate::{analysis::FaultSettings, machine::Machine, monitor::System};
 
 /// How far the guest must have come to rest before a step is taken.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
@@ -51,7 +52,7 @@ pub(crate) struct ActionKeys {
 
 impl ActionKeys {
     /// Refuses a table, which is a `[[kind]]`, that says when by other keys than `cues`.
-    pub(super) fn check_cues(&self, kind: &str, cues: &[&str]) -> Result<(), Diagnostic> {
+    pub(super) fn check_cues(&self, kind: &str, cues: &[&str]) -> Result<()> {
         let given = [
             ("when", self.when != RunState::None),
             ("after", self.after.is_some()),
@@ -71,7 +72,7 @@ impl ActionKeys {
         mounter: &mut Mounter<'_>,
         drives: &Drives,
         system: &System,
-    ) -> Result<Action, Diagnostic> {
+    ) -> Result<Action> {
         let describes_medium =
             self.format.is_some() || self.protect.is_some() || self.write.is_some();
         if (describes_medium || (self.file.is_some() && self.save.is_none()))
@@ -118,7 +119,7 @@ impl ActionKeys {
         device: DeviceAddress,
         mounter: &Mounter<'_>,
         machine: &Machine,
-    ) -> Result<OperatorTask, Diagnostic> {
+    ) -> Result<OperatorTask> {
         if !super::media::is_drive(device, machine) {
             let cause =
                 format!("`save` needs a tape or disk drive, and [device] has none at {device}");

@@ -11,7 +11,7 @@ use crate::experiment::mount::{DeviceTable, Mounter};
 use crate::experiment::{OutputFile, layers::Layers};
 use crate::machine::{Device, DeviceClass, Drive, Machine, OperatorRequest};
 use crate::media::{file, library::Origin};
-use crate::results::Diagnostic;
+use crate::results::{Diagnostic, Result};
 
 /// The keys of a device's table that speak of its first medium, and not of the device.
 const MEDIUM_KEYS: [&str; 6] = ["file", "format", "protect", "write", "save_to", "empty"];
@@ -39,7 +39,7 @@ impl Drives {
         keys: &ActionKeys,
         mounter: &mut Mounter<'_>,
         machine: &Machine,
-    ) -> Result<Action, Diagnostic> {
+    ) -> Result<Action> {
         if !is_drive(address, machine) {
             return Err(unfit("mount", "a tape or disk drive", address));
         }
@@ -78,7 +78,7 @@ impl Drives {
         keys: &ActionKeys,
         mounter: &mut Mounter<'_>,
         machine: &Machine,
-    ) -> Result<Action, Diagnostic> {
+    ) -> Result<Action> {
         let unfit = || unfit("load", "a card reader", address);
         if !is_reader(address, machine) {
             return Err(unfit());
@@ -90,7 +90,7 @@ impl Drives {
         Ok(Action::Change(address, OperatorRequest::Load(reader.deck().ok_or_else(unfit)?.clone())))
     }
 
-    pub(super) fn unload(address: DeviceAddress, machine: &Machine) -> Result<Action, Diagnostic> {
+    pub(super) fn unload(address: DeviceAddress, machine: &Machine) -> Result<Action> {
         (is_drive(address, machine) || is_reader(address, machine))
             .then_some(Action::Change(address, OperatorRequest::Unload))
             .ok_or_else(|| unfit("unload", "a drive or a card reader", address))
@@ -100,7 +100,7 @@ impl Drives {
         self.table(address).ok().and_then(|table| table.medium.code_page).unwrap_or_default()
     }
 
-    fn table(&self, address: DeviceAddress) -> Result<DeviceTable<'_>, Diagnostic> {
+    fn table(&self, address: DeviceAddress) -> Result<DeviceTable<'_>> {
         let table = self.0.get(&address).and_then(|text| DeTable::parse(text).ok());
         let table = table.ok_or_else(|| Diagnostic::error(format!("[device] has no {address}")))?;
         DeviceTable::read(
@@ -114,7 +114,7 @@ fn make(
     address: DeviceAddress,
     table: &DeviceTable<'_>,
     mounter: &mut Mounter<'_>,
-) -> Result<Box<dyn Device>, Diagnostic> {
+) -> Result<Box<dyn Device>> {
     // What comes later on the IPL device is no system tape and no program to load.
     let ipl = mounter.ipl.take();
     let fresh = mounter.device(address, table, None);

@@ -14,7 +14,7 @@ use super::{ending::RunEnding, matcher::ConsoleMatcher, mount::Mounter, schema::
 use crate::arch::{DeviceAddress, Time};
 use crate::machine::{Machine, OperatorRequest};
 use crate::monitor::{Host, System};
-use crate::results::Diagnostic;
+use crate::results::Result;
 
 #[derive(Clone, Debug)]
 struct Step {
@@ -56,7 +56,7 @@ impl Operator {
         file: &ExperimentFile,
         drives: Drives,
         system: &System,
-    ) -> Result<Self, Diagnostic> {
+    ) -> Result<Self> {
         let (layers, machine) = (mounter.layers, &system.machine);
         let mut action = |table: &toml::Spanned<ActionKeys>, kind, cues: &[&str]| {
             table
@@ -74,7 +74,7 @@ impl Operator {
                 action: action(table, "operator", &["when", "after"])?,
             })
         });
-        operator.steps = steps.collect::<Result<_, Diagnostic>>()?;
+        operator.steps = steps.collect::<Result<_>>()?;
         for table in &file.reply {
             let action = action(table, "reply", &["on"])?;
             let on = table

@@ -4,12 +4,13 @@ use std::path::Path;
 
 use super::{OutputFile, OutputFormat, OutputRole};
 use crate::arch::{DeviceAddress, ebcdic::CodePage};
+use crate::asm;
 use crate::experiment::{Experiment, Run};
 use crate::media::deck::{COLUMNS, DeckFormat};
 use crate::media::file::{self, Stamp};
 use crate::media::tape::{BLOCK_LIMIT, Tape, TapeFormat, TapeRecord};
 use crate::media::{foreign, pack::Pack};
-use crate::{asm, results::Diagnostic};
+use crate::results::{Diagnostic, Result};
 
 /// Enough of a file for a tape's first block in any format.
 const START: usize = 2 * BLOCK_LIMIT;
@@ -29,7 +30,7 @@ fn is_listing(path: &Path, start: &[u8]) -> bool {
 
 impl OutputFormat {
     /// Whether a file at `path` is of this kind, or holds nothing.
-    pub(crate) fn may_replace(self, path: &Path) -> Result<bool, Diagnostic> {
+    pub(crate) fn may_replace(self, path: &Path) -> Result<bool> {
         let Some(Stamp { length: length @ 1.., .. }) = Stamp::of(path).filter(|_| path.is_file())
         else {
             return Ok(true);
@@ -54,7 +55,7 @@ impl OutputFormat {
 
 impl OutputFile {
     /// Refuses to replace a file at `path` that holds another kind of thing.
-    pub(in crate::experiment) fn check_kind(&self, path: &Path) -> Result<(), Diagnostic> {
+    pub(in crate::experiment) fn check_kind(&self, path: &Path) -> Result<()> {
         let (device, noun) = (self.device, self.output_format.noun());
         let cause = format!("is no {noun}, so the {noun} of device {device} will not replace it");
         let refusal = Diagnostic::error(cause).in_file(path).help("choose another name");
@@ -66,7 +67,7 @@ impl OutputFile {
         Diagnostic::error(cause).in_file(&self.path)
     }
 
-    fn check_place(&self) -> Result<(), Diagnostic> {
+    fn check_place(&self) -> Result<()> {
         let path = &self.path;
         if path.exists() && !path.is_file() {
             return Err(self.refusal("it is not a regular file"));
@@ -88,7 +89,7 @@ impl OutputFile {
 
 impl Experiment {
     /// Refuses to let a result be written over a file that the experiment uses.
-    pub(crate) fn protect(&self, path: &Path) -> Result<(), Diagnostic> {
+    pub(crate) fn protect(&self, path: &Path) -> Result<()> {
         let mut used = self.inputs.iter().chain(self.keeps.iter().map(|keep| &keep.path));
         if used.any(|used| file::is_same(used, path)) {
             let cause = "the experiment uses this file, and a result would replace it";
@@ -101,7 +102,7 @@ impl Experiment {
 
     /// A file that a device writes must be that device's alone, and one that can be written. The
     /// first `known` were found to be so before, and the saver reports any problem with them.
-    pub(in crate::experiment) fn check_keeps(&self, known: usize) -> Result<(), Diagnostic> {
+    pub(in crate::experiment) fn check_keeps(&self, known: usize) -> Result<()> {
         for (index, keep) in self.keeps.iter().enumerate() {
             let mut used =
                 self.inputs.iter().chain(self.keeps[..index].iter().map(|keep| &keep.path));
@@ -121,7 +122,7 @@ impl Experiment {
         run: &Run,
         device: DeviceAddress,
         path: &Path,
-    ) -> Result<OutputFile, Diagnostic> {
+    ) -> Result<OutputFile> {
         self.protect(path)?;
         let keep = OutputFile::copy(&run.system.machine, device, path, CodePage::default())?;
         keep.check_place().map(|()| keep)

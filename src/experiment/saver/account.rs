@@ -3,10 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use super::{MediaSaver, copy::Written, own_file::OwnFile};
+use crate::arch::DeviceAddress;
 use crate::experiment::{OutputFile, Run, outputs::OutputFormat};
 use crate::media::library::{Contents, Medium};
 use crate::media::{deck::DeckFormat, file};
-use crate::{arch::DeviceAddress, results::Diagnostic};
+use crate::results::{Diagnostic, Result};
 
 #[derive(Default)]
 pub(crate) struct SaveReport {
@@ -24,7 +25,7 @@ pub(crate) struct SaveReport {
 pub(super) struct Save<'a> {
     keep: &'a OutputFile,
     pub(super) medium: Option<Medium>,
-    pub(super) result: Result<Written, Diagnostic>,
+    pub(super) result: Result<Written>,
 }
 
 impl MediaSaver {

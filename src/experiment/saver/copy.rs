@@ -5,14 +5,14 @@ use std::path::PathBuf;
 use crate::experiment::{Experiment, OutputFile, Run};
 use crate::media::file::{self, Stamp};
 use crate::media::{library::Medium, locked_file::LockedFile};
-use crate::results::Diagnostic;
+use crate::results::{Diagnostic, Result};
 
 pub(super) struct Copies {
     pub(super) keep: OutputFile,
     /// The first file. Its lock stands for those numbered after it.
     file: LockedFile,
     /// What became of each of the keep's items.
-    pub(super) results: Vec<Result<Written, Diagnostic>>,
+    pub(super) results: Vec<Result<Written>>,
 }
 
 #[derive(Clone)]
@@ -28,10 +28,7 @@ pub(super) enum Written {
 }
 
 impl Copies {
-    pub(super) fn open(
-        keep: &OutputFile,
-        warnings: &mut Vec<Diagnostic>,
-    ) -> Result<Self, Diagnostic> {
+    pub(super) fn open(keep: &OutputFile, warnings: &mut Vec<Diagnostic>) -> Result<Self> {
         let file = LockedFile::open(&keep.path, warnings)?;
         Ok(Self { keep: keep.clone(), file, results: Vec::new() })
     }
@@ -54,7 +51,7 @@ impl Copies {
         run: &Run,
         (index, medium): (usize, Option<&Medium>),
         has_failed: bool,
-    ) -> Result<Written, Diagnostic> {
+    ) -> Result<Written> {
         self.file.locate().map_err(|error| file::unwritable(&self.keep.path, &error))?;
         let kept =
             OutputFile { path: self.file.path().to_owned(), ..self.keep.clone() }.path_of(index);

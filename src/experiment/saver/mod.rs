@@ -11,8 +11,9 @@ use std::path::{Path, PathBuf};
 pub(crate) use self::account::SaveReport;
 use self::{copy::Copies, own_file::OwnFile};
 use super::{Experiment, Outcome, Run, outputs::OutputRole};
+use crate::arch::DeviceAddress;
 use crate::media::{file, library::Medium};
-use crate::{arch::DeviceAddress, results::Diagnostic};
+use crate::results::{Diagnostic, Result};
 
 /// The default keeps nothing.
 #[derive(Default)]
@@ -27,13 +28,13 @@ pub(crate) struct MediaSaver {
 
 impl MediaSaver {
     /// Locks every file that `experiment` writes.
-    pub(crate) fn open(experiment: &Experiment) -> Result<Self, Diagnostic> {
+    pub(crate) fn open(experiment: &Experiment) -> Result<Self> {
         let mut saver = Self::default();
         saver.take_on(experiment).map(|()| saver)
     }
 
     /// Locks the files that `experiment` has gained.
-    pub(crate) fn take_on(&mut self, experiment: &Experiment) -> Result<(), Diagnostic> {
+    pub(crate) fn take_on(&mut self, experiment: &Experiment) -> Result<()> {
         self.lock(experiment, |path| {
             let cause = "another run was writing it while it was read";
             Err(Diagnostic::error(cause).in_file(path).help("give the command again"))
@@ -43,8 +44,8 @@ impl MediaSaver {
     fn lock(
         &mut self,
         experiment: &Experiment,
-        if_changed: impl Fn(&Path) -> Result<(), Diagnostic>,
-    ) -> Result<(), Diagnostic> {
+        if_changed: impl Fn(&Path) -> Result<()>,
+    ) -> Result<()> {
         for keep in &experiment.keeps[self.own_files.len() + self.copies.len()..] {
             if let OutputRole::Copy = keep.role {
                 self.copies.push(Copies::open(keep, &mut self.warnings)?);
@@ -81,7 +82,7 @@ impl MediaSaver {
         run: &Run,
         device: DeviceAddress,
         path: &Path,
-    ) -> Result<Vec<Diagnostic>, Diagnostic> {
+    ) -> Result<Vec<Diagnostic>> {
         let keep = experiment.copy_of(run, device, path)?;
         let medium = run.system.machine.media().on(device);
         let medium = medium.ok_or_else(|| Diagnostic::error(format!("drive {device} is empty")))?;
@@ -114,7 +115,7 @@ impl MediaSaver {
 impl Experiment {
     /// Saves the media of the devices that have `write = true` or `save_to`, as the end of
     /// `vigil360 run` does. One that fails does not stop the rest.
-    pub fn save_media(&self, run: &Run) -> Result<(), Diagnostic> {
+    pub fn save_media(&self, run: &Run) -> Result<()> {
         let mut saver = MediaSaver::default();
         // An earlier call may have changed a file, which is then written whole.
         saver.lock(self, |_| Ok(()))?;

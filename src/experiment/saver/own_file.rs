@@ -11,7 +11,7 @@ use crate::media::deck::{self, DeckFormat};
 use crate::media::library::{Contents, Medium};
 use crate::media::tape::{self, Tape, TapeFormat};
 use crate::media::{file, journal::Update, locked_file::LockedFile, tape_update::Offsets};
-use crate::results::Diagnostic;
+use crate::results::{Diagnostic, Result};
 
 pub(super) struct OwnFile {
     pub(super) keep: OutputFile,
@@ -45,10 +45,7 @@ fn unwritable(error: io::Error) -> Diagnostic {
 
 impl OwnFile {
     /// Locks the file. The flag says whether it is still as it was when the experiment read it.
-    pub(super) fn open(
-        keep: &OutputFile,
-        warnings: &mut Vec<Diagnostic>,
-    ) -> Result<(Self, bool), Diagnostic> {
+    pub(super) fn open(keep: &OutputFile, warnings: &mut Vec<Diagnostic>) -> Result<(Self, bool)> {
         let file = LockedFile::open(&keep.path, warnings)?;
         let is_empty = file.stamp().is_none_or(|stamp| stamp.length == 0);
         let (held, is_as_read) = match &keep.role {
@@ -109,7 +106,7 @@ impl OwnFile {
         Some(warning.clone()).filter(|_| self.warning.replace(warning.clone()) != Some(warning))
     }
 
-    fn save_medium(&mut self, run: &Run, medium: &Medium) -> Result<(), Diagnostic> {
+    fn save_medium(&mut self, run: &Run, medium: &Medium) -> Result<()> {
         let is_as_found = matches!(self.held, Held::Medium(..)) && !self.has_written;
         if is_as_found && !medium.usage.is_changed {
             return Ok(());
@@ -124,14 +121,14 @@ impl OwnFile {
     }
 
     /// A file that has been deleted is written again whole.
-    fn look_at_file(&mut self) -> Result<(), Diagnostic> {
+    fn look_at_file(&mut self) -> Result<()> {
         if !self.file.is_there().map_err(unwritable)? {
             self.held = Held::Nothing;
         }
         Ok(())
     }
 
-    fn save_tape(&mut self, tape: &Tape, format: TapeFormat) -> Result<Offsets, Diagnostic> {
+    fn save_tape(&mut self, tape: &Tape, format: TapeFormat) -> Result<Offsets> {
         if let Held::Medium(Contents::Tape(old), offsets) = &mut self.held {
             let Some(same) = tape.first_change(old) else { return Ok(std::mem::take(offsets)) };
             if let Some(from) = tape.rewrite_from(same, offsets) {
@@ -145,7 +142,7 @@ impl OwnFile {
         self.replace(&whole.pieces).map(|()| whole.offsets)
     }
 
-    fn save_pack(&mut self, run: &Run, contents: &Contents) -> Result<(), Diagnostic> {
+    fn save_pack(&mut self, run: &Run, contents: &Contents) -> Result<()> {
         if let (
             Held::Medium(Contents::Pack(old), _),
             Contents::Pack(pack),
@@ -163,7 +160,7 @@ impl OwnFile {
     }
 
     /// An old listing stays where it is until there is something new.
-    fn save_output(&mut self, run: &Run) -> Result<(), Diagnostic> {
+    fn save_output(&mut self, run: &Run) -> Result<()> {
         let Some(device) = run.device(self.keep.device) else { return Ok(()) };
         let length = device.output_length().unwrap_or_default();
         if length == 0 && self.file.stamp().is_some() {
@@ -218,13 +215,13 @@ impl OwnFile {
     fn update(
         &mut self,
         plan: impl FnOnce(&fs::File) -> io::Result<Option<Update>>,
-    ) -> Result<bool, Diagnostic> {
+    ) -> Result<bool> {
         let is_done = self.file.update(plan).map_err(unwritable)?;
         self.has_written |= is_done;
         Ok(is_done)
     }
 
-    fn replace(&mut self, pieces: &[Bytes]) -> Result<(), Diagnostic> {
+    fn replace(&mut self, pieces: &[Bytes]) -> Result<()> {
         let old = matches!(self.held, Held::Other).then(|| file::unused(self.file.path(), "old"));
         self.file.replace_keeping(pieces, old.as_deref()).map_err(unwritable)?;
         (self.has_written, self.set_aside) = (true, old.or(self.set_aside.take()));

@@ -9,7 +9,7 @@ use super::lists::{Choice, Many, NumberRange, Numbers};
 use super::{List, named};
 use crate::analysis::{Commands, InterruptSource};
 use crate::arch::{Address, Command, DeviceAddress, Phase};
-use crate::results::{Diagnostic, Verdict};
+use crate::results::{Result, Verdict};
 use crate::{experiment::layers::Layers, machine::DeviceError, monitor::Setup};
 
 #[derive(Deserialize)]
@@ -61,11 +61,7 @@ pub(crate) struct CaseExpectation {
 }
 
 impl CaseExpectTable {
-    pub(super) fn read(
-        &self,
-        layers: &Layers,
-        setup: &Setup<'_>,
-    ) -> Result<CaseExpectation, Diagnostic> {
+    pub(super) fn read(&self, layers: &Layers, setup: &Setup<'_>) -> Result<CaseExpectation> {
         let devices = named(&self.device);
         for (&device, list) in devices.iter().flatten().zip(self.device.iter().cycle()) {
             setup.device(device).map_err(|error| layers.locate(list.span(), error))?;

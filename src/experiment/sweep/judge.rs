@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::expect::{CaseExpectTable, CaseExpectation};
 use super::lists::Many;
-use crate::results::{Diagnostic, Verdict};
+use crate::results::{Result, Verdict};
 use crate::{arch::DeviceAddress, experiment::layers::Layers, monitor::Setup};
 
 const BUDGET: u64 = 3;
@@ -71,7 +71,7 @@ impl JudgeRules {
         table: &JudgeTable,
         layers: &Layers,
         setup: &Setup<'_>,
-    ) -> Result<Self, Diagnostic> {
+    ) -> Result<Self> {
         let patterns =
             |list: &Option<Many<Pattern>>| list.iter().flat_map(|many| many.0.clone()).collect();
         if let Some(list) = &table.media {

@@ -15,7 +15,8 @@ pub(crate) use self::{expect::CaseKeys, judge::JudgeRules, lists::Numbers};
 use super::layers::Layers;
 use crate::analysis::{Commands, FaultSettings, InterruptSource};
 use crate::arch::{Address, DeviceAddress, Phase};
-use crate::{machine::DeviceError, monitor::Setup, results::Diagnostic};
+use crate::results::{Diagnostic, Result};
+use crate::{machine::DeviceError, monitor::Setup};
 
 /// The keys of a fault that `with` may give to every case. The others say when it fires.
 const SHARED_KEYS: [&str; 8] = [
@@ -116,7 +117,7 @@ impl Sweep {
         table: &Spanned<SweepTable>,
         layers: &Layers,
         setup: &Setup<'_>,
-    ) -> Result<Self, Diagnostic> {
+    ) -> Result<Self> {
         let (keys, locate) = (table.get_ref(), |error| layers.locate(table.span(), error));
         let (subject, nth) = match &keys.interruption {
             Some(causes) => (keys.interruptions(causes, layers, setup), Positions::All),
@@ -134,7 +135,7 @@ impl Sweep {
 }
 
 impl SweepTable {
-    fn design(&self, layers: &Layers) -> Result<Design, Diagnostic> {
+    fn design(&self, layers: &Layers) -> Result<Design> {
         let seed = self.seed.unwrap_or_default();
         match (self.design, &self.cases) {
             (None | Some(DesignName::Full), None) => Ok(Design::Full),
@@ -151,7 +152,7 @@ impl SweepTable {
         }
     }
 
-    fn errors(&self, layers: &Layers, setup: &Setup<'_>) -> Result<SweepKind, Diagnostic> {
+    fn errors(&self, layers: &Layers, setup: &Setup<'_>) -> Result<SweepKind> {
         if let Some(span) = span(&self.from).or(span(&self.to)) {
             return Err(layers.error(span, "this is for a sweep that has an `interruption`"));
         }
@@ -176,7 +177,7 @@ impl SweepTable {
     }
 
     /// Each error at each of the phases at which it can come. One that is named must have some.
-    fn faults(&self, layers: &Layers) -> Result<Vec<FaultSettings>, Diagnostic> {
+    fn faults(&self, layers: &Layers) -> Result<Vec<FaultSettings>> {
         let shared = self.shared(layers)?;
         let every_phase = vec![Phase::Start, Phase::Data, Phase::ChannelEnd, Phase::DeviceEnd];
         let phases: Vec<Option<Phase>> = match &self.phase {
@@ -203,7 +204,7 @@ impl SweepTable {
     }
 
     /// A fault that has the keys of `with`. Each case sets its device, command and error.
-    fn shared(&self, layers: &Layers) -> Result<FaultSettings, Diagnostic> {
+    fn shared(&self, layers: &Layers) -> Result<FaultSettings> {
         let place = span(&self.with).unwrap_or_default();
         let mut keys = self.with.clone().map(Spanned::into_inner).unwrap_or_default();
         if let Some(key) = keys.keys().find(|key| !SHARED_KEYS.contains(&key.as_str())) {
@@ -218,7 +219,7 @@ impl SweepTable {
         list: &Spanned<Many<InterruptSource>>,
         layers: &Layers,
         setup: &Setup<'_>,
-    ) -> Result<SweepKind, Diagnostic> {
+    ) -> Result<SweepKind> {
         let Self { device, command, error, phase, times, with, .. } = self;
         let others = [span(device), span(command), span(error), span(phase), span(times)];
         if let Some(span) = others.into_iter().flatten().next().or(span(with)) {

@@ -205,6 +205,7 @@ impl Cpu {
         if (TIMER.get()..ABOVE_TIMER).contains(&address.get()) {
             self.forbid_dry_run()?;
             self.storage.settle_timer(self.now);
+            self.scratch.undo.settled_at = self.now;
             if access == Access::Store {
                 // The moment at which the timer turns negative has moved.
                 self.scratch.deadline = Time::ZERO;
@@ -212,6 +213,7 @@ impl Cpu {
         } else if self.storage.arrivals.awaits(span(address, size)) {
             self.forbid_dry_run()?;
             self.storage.settle_arrivals(self.now);
+            self.scratch.undo.settled_at = self.now;
         }
         Ok(())
     }

@@ -2,7 +2,8 @@
 //!
 //! Any access on the careful path may answer [`Stop::Nullified`]. An operation changes registers and
 //! the condition code only after its last access, so what is left to take back is the address, the
-//! time, the count, and the bytes that the careful path has stored.
+//! time, the count, and the bytes that the careful path has stored. An instruction that has seen the
+//! timer or an arriving record keeps its time, since storage already shows that moment.
 
 use super::Cpu;
 use crate::arch::{Address, Time};
@@ -16,6 +17,8 @@ pub(super) struct UndoLog {
     events: usize,
     /// The address, the length and the old bytes of each store.
     stores: Vec<(Address, usize, [u8; 8])>,
+    /// When an access last brought the timer or an arriving record up to date.
+    pub(super) settled_at: Time,
 }
 
 impl Cpu {
@@ -41,7 +44,7 @@ impl Cpu {
             }
             self.storage.watch.forget_events(log.events);
         }
-        (self.psw.address, self.now) = (address, began);
+        (self.psw.address, self.now) = (address, began.max(log.settled_at));
         self.instructions -= 1;
     }
 }

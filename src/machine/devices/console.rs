@@ -8,7 +8,7 @@ use super::{
     error::AT_CHANNEL_END, failures,
 };
 use crate::arch::{Command, Time, UnitStatus, ebcdic::CodePage};
-use crate::{media::transcript::Transcript, results::Diagnostic, snapshot::record};
+use crate::{media::transcript::Transcript, results::Result, snapshot::record};
 
 const WRITE: u8 = 0x01;
 const NO_OPERATION: u8 = 0x03;
@@ -55,7 +55,7 @@ impl Console {
 impl Device for Console {
     type Settings = IgnoredAny;
 
-    fn attach(_: IgnoredAny, attachment: &mut dyn Attachment) -> Result<Self, Diagnostic> {
+    fn attach(_: IgnoredAny, attachment: &mut dyn Attachment) -> Result<Self> {
         Ok(Self { code_page: attachment.code_page(), ..Self::default() })
     }
 

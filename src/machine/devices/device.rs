@@ -13,7 +13,7 @@ use crate::media::deck::{COLUMNS, Deck, TextOptions};
 use crate::media::library::{Contents, Usage};
 use crate::media::pack::{DiskModel, Pack, Track};
 use crate::media::{tape::Tape, transcript::Transcript};
-use crate::results::Diagnostic;
+use crate::results::{Diagnostic, Result};
 use crate::snapshot::{Stored, record};
 
 /// A device answers a command with a [`Response`], which says what it will do and how long that
@@ -27,10 +27,7 @@ pub(crate) trait Device: DeviceState {
     where
         Self: Sized;
 
-    fn attach(
-        settings: Self::Settings,
-        attachment: &mut dyn Attachment,
-    ) -> Result<Self, Diagnostic>
+    fn attach(settings: Self::Settings, attachment: &mut dyn Attachment) -> Result<Self>
     where
         Self: Sized;
 
@@ -266,13 +263,13 @@ pub(crate) trait Attachment {
     /// The path of its file, if it has one. No result will be written over that file.
     fn input(&mut self) -> Option<PathBuf>;
 
-    fn deck(&mut self, options: TextOptions) -> Result<Option<Deck>, Diagnostic>;
+    fn deck(&mut self, options: TextOptions) -> Result<Option<Deck>>;
 
     /// None if the drive is to be empty.
-    fn tape(&mut self, has_seven_tracks: bool) -> Result<Option<Tape>, Diagnostic>;
+    fn tape(&mut self, has_seven_tracks: bool) -> Result<Option<Tape>>;
 
     /// None if the drive is to be empty.
-    fn pack(&mut self, model: DiskModel) -> Result<Option<Pack>, Diagnostic>;
+    fn pack(&mut self, model: DiskModel) -> Result<Option<Pack>>;
 }
 
 impl dyn Attachment + '_ {

@@ -3,8 +3,9 @@
 use toml::{Spanned, de::DeValue};
 
 use super::{Attachment, Device, StandInDevice, TYPES, format_1};
+use crate::media::settings;
+use crate::results::{Diagnostic, Result};
 use crate::snapshot::{Corruption, Input, Stored};
-use crate::{media::settings, results::Diagnostic};
 
 /// In a snapshot, the name of the device's type follows. Format 1 has a number in this place.
 const NAMED: u8 = 0xFF;
@@ -22,7 +23,7 @@ pub(crate) enum DeviceClass {
     Other,
 }
 
-type Attach = fn(Spanned<DeValue<'_>>, &mut dyn Attachment) -> Result<Box<dyn Device>, Diagnostic>;
+type Attach = fn(Spanned<DeValue<'_>>, &mut dyn Attachment) -> Result<Box<dyn Device>>;
 
 pub(crate) struct DeviceType {
     pub(crate) name: &'static str,
@@ -54,7 +55,7 @@ pub(super) use device_types;
 pub(super) fn attach<D: Device>(
     table: Spanned<DeValue<'_>>,
     attachment: &mut dyn Attachment,
-) -> Result<Box<dyn Device>, Diagnostic> {
+) -> Result<Box<dyn Device>> {
     let settings = settings::read(table)
         .map_err(|error| attachment.locate(error.span.unwrap_or_default(), error.diagnostic))?;
     Ok(Box::new(D::attach(settings, attachment)?))

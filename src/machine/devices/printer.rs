@@ -12,7 +12,7 @@ use super::{
     error::AT_DEVICE_END, failures,
 };
 use crate::arch::{Command, Time, UnitStatus, ebcdic::CodePage};
-use crate::{media::transcript::Transcript, results::Diagnostic, snapshot::record};
+use crate::{media::transcript::Transcript, results::Result, snapshot::record};
 
 pub(super) const PRINT_POSITIONS: usize = 132;
 
@@ -57,7 +57,7 @@ pub(crate) struct Settings {
 }
 
 impl Settings {
-    fn carriage(&self, attachment: &dyn Attachment) -> Result<CarriageTape, Diagnostic> {
+    fn carriage(&self, attachment: &dyn Attachment) -> Result<CarriageTape> {
         let form = match &self.lines {
             Some(lines) if *lines.get_ref() == 0 => {
                 return Err(attachment.error(lines.span(), "a form has at least one line"));
@@ -166,7 +166,7 @@ impl Printer {
 impl Device for Printer {
     type Settings = Settings;
 
-    fn attach(settings: Settings, attachment: &mut dyn Attachment) -> Result<Self, Diagnostic> {
+    fn attach(settings: Settings, attachment: &mut dyn Attachment) -> Result<Self> {
         let index = settings.index.clone().unwrap_or(Spanned::new(0..0, 0));
         if !Control3811::INDEXES.contains(index.get_ref()) {
             return Err(attachment.error(index.span(), "an index is from -31 to 31"));

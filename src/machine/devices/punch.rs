@@ -8,7 +8,7 @@ use super::{
     Attachment, BUFFER_RATE, Device, Ending, Failure, LengthRule, Response, Sense, failures,
 };
 use crate::arch::{Command, Time, UnitStatus, ebcdic::BLANK};
-use crate::{media::deck::COLUMNS, results::Diagnostic, snapshot::record};
+use crate::{media::deck::COLUMNS, results::Result, snapshot::record};
 
 /// The 2540 punches 300 cards a minute.
 const CARD_CYCLE: Time = Time::from_millis(200);
@@ -24,7 +24,7 @@ pub(crate) struct Punch {
 impl Device for Punch {
     type Settings = IgnoredAny;
 
-    fn attach(_: IgnoredAny, _: &mut dyn Attachment) -> Result<Self, Diagnostic> {
+    fn attach(_: IgnoredAny, _: &mut dyn Attachment) -> Result<Self> {
         Ok(Self::default())
     }
 

@@ -14,7 +14,7 @@ use super::{
 use crate::arch::{Command, Time, UnitStatus};
 use crate::media::card::Card;
 use crate::media::deck::{Deck, TextOptions};
-use crate::results::Diagnostic;
+use crate::results::Result;
 use crate::snapshot::{choice, is_count, is_place, record};
 
 /// The 2540 has the card in a buffer, so it can give it again.
@@ -176,7 +176,7 @@ impl Reader {
 impl Device for Reader {
     type Settings = Settings;
 
-    fn attach(settings: Settings, attachment: &mut dyn Attachment) -> Result<Self, Diagnostic> {
+    fn attach(settings: Settings, attachment: &mut dyn Attachment) -> Result<Self> {
         let Settings { upper_case, final_blanks, truncate, pad, .. } = settings;
         let model = match (attachment.kind(), settings.cards_per_minute) {
             ("2540R", _) => ReaderModel::M2540,

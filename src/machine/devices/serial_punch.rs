@@ -10,7 +10,7 @@ use super::{
 };
 use crate::arch::{Command, Time, UnitStatus, ebcdic::BLANK};
 use crate::media::{deck::COLUMNS, holes};
-use crate::{results::Diagnostic, snapshot::record};
+use crate::{results::Result, snapshot::record};
 
 /// 160 columns a second.
 const COLUMN: Time = Time::from_micros(6250);
@@ -116,7 +116,7 @@ fn blank_card() -> Option<Bytes> {
 impl Device for SerialPunch {
     type Settings = IgnoredAny;
 
-    fn attach(_: IgnoredAny, _: &mut dyn Attachment) -> Result<Self, Diagnostic> {
+    fn attach(_: IgnoredAny, _: &mut dyn Attachment) -> Result<Self> {
         Ok(Self::default())
     }
 

@@ -4,7 +4,7 @@ use bytes::Bytes;
 use serde::de::IgnoredAny;
 
 use super::{Attachment, Device, Ending, Failure, Response, Sense, failures};
-use crate::{arch::Command, results::Diagnostic, snapshot::record};
+use crate::{arch::Command, results::Result, snapshot::record};
 
 /// It gets only the commands that no program has answered.
 #[derive(Clone, Debug)]
@@ -13,7 +13,7 @@ pub(crate) struct StandInDevice;
 impl Device for StandInDevice {
     type Settings = IgnoredAny;
 
-    fn attach(_: IgnoredAny, _: &mut dyn Attachment) -> Result<Self, Diagnostic> {
+    fn attach(_: IgnoredAny, _: &mut dyn Attachment) -> Result<Self> {
         Ok(Self)
     }
 

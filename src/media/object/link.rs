@@ -3,7 +3,8 @@
 use std::{collections::BTreeMap, ops::Range};
 
 use super::{EntryPoint, EsdSymbol, ObjectModule, RldItem, SymbolKind, modules, number};
-use crate::{arch::Address, results::Diagnostic};
+use crate::arch::Address;
+use crate::results::{Diagnostic, Result};
 
 const DOUBLEWORD: u32 = 8;
 
@@ -24,7 +25,7 @@ pub(crate) struct LoadModule {
 }
 
 /// `address`, if storage can reach so far.
-fn within_storage(address: u32) -> Result<u32, Diagnostic> {
+fn within_storage(address: u32) -> Result<u32> {
     let is_within = address <= Address::MASK + 1;
     is_within
         .then_some(address)
@@ -54,7 +55,7 @@ impl LoadModule {
         deck: &[u8],
         at: Option<Address>,
         warnings: &mut Vec<Diagnostic>,
-    ) -> Result<Self, Diagnostic> {
+    ) -> Result<Self> {
         let (modules, mut program) = (modules(deck, warnings)?, Self::default());
         let (mut end, mut shifts) = (at.unwrap_or_default().get(), Vec::new());
         if !end.is_multiple_of(DOUBLEWORD) {
@@ -81,7 +82,7 @@ impl LoadModule {
         self.filled.iter().map(|range| (range.start as u32, &self.image[range.clone()]))
     }
 
-    fn define(&mut self, module: &ObjectModule, shift: u32) -> Result<(), Diagnostic> {
+    fn define(&mut self, module: &ObjectModule, shift: u32) -> Result<()> {
         for EsdSymbol { name, kind, address, length } in &module.symbols {
             let start = address.wrapping_add(shift) & Address::MASK;
             let extent = match kind {
@@ -98,7 +99,7 @@ impl LoadModule {
 
     /// Puts the common sections from `end` on, and gives the external dummy sections their offsets.
     /// Those of one name are one, as long as the longest.
-    fn allot(&mut self, modules: &[ObjectModule], mut end: u32) -> Result<(), Diagnostic> {
+    fn allot(&mut self, modules: &[ObjectModule], mut end: u32) -> Result<()> {
         let symbols = || modules.iter().flat_map(|module| &module.symbols);
         let mut longest = BTreeMap::<_, u32>::new();
         for symbol in symbols() {
@@ -128,7 +129,7 @@ impl LoadModule {
         Ok(())
     }
 
-    fn load(&mut self, module: &ObjectModule, shift: u32) -> Result<(), Diagnostic> {
+    fn load(&mut self, module: &ObjectModule, shift: u32) -> Result<()> {
         for (address, bytes) in &module.text {
             self.field(address.wrapping_add(shift), bytes.len())?.copy_from_slice(bytes);
         }
@@ -147,12 +148,7 @@ impl LoadModule {
         Ok(())
     }
 
-    fn relocate(
-        &mut self,
-        module: &ObjectModule,
-        item: &RldItem,
-        shift: u32,
-    ) -> Result<(), Diagnostic> {
+    fn relocate(&mut self, module: &ObjectModule, item: &RldItem, shift: u32) -> Result<()> {
         const TOTAL_DUMMY_LENGTH: u8 = 0x30;
         const NEGATIVE: u8 = 0x02;
         let RldItem { target, flags, address } = *item;
@@ -174,7 +170,7 @@ impl LoadModule {
     }
 
     /// What is added to a reference to `symbol`, in a module that has moved by `shift`.
-    fn amount(&self, symbol: &EsdSymbol, shift: u32) -> Result<u32, Diagnostic> {
+    fn amount(&self, symbol: &EsdSymbol, shift: u32) -> Result<u32> {
         Ok(match symbol.kind {
             SymbolKind::Section | SymbolKind::Label => shift,
             SymbolKind::External => self.address_of(&symbol.name)?,
@@ -184,7 +180,7 @@ impl LoadModule {
         })
     }
 
-    fn address_of(&self, name: &str) -> Result<u32, Diagnostic> {
+    fn address_of(&self, name: &str) -> Result<u32> {
         let address = self.names.get(name).map(|extent| extent.start);
         address.or_else(|| self.common.get(name).copied()).ok_or_else(|| {
             Diagnostic::error(format!("the external symbol `{name}` is not in this object deck"))
@@ -192,7 +188,7 @@ impl LoadModule {
         })
     }
 
-    fn field(&mut self, address: u32, length: usize) -> Result<&mut [u8], Diagnostic> {
+    fn field(&mut self, address: u32, length: usize) -> Result<&mut [u8]> {
         let range = address as usize..(address as usize).saturating_add(length);
         let outside =
             || Diagnostic::error(format!("a constant at {address:06X} is outside the program"));

@@ -8,7 +8,7 @@ pub(crate) use self::link::LoadModule;
 use super::deck::COLUMNS;
 use crate::arch::ebcdic::{BLANK, CodePage};
 use crate::arch::parse_hex;
-use crate::results::Diagnostic;
+use crate::results::{Diagnostic, Result};
 
 /// In column 1 of every card of an object module.
 const OBJECT_CARD: u8 = 0x02;
@@ -91,7 +91,7 @@ pub(crate) fn is_object_deck(bytes: &[u8]) -> bool {
 }
 
 /// The modules of a deck. What the user should know goes to `warnings`.
-fn modules(deck: &[u8], warnings: &mut Vec<Diagnostic>) -> Result<Vec<ObjectModule>, Diagnostic> {
+fn modules(deck: &[u8], warnings: &mut Vec<Diagnostic>) -> Result<Vec<ObjectModule>> {
     let (mut modules, mut open, mut statement) = (Vec::new(), None, None);
     for (number, card) in (1..).zip(deck.chunks(COLUMNS)) {
         let refuse = |cause| Diagnostic::error(format!("card {number} of the object deck {cause}"));

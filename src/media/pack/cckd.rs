@@ -16,7 +16,7 @@ use super::header::{self, Header};
 use super::{
     CkdRecord, HOME_ADDRESS, Track, TrackAddress, damaged, deflate, inflate, too_many_cylinders,
 };
-use crate::results::Diagnostic;
+use crate::results::Result;
 
 // Where the second header's fields are.
 const VERSION: usize = header::LENGTH;
@@ -88,14 +88,14 @@ impl ByteOrder {
 }
 
 impl CckdReader<'_> {
-    fn number(&self, at: usize, length: usize) -> Result<usize, Diagnostic> {
+    fn number(&self, at: usize, length: usize) -> Result<usize> {
         let bytes = (self.image.get(at..at + length))
             .ok_or_else(|| damaged(self.image.len(), "the file ends inside a table"))?;
         Ok(if at == CYLINDERS { ByteOrder::Little } else { self.order }.number(bytes))
     }
 
     /// Checks that the table entry at `entry` gives a stretch of the file.
-    fn stretch(&self, entry: usize, start: usize, length: usize) -> Result<&[u8], Diagnostic> {
+    fn stretch(&self, entry: usize, start: usize, length: usize) -> Result<&[u8]> {
         let bytes = self.image.get(start..start + length).filter(|_| start >= PRIMARY_TABLE);
         bytes.ok_or_else(|| {
             let size = self.image.len();
@@ -103,7 +103,7 @@ impl CckdReader<'_> {
         })
     }
 
-    fn track(&self, number: usize) -> Result<Track, Diagnostic> {
+    fn track(&self, number: usize) -> Result<Track> {
         let address = self.header.model.address(number);
         let primary = PRIMARY_TABLE + number / GROUP * 4;
         let table = match self.number(primary, 4)? {
@@ -123,12 +123,7 @@ impl CckdReader<'_> {
     }
 
     /// The null track whose format is the number at `at`.
-    fn null_track(
-        &self,
-        at: usize,
-        length: usize,
-        address: TrackAddress,
-    ) -> Result<Track, Diagnostic> {
+    fn null_track(&self, at: usize, length: usize, address: TrackAddress) -> Result<Track> {
         match self.number(at, length)? {
             END_OF_FILE_TRACK => Ok(end_of_file_track(address)),
             BLANK_TRACK => Ok(Track::blank(address)),
@@ -156,7 +151,7 @@ fn end_of_file_track(address: TrackAddress) -> Track {
     Track::new(address.home_address(), Track::blank(address).records().chain([end]))
 }
 
-pub(super) fn parse(image: &Bytes, header: &Header) -> Result<Vec<Track>, Diagnostic> {
+pub(super) fn parse(image: &Bytes, header: &Header) -> Result<Vec<Track>> {
     if image.len() < PRIMARY_TABLE {
         return Err(damaged(image.len(), "the file ends inside its second header"));
     }

@@ -4,9 +4,9 @@ use bytes::Bytes;
 
 use super::header::{self, Header};
 use super::{Track, damaged, too_many_cylinders};
-use crate::{media::journal::Update, results::Diagnostic};
+use crate::{media::journal::Update, results::Result};
 
-pub(super) fn parse(image: &Bytes, header: &Header) -> Result<Vec<Track>, Diagnostic> {
+pub(super) fn parse(image: &Bytes, header: &Header) -> Result<Vec<Track>> {
     let &Header { model, track_size, .. } = header;
     let cylinder_size = track_size * usize::from(model.heads());
     let cylinders = (image.len() - header::LENGTH) / cylinder_size;

@@ -1,7 +1,8 @@
 //! The 512 bytes with which both formats begin.
 
 use super::{DiskModel, HOME_ADDRESS, PackFormat, TRACK_LIMIT, Track, damaged};
-use crate::{media::foreign, results::Diagnostic};
+use crate::media::foreign;
+use crate::results::{Diagnostic, Result};
 
 pub(super) const LENGTH: usize = 512;
 
@@ -49,7 +50,7 @@ const fn conventions(model: DiskModel) -> (u8, usize) {
     }
 }
 
-fn format_of(image: &[u8]) -> Result<PackFormat, Diagnostic> {
+fn format_of(image: &[u8]) -> Result<PackFormat> {
     let refuse = |what: &str, help: &str| {
         Err(Diagnostic::error(format!("is {what}, which is not supported")).help(help))
     };
@@ -75,7 +76,7 @@ fn format_of(image: &[u8]) -> Result<PackFormat, Diagnostic> {
     }
 }
 
-fn model_of(code: u8) -> Result<DiskModel, Diagnostic> {
+fn model_of(code: u8) -> Result<DiskModel> {
     let model = DiskModel::ALL.into_iter().find(|&model| conventions(model).0 == code);
     model.ok_or_else(|| match OTHER_DEVICES.iter().find(|(other, _)| *other == code) {
         Some((_, name)) => {
@@ -102,7 +103,7 @@ impl Header {
         Self { format, model, track_size: conventions(model).1.max(longest.next_multiple_of(512)) }
     }
 
-    pub(super) fn parse(image: &[u8]) -> Result<Self, Diagnostic> {
+    pub(super) fn parse(image: &[u8]) -> Result<Self> {
         let format = format_of(image)?;
         if image.len() < LENGTH {
             return Err(damaged(image.len(), "the file ends inside its header"));
@@ -124,7 +125,7 @@ impl Header {
         Ok(Self { format, model, track_size })
     }
 
-    pub(super) fn bytes(&self, tracks: &[&Track]) -> Result<Vec<u8>, Diagnostic> {
+    pub(super) fn bytes(&self, tracks: &[&Track]) -> Result<Vec<u8>> {
         let mut bytes = if self.format == PackFormat::Ckd { CKD } else { CCKD }.to_vec();
         bytes.extend(u32::from(self.model.heads()).to_le_bytes());
         bytes.extend((self.track_size as u32).to_le_bytes());
@@ -164,7 +165,7 @@ pub(super) fn restore_home_addresses(
     image: &[u8],
     model: DiskModel,
     tracks: &mut [Track],
-) -> Result<(), Diagnostic> {
+) -> Result<()> {
     let list = image[LIST..LENGTH].strip_prefix(LIST_MARK).unwrap_or_default();
     for (place, &[f0, f1, n0, n1, ref bits @ ..]) in list.as_chunks::<RUN>().0.iter().enumerate() {
         let first = usize::from(u16::from_le_bytes([f0, f1]));

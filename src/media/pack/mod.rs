@@ -19,7 +19,7 @@ use imbl::{OrdSet, Vector};
 use self::header::Header;
 pub(crate) use self::track::{COUNT, CkdRecord, HOME_ADDRESS, Track, TrackAddress, record_length};
 use super::{file, journal};
-use crate::results::Diagnostic;
+use crate::results::{Diagnostic, Result};
 
 /// The most cylinders in an image. The largest pack, that of a 3330 model 11, has 815.
 const CYLINDER_LIMIT: u16 = 1024;
@@ -156,10 +156,7 @@ impl Pack {
     }
 
     /// Reads an image of either format. One named `.gz` is inflated first.
-    pub(crate) fn read(
-        path: &Path,
-        warnings: &mut Vec<Diagnostic>,
-    ) -> Result<(Self, PackFormat), Diagnostic> {
+    pub(crate) fn read(path: &Path, warnings: &mut Vec<Diagnostic>) -> Result<(Self, PackFormat)> {
         let mut image = journal::read(path, file::SIZE_LIMIT, warnings)?;
         if is_gzip(path) {
             let most = usize::from(CYLINDER_LIMIT) * 20 * TRACK_LIMIT;
@@ -180,7 +177,7 @@ impl Pack {
         }
     }
 
-    pub(crate) fn parse(image: &Bytes) -> Result<(Self, PackFormat), Diagnostic> {
+    pub(crate) fn parse(image: &Bytes) -> Result<(Self, PackFormat)> {
         let header = Header::parse(image)?;
         let mut tracks = match header.format {
             PackFormat::Ckd => ckd::parse(image, &header)?,
@@ -191,7 +188,7 @@ impl Pack {
     }
 
     /// What [`Self::read`] would find at `path`.
-    pub(crate) fn contents(&self, path: &Path, format: PackFormat) -> Result<Vec<u8>, Diagnostic> {
+    pub(crate) fn contents(&self, path: &Path, format: PackFormat) -> Result<Vec<u8>> {
         let image = self.image(format)?;
         Ok(if is_gzip(path) {
             deflate(GzEncoder::new(&image[..], Compression::default()))
@@ -201,7 +198,7 @@ impl Pack {
     }
 
     /// The image that a file in `format` holds.
-    pub(crate) fn image(&self, format: PackFormat) -> Result<Vec<u8>, Diagnostic> {
+    pub(crate) fn image(&self, format: PackFormat) -> Result<Vec<u8>> {
         let mut numbered = self.tracks.iter().enumerate();
         let last_used = numbered.rfind(|&(at, it)| *it != Track::blank(self.model.address(at)));
         let in_use = last_used.map_or(0, |(number, _)| self.model.address(number).cylinder + 1);
@@ -296,7 +293,7 @@ fn damaged(offset: usize, cause: impl AsRef<str>) -> Diagnostic {
     Diagnostic::error(format!("the image is damaged at byte {offset}: {}", cause.as_ref()))
 }
 
-fn too_many_cylinders(cylinders: usize) -> Result<(), Diagnostic> {
+fn too_many_cylinders(cylinders: usize) -> Result<()> {
     if cylinders > CYLINDER_LIMIT.into() {
         let cause = format!("has {cylinders} cylinders, and the limit is {CYLINDER_LIMIT}");
         return Err(Diagnostic::error(cause));

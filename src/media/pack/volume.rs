@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use super::{CkdRecord, DiskModel, Pack, Track, TrackAddress};
 use crate::arch::ebcdic::{BLANK, CodePage};
-use crate::results::{Cell, Diagnostic, Table};
+use crate::results::{Cell, Diagnostic, Result, Table};
 
 const LABEL_LENGTH: usize = 80;
 const SERIAL: Range<usize> = 4..10;
@@ -71,7 +71,7 @@ fn track_address(bytes: &[u8]) -> TrackAddress {
 }
 
 /// `text` in capitals, filled with blanks to the length of `field`.
-fn label_field(what: &str, text: &str, field: Range<usize>) -> Result<Vec<u8>, Diagnostic> {
+fn label_field(what: &str, text: &str, field: Range<usize>) -> Result<Vec<u8>> {
     let mut bytes = ebcdic(&text.to_ascii_uppercase());
     if bytes.len() > field.len() || !text.chars().all(|character| matches!(character, ' '..='~')) {
         let cause = format!("{what} has at most {} characters, all from ASCII", field.len());
@@ -106,11 +106,7 @@ fn first_blocks(model: DiskModel) -> [(Vec<u8>, Vec<u8>); 2] {
 
 impl Pack {
     /// An initialised pack, whose empty table of contents takes the rest of cylinder 0.
-    pub(crate) fn labelled(
-        model: DiskModel,
-        serial: &str,
-        owner: &str,
-    ) -> Result<Self, Diagnostic> {
+    pub(crate) fn labelled(model: DiskModel, serial: &str, owner: &str) -> Result<Self> {
         let (mut pack, track) = (Self::blank(model), |head| TrackAddress { cylinder: 0, head });
         let mut label = ebcdic("VOL1");
         label.extend(label_field("a volume serial", serial, SERIAL)?);

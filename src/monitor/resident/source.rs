@@ -6,7 +6,8 @@ use super::{MonitorLayout, Resident, ResidentPhase};
 use crate::arch::{InstructionText, InterruptionClass, Opcode, Time, instruction::DEFINITIONS};
 use crate::asm::{Draft, Options};
 use crate::machine::{CONTROL_AREA, MONITOR_STORAGE, Machine, Timing, valid_size};
-use crate::{monitor::TimeBase, results::Diagnostic};
+use crate::monitor::TimeBase;
+use crate::results::{Diagnostic, Result};
 
 macro_rules! embed {
     ($($name:literal)*) => {
@@ -71,7 +72,7 @@ impl ResidentSource {
         base: TimeBase,
         inputs: &mut Vec<PathBuf>,
         warnings: &mut Vec<Diagnostic>,
-    ) -> Result<Resident, Diagnostic> {
+    ) -> Result<Resident> {
         let origin = machine.real_storage().len();
         valid_size(origin + MONITOR_STORAGE).map_err(|_| {
             Diagnostic::error("the resident monitor needs 4K of addresses beyond `storage`")
@@ -112,7 +113,7 @@ impl ResidentSource {
 
 impl Resident {
     /// The same monitor and programs on the time base `base`, for a run that has not begun.
-    pub(crate) fn on_base(&self, machine: &Machine, base: TimeBase) -> Result<Self, Diagnostic> {
+    pub(crate) fn on_base(&self, machine: &Machine, base: TimeBase) -> Result<Self> {
         match &self.source {
             Some(source) if base != self.base => {
                 source.clone().load(machine, base, &mut Vec::new(), &mut Vec::new())

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use super::{Field, Row, TraceReader};
-use crate::results::{Cell, Diagnostic};
+use crate::results::{Cell, Result};
 
 /// How many of the records that they share are shown.
 const SHARED_SHOWN: usize = 3;
@@ -42,7 +42,7 @@ pub(crate) struct TraceDiff {
 
 impl TraceDiff {
     /// Reads both traces as far as they agree.
-    pub(crate) fn find(traces: [TraceReader; 2], ignored: &[Ignored]) -> Result<Self, Diagnostic> {
+    pub(crate) fn find(traces: [TraceReader; 2], ignored: &[Ignored]) -> Result<Self> {
         let drops_repeats = ignored.contains(&Ignored::Time);
         let is_repeat = |row: &Row| row.get(Field::Event) == "repeats";
         let [mut first, mut second] = traces.map(|rows| {

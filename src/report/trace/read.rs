@@ -7,7 +7,8 @@ use std::{fmt, fs::File};
 use serde_json::Value;
 
 use super::{Field, VERSION};
-use crate::{arch::Time, media::file, results::Diagnostic};
+use crate::results::{Diagnostic, Result};
+use crate::{arch::Time, media::file};
 
 /// The longest line of JSON: several times that of a record with 65,535 bytes of data.
 const LONGEST_LINE: u64 = 4 << 20;
@@ -71,7 +72,7 @@ pub(crate) struct TraceReader {
 }
 
 impl TraceReader {
-    pub(crate) fn open(path: &Path) -> Result<Self, Diagnostic> {
+    pub(crate) fn open(path: &Path) -> Result<Self> {
         let unreadable = |error: &dyn fmt::Display| {
             Diagnostic::error(format!("cannot be read: {error}")).in_file(path)
         };
@@ -133,7 +134,7 @@ impl TraceReader {
 }
 
 impl Iterator for TraceReader {
-    type Item = Result<Row, Diagnostic>;
+    type Item = Result<Row>;
 
     fn next(&mut self) -> Option<Self::Item> {
         self.next_row().map_err(|cause| self.error(cause)).transpose()

@@ -28,7 +28,7 @@ use super::{
 use crate::arch::{Command, DeviceAddress, Time, UnitStatus};
 use crate::media::library::{Contents, Usage};
 use crate::media::pack::{DiskModel, Pack, Track, TrackAddress};
-use crate::results::Diagnostic;
+use crate::results::Result;
 
 /// What the control unit remembers from one command of a channel program to the next.
 #[derive(Clone, Debug, Default)]
@@ -155,7 +155,7 @@ impl DiskDrive {
 impl Device for DiskDrive {
     type Settings = IgnoredAny;
 
-    fn attach(_: IgnoredAny, attachment: &mut dyn Attachment) -> Result<Self, Diagnostic> {
+    fn attach(_: IgnoredAny, attachment: &mut dyn Attachment) -> Result<Self> {
         let model = DiskModel::named(attachment.kind()).expect("each row of a disk names a model");
         let pack = attachment.pack(model)?;
         Ok(Self::new(attachment.address(), model, pack, attachment.is_protected()))

@@ -1,7 +1,8 @@
 //! A disk drive in a snapshot.
 
-use super::command::Area;
-use super::{Chain, DiskDrive, Orientation, PendingWork, RecordSegment, WritePermission};
+use super::{
+    Chain, DiskDrive, Orientation, PendingWork, RecordSegment, WritePermission, command::Area,
+};
 use crate::arch::{DeviceAddress, Time, UnitStatus};
 use crate::machine::devices::ControlUnit;
 use crate::machine::devices::format_1::{Format1Media, former};

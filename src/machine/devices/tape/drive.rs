@@ -12,7 +12,7 @@ use crate::machine::devices::{Attachment, Drive};
 use crate::media::library::{Contents, Usage};
 use crate::media::tape::Tape;
 use crate::snapshot::{Corruption, Input, is_count, record};
-use crate::{arch::UnitStatus, results::Diagnostic};
+use crate::{arch::UnitStatus, results::Result};
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -24,7 +24,7 @@ pub(crate) struct Settings {
 
 impl Settings {
     /// The mode with which a seven-track drive begins.
-    fn mode(&self, attachment: &dyn Attachment) -> Result<Option<Mode>, Diagnostic> {
+    fn mode(&self, attachment: &dyn Attachment) -> Result<Option<Mode>> {
         let Some(tracks) = &self.tracks else { return Ok(None) };
         let cause = match tracks.get_ref() {
             9 => return Ok(None),
@@ -35,7 +35,7 @@ impl Settings {
         Err(attachment.error(tracks.span(), cause))
     }
 
-    pub(super) fn drive(self, attachment: &mut dyn Attachment) -> Result<TapeDrive, Diagnostic> {
+    pub(super) fn drive(self, attachment: &mut dyn Attachment) -> Result<TapeDrive> {
         let (model, mode) = (self.drive_model, self.mode(attachment)?);
         let tape = attachment.tape(mode.is_some())?;
         let has_reel = tape.is_some();

@@ -18,7 +18,7 @@ use super::{
 use crate::arch::{Command, Time, UnitStatus};
 use crate::media::library::Usage;
 use crate::media::tape::{BLOCK_LIMIT, Tape, TapeRecord};
-use crate::results::Diagnostic;
+use crate::results::Result;
 
 const WRITE: u8 = 0x01;
 const READ: u8 = 0x02;
@@ -237,10 +237,7 @@ impl TapeDrive {
 impl Device for TapeDrive {
     type Settings = drive::Settings;
 
-    fn attach(
-        settings: Self::Settings,
-        attachment: &mut dyn Attachment,
-    ) -> Result<Self, Diagnostic> {
+    fn attach(settings: Self::Settings, attachment: &mut dyn Attachment) -> Result<Self> {
         settings.drive(attachment)
     }
 

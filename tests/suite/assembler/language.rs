@@ -1,9 +1,6 @@
-use proptest::{prelude::*, test_runner::RngSeed};
+use vigil360::{Address, Assembly};
 
-use super::{assemble, assembles_to, fails_with, shown, warns_with};
-use crate::arch::instruction::{DEFINITIONS, Format};
-use crate::asm::{Draft, Options, PieceKind, disassemble::disassemble};
-use crate::{Address, Assembly, InstructionText};
+use super::short::{assemble, assembles_to, fails_with, shown, warns_with};
 
 #[test]
 fn each_instruction_format_takes_explicit_operands() {
@@ -103,8 +100,8 @@ fn sections_follow_one_another_and_resolve_each_other() {
     let source = "A CSECT\n DC V(B)\nB CSECT\n DC A(C)\nA CSECT\n DC A(B+1)\n COM\nC DS F\n END B";
     assembles_to(source, "00000008 00000009 00000010");
     assert_eq!(assemble(source).entry(), Some(Address::new(8)));
-    let errors = assemble(" DC V(ELSE)").check_loadable().unwrap_err();
-    assert!(shown(&errors).contains("`ELSE` is not in this source"));
+    let errors = super::Folder::with(&[("p.asm", " DC V(ELSE)")]).vigil360("asm p.asm -o p.bin", 2);
+    assert!(errors.contains("`ELSE` is not in this source"));
 }
 
 #[test]
@@ -138,17 +135,6 @@ fn constants_take_several_operands_and_the_external_dummy_types() {
 }
 
 #[test]
-fn an_address_is_named_by_the_label_before_it() {
-    let labels =
-        assemble("P START 8\nA LR 1,1\nB DS 8F\nN EQU 9\nD DSECT\nF DS 9F").labels_at(None);
-    let names = [7, 8, 9, 0x2B, 0x2C].map(|address| labels.name(Address::new(address)));
-    assert_eq!(
-        names.each_ref().map(Option::as_deref),
-        [None, Some("A"), Some("A+1"), Some("B+X'1F'"), None]
-    );
-}
-
-#[test]
 fn several_errors_are_shown_with_file_line_and_text() {
     let errors =
         Assembly::from_text("p.asm", "LOOP LR 1,16\n LX 1,2\n B LOPP\nLOOP DS F").unwrap_err();
@@ -176,75 +162,6 @@ fn what_the_machine_would_refuse_is_a_warning() {
 fn sizes_past_the_address_space_are_refused() {
     fails_with(" DC 16777215CL256' '", "passes the last address");
     fails_with(&format!(" DC A({}1{})", "(".repeat(500), ")".repeat(500)), "limit of 64");
-}
-
-#[test]
-fn members_are_copied_from_memory_and_cycles_are_named() {
-    let texts = [
-        ("defs.cpy", "N EQU 7"),
-        ("A.asm", " COPY B"),
-        ("b", " copy a"),
-        ("one.mac", " MACRO\n ONE\n DC X'01'\n MEND"),
-    ];
-    let with = |text| Draft::of_parts(&[("main", text)], &texts, &Options::default()).finish();
-    let assembly = with(" COPY DEFS\n DC AL1(N)\n ONE").unwrap();
-    assert_eq!(assembly.image(), [7, 1]);
-    let item = assembly.items().last().unwrap();
-    assert_eq!(
-        (item.kind, item.source.line, item.model.unwrap().file),
-        (PieceKind::Constant, 3, "one.mac")
-    );
-    assert!(shown(&with(" COPY A").unwrap_err()).contains("A.asm copies b copies A.asm"));
-}
-
-proptest! {
-    #![proptest_config(ProptestConfig { cases: 64, rng_seed: RngSeed::Fixed(360), ..ProptestConfig::default() })]
-
-    #[test]
-    fn every_instruction_survives_assembly_disassembly_and_assembly(
-        [r1, r2, b1, b2] in [0..16, 0..16, 0..16, 0..16],
-        [d1, d2] in [0..4096, 0..4096],
-        byte in 0..256,
-    ) {
-        for definition in DEFINITIONS {
-            let operands = match definition.format {
-                Format::Rr => format!("{r1},{r2}"),
-                Format::R => format!("{r1}"),
-                Format::I => format!("{byte}"),
-                Format::Rx => format!("{r1},{d1}({r2},{b1})"),
-                Format::Rs => format!("{r1},{r2},{d1}({b1})"),
-                Format::Shift => format!("{r1},{d1}({b1})"),
-                Format::Si => format!("{d1}({b1}),{byte}"),
-                Format::S => format!("{d1}({b1})"),
-                Format::SsOne => format!("{d1}({},{b1}),{d2}({b2})", byte + 1),
-                Format::SsTwo => format!("{d1}({},{b1}),{d2}({},{b2})", r1 + 1, r2 + 1),
-            };
-            let code = assemble(&format!(" {} {operands}", definition.mnemonic)).image();
-            let statement = disassemble(InstructionText::new(&code));
-            prop_assert_eq!(code[0], definition.opcode.0);
-            prop_assert!(!statement.starts_with("DC"), "{}", statement);
-            prop_assert_eq!(assemble(&format!(" {statement}")).image(), code);
-        }
-    }
-
-    #[test]
-    fn any_bytes_disassemble_to_a_statement_that_makes_them(mut bytes: [u8; 6]) {
-        for opcode in 0..=255 {
-            bytes[0] = opcode;
-            let text = InstructionText::new(&bytes);
-            prop_assert_eq!(assemble(&format!(" {}", disassemble(text))).image(), text.bytes());
-        }
-    }
-}
-
-#[test]
-fn members_that_each_copy_the_next_twice_meet_a_limit() {
-    let member = |n| (format!("m{n}"), format!(" COPY M{0}\n COPY M{0}", n + 1));
-    let mut members: Vec<_> = (0..30).map(member).collect();
-    members.push(("m30".into(), "*\n".repeat(1000)));
-    let texts: Vec<_> = members.iter().map(|(name, text)| (&**name, &**text)).collect();
-    let made = Draft::of_parts(&[("main", " COPY M0")], &texts, &Options::default()).finish();
-    assert!(shown(&made.unwrap_err()).contains("200000 statements from members that are copied"));
 }
 
 #[test]

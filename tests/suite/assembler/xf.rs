@@ -1,14 +1,18 @@
 //! What Assembler XF adds to Assembler F.
 
-use super::{assemble, assembles_to, fails_with, shown, warns_with};
-use crate::Assembly;
-use crate::asm::{Dialect, Draft, Options};
+use super::Folder;
+use super::short::{assemble, assembles_to, fails_with, listing, output, warns_with};
 
-fn as_xf(source: &str) -> Assembly {
-    let options = Options { dialect: Dialect::Xf, ..Options::default() };
-    let assembly = Draft::of_parts(&[("xf.asm", source)], &[], &options).finish().unwrap();
-    assert_eq!(shown(assembly.warnings()), "");
-    assembly
+/// The image by the rules of Assembler XF, which gives no warning.
+fn as_xf(source: &str) -> Vec<u8> {
+    quietly(&[("p.asm", source)], "--dialect xf ")
+}
+
+fn quietly(files: &[(&str, &str)], options: &str) -> Vec<u8> {
+    let folder = Folder::with(files);
+    let printed = folder.vigil360(&format!("asm p.asm {options}-o p.bin"), 0);
+    assert!(!printed.contains("warning"), "{printed}");
+    folder.read("p.bin")
 }
 
 #[test]
@@ -24,18 +28,15 @@ fn pop_using_restores_the_base_registers() {
 
 #[test]
 fn pop_print_restores_the_listing() {
-    let listing =
-        assemble(" PUSH PRINT\n PRINT OFF\n DC C'HID'\n POP PRINT\n DC C'SHOWN'").listing();
+    let listing = listing(" PUSH PRINT\n PRINT OFF\n DC C'HID'\n POP PRINT\n DC C'SHOWN'");
     assert!(listing.contains("SHOWN") && !listing.contains("HID"), "{listing}");
 }
 
 #[test]
 fn a_macro_named_push_or_pop_wins() {
-    let library = [("pop.mac", " MACRO\n POP &R\n DC AL1(&R)\n MEND")];
+    let pop = ("pop.mac", " MACRO\n POP &R\n DC AL1(&R)\n MEND");
     let source = " MACRO\n PUSH &R\n DC AL1(&R)\n MEND\n PUSH 1\n POP 2";
-    let draft = Draft::of_parts(&[("p.asm", source)], &library, &Options::default());
-    let assembly = draft.finish().unwrap();
-    assert_eq!((assembly.image(), assembly.warnings()), (vec![1, 2], &[][..]));
+    assert_eq!(quietly(&[("p.asm", source), pop], ""), [1, 2]);
 }
 
 #[test]
@@ -43,7 +44,7 @@ fn equ_gives_a_length_and_a_type() {
     let attributes = " LCLA &L\n LCLC &T\n&L SETA L'E\n&T SETC T'E\n DC AL1(E,L'E,&L),C'&T'\n";
     assembles_to(&format!("{attributes}E EQU 5,4,C'F'"), "050404C6");
     assembles_to(&format!("{attributes}E EQU 5,,C'X'"), "050101E7");
-    assert_eq!(as_xf(&format!("{attributes}E EQU 5,4")).image(), [5, 4, 4, 0xE4]);
+    assert_eq!(as_xf(&format!("{attributes}E EQU 5,4")), [5, 4, 4, 0xE4]);
     warns_with(&format!("{attributes}E EQU 5,4"), "does not know the length of `E`");
     fails_with("E EQU 5,4,256", "the type must be 0 to 255");
 }
@@ -58,18 +59,18 @@ fn strings_have_duplication_factors_and_set_symbols_have_attributes() {
 #[test]
 fn the_dialect_decides_where_the_two_assemblers_differ() {
     let long = " LCLC &C\n&C SETC (200)'A'\n DC C'&C'";
-    assert_eq!((assemble(long).image().len(), as_xf(long).image().len()), (8, 200));
+    assert_eq!((assemble(long).image().len(), as_xf(long).len()), (8, 200));
     warns_with(long, "`--dialect xf`");
 
     let skipped = " AGO .ON\n GBLA &G\n.ON DC AL1(&G+1)";
-    assert_eq!(as_xf(skipped).image(), [1]);
+    assert_eq!(as_xf(skipped), [1]);
     fails_with(skipped, "`--dialect xf`");
 
     let common = " MACRO\n NAME\nS CSECT\n DC C'&SYSECT'\n MEND\nS CSECT\nC COM\n NAME";
-    assert_eq!((assemble(common).image(), as_xf(common).image()), (vec![0xE2], vec![0xC3]));
+    assert_eq!((assemble(common).image(), as_xf(common)), (vec![0xE2], vec![0xC3]));
 
     let titled = "ABCDEF TITLE 'T'\n DC X'01'";
-    let field = |assembly: Assembly| assembly.object_deck().unwrap().bytes()[72..80].to_vec();
-    assert_eq!(field(assemble(titled)), b"\xC1\xC2\xC3\xC4\xF0\xF0\xF0\xF1");
-    assert_eq!(field(as_xf(titled)), b"\xC1\xC2\xC3\xC4\xC5\xC6\xF0\xF1");
+    let field = |options| output(titled, options, "test.obj")[72..80].to_vec();
+    assert_eq!(field("-o"), b"\xC1\xC2\xC3\xC4\xF0\xF0\xF0\xF1");
+    assert_eq!(field("--dialect xf -o"), b"\xC1\xC2\xC3\xC4\xC5\xC6\xF0\xF1");
 }

@@ -1,4 +1,4 @@
-use super::{assembles_to, fails_with, warns_with};
+use super::short::{assembles_to, fails_with, warns_with};
 
 /// A source that defines a macro and then has `rest`.
 fn with_macro(prototype: &str, body: &str, rest: &str) -> String {
