@@ -146,29 +146,3 @@ pub(crate) fn completer(symbols: Symbols) -> impl Fn(&str) -> Vec<String> + Send
         words.into_iter().filter(begins).map(str::to_owned).collect()
     }
 }
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::asm::Assembly;
-
-    #[test]
-    fn commands_keywords_and_symbols_are_completed() {
-        let source = "RETRY DS F\nREAD DS F\nWRITE DS F";
-        let complete = completer(Assembly::from_text("a.asm", source).unwrap().labels_at(None));
-        assert_eq!(complete("rev"), ["reverse-continue"]);
-        assert_eq!(complete("catch c"), ["command", "check"]);
-        assert_eq!(complete("b re"), ["READ", "RETRY"]);
-        assert_eq!(complete("catch svc if w"), ["WRITE"]);
-        assert!(complete("step é").is_empty());
-    }
-
-    #[test]
-    fn the_manual_has_every_command() {
-        let page = include_str!("../../docs/running/debugger.md");
-        for command in COMMANDS {
-            let form = format!("`{}`", command.form().replace('|', "\\|"));
-            assert!(page.contains(&form), "{form}");
-        }
-    }
-}

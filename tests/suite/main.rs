@@ -21,6 +21,7 @@ mod import;
 mod interventions;
 mod keeping;
 mod lab;
+mod layout;
 mod live;
 mod measuring;
 mod media;

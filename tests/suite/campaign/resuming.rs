@@ -81,11 +81,12 @@ fn nothing_of_an_earlier_campaign_passes_for_that_of_a_changed_guest() {
 }
 
 #[test]
-#[cfg(feature = "mpi")]
+#[ignore = "needs mpirun, and a build with MPI in VIGIL360_MPI"]
 fn campaign_json_has_the_same_bytes_under_mpirun_whose_workers_need_no_files() {
     let os = careless().layer(&SWEEP.replace("'all'", "'1-4'"));
     let alone = campaign(&os);
-    let (program, empty) = (env!("CARGO_BIN_EXE_vigil360"), tempfile::tempdir().unwrap());
+    let program = &*std::env::var("VIGIL360_MPI").expect("VIGIL360_MPI names a build with MPI");
+    let empty = tempfile::tempdir().unwrap();
     for (folder, readers) in [("same", "3"), ("apart", "1")] {
         let mut mpirun = Command::new("mpirun");
         mpirun.args(["--allow-run-as-root", "--oversubscribe", "--timeout", "120"]);

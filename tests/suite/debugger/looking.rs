@@ -115,3 +115,32 @@ fn a_file_of_commands_is_read_however_it_was_saved() {
     let (status, text) = status_and_text(lab.command("debug").stdin(input(saved)));
     assert_eq!((status, text), (0, debug(&lab, "break KEEP;continue;step 10;gpr;quit;psw")));
 }
+
+#[test]
+fn the_manual_has_every_command() {
+    let page = include_str!("../../../docs/running/debugger.md");
+    let help = debug(&lab(), "help");
+    let rows = help.lines().skip(1).take_while(|line| !line.is_empty());
+    let forms: Vec<_> = rows.map(|row| row[..26].trim_end().replace('|', "\\|")).collect();
+    assert!(forms.len() > 20, "{help}");
+    for form in forms {
+        assert!(page.contains(&format!("`{form}`")), "{form}");
+    }
+}
+
+#[test]
+#[cfg(unix)]
+fn tab_completes_commands_keywords_and_symbols() {
+    let lab = lab();
+    let mut command = lab.command("debug");
+    command.env("TERM", "xterm");
+    let mut terminal = rexpect::session::spawn_command(command, Some(240_000)).unwrap();
+    for (keys, answer) in [("b kee\t", "KEEP"), ("catch com\t", "command"), ("rev\t", "continue")] {
+        terminal.exp_string("(vigil360) ").unwrap();
+        terminal.send(keys).unwrap();
+        terminal.flush().unwrap();
+        terminal.exp_string(answer).unwrap();
+        terminal.send_line("").unwrap();
+        terminal.exp_string("\n").unwrap();
+    }
+}
