@@ -14,36 +14,22 @@
 //! # Ok::<(), vigil360::Diagnostic>(())
 //! ```
 
-// Imports point down this list, never up.
+// docs/design/architecture.md gives the job of each folder, and the order of their imports.
+mod analysis;
+mod arch;
+mod asm;
+mod campaign;
+mod cli;
+mod coverage;
+mod debugger;
+mod experiment;
 #[cfg(feature = "fuzzing")]
 pub mod fuzz;
-
-mod cli;
-
-mod report;
-
-mod debugger;
-
-mod coverage;
-
-mod campaign;
-
-mod experiment;
-
-mod analysis;
-
-mod monitor;
-
 mod machine;
-
-mod asm;
-
 mod media;
-
+mod monitor;
+mod report;
 mod results;
-
-mod arch;
-
 mod snapshot;
 
 pub use arch::{
@@ -53,12 +39,10 @@ pub use arch::{
 pub use arch::{InMicros, InSeconds, ebcdic::CodePage};
 pub use asm::{Assembly, Symbols};
 pub use cli::command_line;
-pub use machine::{DeviceError, Failure, Harm};
-pub use media::pack::DiskModel;
-
 pub use experiment::{Builder, Experiment, Measure, Outcome, Registry, Run, Summary, Until};
-
+pub use machine::{DeviceError, Failure, Harm};
 pub use machine::{DeviceEvent, Engine, Events, Model, Pending, Processor, Readiness, Reply};
+pub use media::pack::DiskModel;
 pub use monitor::{
     Charge, Context, Delivery, Disposition, Guest, Host, Linkages, MonitorKind, Program, Routine,
     Ruling, Setup, TimeBase,

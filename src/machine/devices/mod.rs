@@ -18,7 +18,6 @@ mod reader;
 mod response;
 mod sense;
 mod serial_punch;
-
 mod stand_in;
 mod tape;
 
