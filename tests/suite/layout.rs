@@ -19,7 +19,8 @@ fn captures<'a>(pattern: &str, text: &'a str) -> Vec<&'a str> {
 }
 
 fn folders() -> Vec<&'static str> {
-    captures(r"(?m)^\| `(\w+)/` \|", include_str!("../../docs/design/architecture.md"))
+    let page = include_str!("../../docs/design/architecture.md");
+    captures(r"(?m)^\| `(\w+)/` \|", page.split_once("| `src/` |").unwrap().1)
 }
 
 /// The first name of each path that begins at the crate's root, in a file that is `depth` below it.

@@ -1,9 +1,6 @@
 //! Random programs from the instruction table, mostly valid so that they run long enough to be
 //! translated, and data that suit them.
 
-use proptest::prelude::Rng;
-use proptest::test_runner::{RngAlgorithm, TestRng};
-
 use crate::arch::Opcode;
 use crate::arch::instruction::{DEFINITIONS, Format, InstructionRow, Traits};
 
@@ -15,15 +12,16 @@ const AREA: u32 = 0x80;
 /// Each instruction has this much room, so that a branch or a store can aim at one.
 const SLOT: u32 = 6;
 
-pub(super) struct Random(TestRng);
+pub(super) struct Random(u64);
 
 impl Random {
     pub(super) fn new(seed: u64) -> Self {
-        Self(TestRng::from_seed(RngAlgorithm::ChaCha, &seed.to_le_bytes().repeat(4)))
+        Self(seed << 32)
     }
 
     pub(super) fn bits(&mut self) -> u64 {
-        self.0.next_u64()
+        self.0 += 1;
+        xxhash_rust::xxh3::xxh3_64(&self.0.to_le_bytes())
     }
 
     pub(super) fn below(&mut self, limit: u32) -> u32 {

@@ -120,7 +120,10 @@ fn a_file_of_commands_is_read_however_it_was_saved() {
 fn the_manual_has_every_command() {
     let page = include_str!("../../../docs/running/debugger.md");
     let help = debug(&lab(), "help");
-    let rows = help.lines().skip(1).take_while(|line| !line.is_empty());
+    let rows = help
+        .lines()
+        .skip_while(|line| !line.starts_with("step"))
+        .take_while(|line| !line.is_empty());
     let forms: Vec<_> = rows.map(|row| row[..26].trim_end().replace('|', "\\|")).collect();
     assert!(forms.len() > 20, "{help}");
     for form in forms {
