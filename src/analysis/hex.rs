@@ -32,7 +32,7 @@ impl<const MOST: usize> TryFrom<String> for HexBytes<MOST> {
 
 impl<const MOST: usize> fmt::Display for HexBytes<MOST> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.iter().try_for_each(|byte| write!(f, "{byte:02X}"))
+        f.write_str(&const_hex::encode_upper(&self.0))
     }
 }
 

@@ -36,7 +36,7 @@ impl Machine {
             return None;
         }
         let channels = &self.channels;
-        let dry_run_loop = |cpu: &mut Cpu| {
+        let try_round = |cpu: &mut Cpu| {
             let (start, began) = ((cpu.gpr, cpu.fpr, cpu.psw), cpu.now);
             let mut round = IdleLoop::default();
             for _ in 0..LONGEST_ROUND {
@@ -77,7 +77,7 @@ impl Machine {
             }
             None
         };
-        self.cpu.unintercepted(|cpu| cpu.dry_run_loop(dry_run_loop))
+        self.cpu.unintercepted(|cpu| cpu.dry_run(try_round))
     }
 
     /// Counts off as many rounds as end before `deadline` and before anything else can happen, each

@@ -270,7 +270,7 @@ impl Cpu {
     }
 
     /// Calls `trial`, in which the CPU cannot change storage, and then puts the CPU back as it was.
-    pub(crate) fn dry_run_loop<T>(&mut self, trial: impl FnOnce(&mut Self) -> T) -> T {
+    pub(crate) fn dry_run<T>(&mut self, trial: impl FnOnce(&mut Self) -> T) -> T {
         let saved = (self.gpr, self.fpr, self.psw, self.now, self.instructions);
         self.scratch.dry_run = DryRun::Steady;
         self.tally.iter_mut().for_each(|tally| tally.begin_dry_run());

@@ -63,27 +63,10 @@ fn begin<const SUBJECT: bool>(
 impl Cpu {
     /// Executes instructions until one stops the CPU, or the clock has reached `deadline`.
     pub(crate) fn run(&mut self, deadline: Time) -> Stop {
-        if self.tally.is_some() {
-            return self.run_counting(deadline);
-        }
-        if self.storage.watch.uses(Marks::ADDRESS) {
-            return self.run_to_marks(deadline);
+        if self.tally.is_some() || self.storage.watch.uses(Marks::ADDRESS) {
+            return self.run_watched(deadline);
         }
         self.interpret(deadline)
-    }
-
-    fn run_to_marks(&mut self, deadline: Time) -> Stop {
-        self.scratch.deadline = deadline;
-        self.set_floor();
-        while self.now < self.scratch.deadline {
-            if self.storage.watch.is_marked(self.psw.address, Marks::ADDRESS) {
-                return Stop::Address;
-            }
-            if let Err(stop) = self.next_instruction() {
-                return stop;
-            }
-        }
-        Stop::Deadline
     }
 
     #[inline(never)]
@@ -109,14 +92,18 @@ impl Cpu {
         self.count_instructions(true).err().unwrap_or(Stop::Deadline)
     }
 
-    fn run_counting(&mut self, deadline: Time) -> Stop {
+    fn run_watched(&mut self, deadline: Time) -> Stop {
         self.scratch.deadline = deadline;
         self.set_floor();
         while self.now < self.scratch.deadline {
             if self.storage.watch.is_marked(self.psw.address, Marks::ADDRESS) {
                 return Stop::Address;
             }
-            if let Err(stop) = self.count_instructions(self.storage.watch.uses(Marks::ADDRESS)) {
+            let flow = match self.tally {
+                Some(_) => self.count_instructions(self.storage.watch.uses(Marks::ADDRESS)),
+                None => self.next_instruction(),
+            };
+            if let Err(stop) = flow {
                 return stop;
             }
         }

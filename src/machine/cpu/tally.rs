@@ -63,12 +63,12 @@ pub(crate) struct Tally {
     latest: Option<usize>,
     cut_off: FxHashMap<u32, usize>,
     /// The transfers of the last dry run.
-    dry_stores: Vec<JumpKey>,
+    dry_jumps: Vec<JumpKey>,
 }
 
 impl Tally {
     pub(super) fn begin_dry_run(&mut self) {
-        self.dry_stores.clear();
+        self.dry_jumps.clear();
     }
 
     /// Counts more runs of a sequence that the CPU has counted once.
@@ -123,10 +123,10 @@ impl Tally {
 impl Cpu {
     /// Counts, from here on, the sequences that start in `span`.
     pub(crate) fn begin_tally(&mut self, span: Range<u32>) {
-        let (counts, places, latest, cut_off, dry_stores) = Default::default();
+        let (counts, places, latest, cut_off, dry_jumps) = Default::default();
         let recent = [0; RECENT];
         self.tally =
-            Some(Box::new(Tally { span, counts, places, recent, latest, cut_off, dry_stores }));
+            Some(Box::new(Tally { span, counts, places, recent, latest, cut_off, dry_jumps }));
         self.scratch.sequence_start = self.psw.address.get();
         self.storage.watch.translator = 0;
     }
@@ -156,7 +156,7 @@ impl Cpu {
     fn count(&mut self, transfer: JumpKey, times: u64) {
         let Some(tally) = &mut self.tally else { return };
         if self.scratch.dry_run != DryRun::Off {
-            return tally.dry_stores.push(transfer);
+            return tally.dry_jumps.push(transfer);
         }
         let (code, start) = (self.storage.bytes(), &mut self.scratch.sequence_start);
         *start = match transfer {
@@ -174,7 +174,7 @@ impl Cpu {
     /// Counts so many `rounds` of the loop that has just had its dry run.
     pub(crate) fn count_rounds(&mut self, rounds: u64) {
         let Some(tally) = &mut self.tally else { return };
-        let round = std::mem::take(&mut tally.dry_stores);
+        let round = std::mem::take(&mut tally.dry_jumps);
         // The first may resume a sequence, which the second then ends. The rest are all alike.
         for times in [rounds.min(1), rounds.saturating_sub(1).min(1), rounds.saturating_sub(2)] {
             round.iter().filter(|_| times > 0).for_each(|&transfer| self.count(transfer, times));

@@ -104,7 +104,7 @@ impl Cpu {
     /// Tries out up to `most` instructions with `step`, in a dry run.
     pub(crate) fn foresee(&mut self, most: u32, mut step: impl FnMut(&mut Self) -> Flow) {
         let scratch = self.scratch.clone();
-        self.dry_run_loop(|cpu| {
+        self.dry_run(|cpu| {
             cpu.set_floor();
             (0..most).all(|_| cpu.has_time() && step(cpu).is_ok())
         });

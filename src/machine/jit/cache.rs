@@ -245,7 +245,7 @@ impl Cache {
     /// Runs the code in a slot. See [`CodeMemory::enter`].
     #[inline(always)]
     pub(super) fn enter(&self, code: u32, cpu: &mut Cpu) -> (usize, u64) {
-        assert!(self.is_current(&cpu.storage) && self.fits(cpu));
+        assert!(!cfg!(test) || self.is_current(&cpu.storage) && self.fits(cpu));
         self.memory.enter(self.runtime.gate, code, cpu)
     }
 }

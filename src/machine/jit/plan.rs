@@ -163,9 +163,9 @@ fn gather(
     scope: RegionScope,
 ) -> Vec<Node> {
     let (mut nodes, mut places) = (Vec::new(), BTreeMap::new());
-    let (mut next, mut cold_path) = (Some(entry), BinaryHeap::new());
+    let (mut next, mut left_aside) = (Some(entry), BinaryHeap::new());
     while nodes.len() < scope.most_nodes
-        && let Some(address) = next.take().or_else(|| cold_path.pop().map(|(_, address)| address))
+        && let Some(address) = next.take().or_else(|| left_aside.pop().map(|(_, address)| address))
     {
         if let Some(text) = text_at(&cpu.storage, address)
             && !places.contains_key(&address)
@@ -175,7 +175,7 @@ fn gather(
         {
             let node = Node::new(cpu, profile, (address, text), site, scope.trust);
             next = node.edges.first().map(|edge| edge.address);
-            cold_path.extend(node.edges.iter().skip(1).map(|edge| (edge.count, edge.address)));
+            left_aside.extend(node.edges.iter().skip(1).map(|edge| (edge.count, edge.address)));
             places.insert(address, nodes.len());
             nodes.push(node);
         }

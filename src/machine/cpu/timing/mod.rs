@@ -46,10 +46,7 @@ impl Model {
 
 impl fmt::Display for Model {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::M30 => "30",
-            Self::M50 => "50",
-        })
+        self.serialize(f)
     }
 }
 
@@ -106,8 +103,7 @@ impl Formula {
 }
 
 /// A model's times at a given cycle. It is stored as those two alone.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(from = "(Model, Time)", into = "(Model, Time)")]
+#[derive(Clone, Debug)]
 pub(crate) struct Timing(Arc<TimingTables>);
 
 #[derive(Debug)]
@@ -196,18 +192,6 @@ impl Timing {
     #[inline]
     pub(crate) fn quickest(&self) -> Time {
         self.0.cycle * 4
-    }
-}
-
-impl From<(Model, Time)> for Timing {
-    fn from((model, cycle): (Model, Time)) -> Self {
-        Self::new(model, cycle)
-    }
-}
-
-impl From<Timing> for (Model, Time) {
-    fn from(timing: Timing) -> Self {
-        (timing.model(), timing.cycle())
     }
 }
 

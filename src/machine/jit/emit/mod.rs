@@ -111,7 +111,7 @@ struct ColdPath<'a> {
     label: CodeLabel,
     index: usize,
     facts: KnownState,
-    lags: (PendingCycles, PendingCycles),
+    pendings: (PendingCycles, PendingCycles),
     side_exit: Option<CodeLabel>,
     emit: Box<dyn FnOnce(&mut Emitter<'a>)>,
 }
@@ -121,7 +121,7 @@ struct Emitter<'a> {
     plan: &'a RegionPlan,
     target: CodeOptions<'a>,
     exits: &'a mut Vec<ExitStub>,
-    asides: Vec<ColdPath<'a>>,
+    cold_paths: Vec<ColdPath<'a>>,
     /// The exits whose code is yet to be made.
     ways_out: Vec<(CodeLabel, usize)>,
     /// Each node's label, and the pending cycles with which it is entered, once they have been settled.
@@ -184,7 +184,7 @@ pub(super) fn region(
         plan,
         target,
         exits,
-        asides: Vec::new(),
+        cold_paths: Vec::new(),
         ways_out: Vec::new(),
         node: &plan.nodes[0],
         index: 0,
@@ -249,23 +249,25 @@ impl Emitter<'_> {
 
     /// Adds a cold path at `label`, which `emit` will make.
     fn cold_path(&mut self, label: CodeLabel, emit: impl FnOnce(&mut Emitter<'_>) + 'static) {
-        let (index, lags, side_exit) = (self.index, (self.before, self.pending), self.side_exit);
-        self.asides.push(ColdPath {
+        let (index, pendings, side_exit) =
+            (self.index, (self.before, self.pending), self.side_exit);
+        self.cold_paths.push(ColdPath {
             label,
             index,
             facts: self.facts,
-            lags,
+            pendings,
             side_exit,
             emit: Box::new(emit),
         });
     }
 
     fn finish(mut self) -> Vec<u8> {
-        while let Some(ColdPath { label, index, facts, lags, side_exit, emit }) = self.asides.pop()
+        while let Some(ColdPath { label, index, facts, pendings, side_exit, emit }) =
+            self.cold_paths.pop()
         {
             self.a.bind(label);
             (self.node, self.index, self.side_exit) = (&self.plan.nodes[index], index, side_exit);
-            ((self.before, self.pending), self.facts) = (lags, facts);
+            ((self.before, self.pending), self.facts) = (pendings, facts);
             emit(&mut self);
         }
         for (label, exit) in std::mem::take(&mut self.ways_out) {
