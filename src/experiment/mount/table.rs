@@ -93,9 +93,10 @@ impl<'a> DeviceTable<'a> {
         given.extend(protect.iter().map(|value| ("protect", value.span(), value.span())));
         let mut known = vec!["type"];
         let row = kind.as_ref().and_then(|name| DeviceType::named(name.get_ref()));
-        known.extend(
-            row.map_or(DeviceType::ALL, std::slice::from_ref).iter().flat_map(DeviceType::keys),
-        );
+        let rows = row.map_or(DeviceType::ALL, std::slice::from_ref);
+        for key in rows.iter().flat_map(DeviceType::keys) {
+            known.extend((!known.contains(&key)).then_some(key));
+        }
         let stray = given.into_iter().find(|(key, ..)| !known.contains(key));
         let (span, error) = match (kind, row, stray) {
             (_, Some(row), None) => return Ok(row),
@@ -111,7 +112,7 @@ impl<'a> DeviceTable<'a> {
                 let names: Vec<_> = DeviceType::ALL.iter().map(|row| row.name).collect();
                 (name.span(), Diagnostic::unknown("device type", name.get_ref(), &names))
             }
-            (None, _, Some((key, span, _))) => (span, Diagnostic::unknown("key", key, &["type"])),
+            (None, _, Some((key, span, _))) => (span, Diagnostic::unknown("key", key, &known)),
             (None, ..) => (self.keys.span(), Diagnostic::error("the key `type` is missing")),
         };
         Err(layers.locate(span, error))
